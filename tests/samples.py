@@ -1,0 +1,6 @@
+"""Where the tests' kernels are."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
