@@ -1,0 +1,50 @@
+"""See what a GPU compiler did to an OpenCL kernel, with no GPU present.
+
+In a notebook, start with ``%load_ext kernelscope`` and ``%%clkernel --help``. In Python, start with
+:func:`analyze`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from kernelscope.api import analyze as analyze
+    from kernelscope.errors import ArgumentError as ArgumentError
+    from kernelscope.errors import CompileError as CompileError
+    from kernelscope.errors import KernelscopeError as KernelscopeError
+    from kernelscope.errors import ToolchainError as ToolchainError
+    from kernelscope.launch import Launch as Launch
+    from kernelscope.listing import Listing as Listing
+    from kernelscope.report import Report as Report
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that loading the extension or starting a worker does not wait for pandas.
+_HOMES = {
+    "analyze": "api",
+    "ArgumentError": "errors",
+    "CompileError": "errors",
+    "KernelscopeError": "errors",
+    "ToolchainError": "errors",
+    "Launch": "launch",
+    "Listing": "listing",
+    "Report": "report",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kernelscope' has no attribute {name!r}")
+    return getattr(import_module(f"kernelscope.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """Register the magics. IPython calls this for ``%load_ext kernelscope``."""
+    import_module("kernelscope.magics").register(shell)

@@ -1,0 +1,113 @@
+"""The library's entry point."""
+
+import math
+import numbers
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+from msgspec import structs
+
+from kernelscope.builds import Build, BuildResult
+from kernelscope.columns import COLUMNS
+from kernelscope.devices import select_devices
+from kernelscope.errors import ArgumentError, CompileError
+from kernelscope.launch import Launch, Size, resolve_size
+from kernelscope.options import parse_options
+from kernelscope.pipeline import Progress, run_builds
+from kernelscope.report import Entry, Report
+from kernelscope.source import Source
+from kernelscope.toolchain.runner import DEFAULT_SECONDS, Runner
+from kernelscope.variants import Sweep, Variant, expand
+
+DEFAULT_DEVICES = "Turks,Cypress"
+_MAX_SECONDS = 86_400
+
+
+def analyze(
+    source: str | os.PathLike[str] | Source,
+    devices: str | Iterable[str] = DEFAULT_DEVICES,
+    options: str | Sequence[str] = "",
+    sweep: Sweep | None = None,
+    work_group_size: Size | None = None,
+    launch: Launch | None = None,
+    executor: Executor | None = None,
+    *,
+    kernels: str | Iterable[str] | None = None,
+    timeout: float = DEFAULT_SECONDS,
+    progress: Progress | None = None,
+) -> Report:
+    """Compile OpenCL source for some devices, and report on every kernel.
+
+    Args:
+        source: OpenCL text as a ``str``, or a file as a ``Path``.
+        devices: Chip or card names, as a list or separated by commas.
+        options: OpenCL build options, such as ``"-DN=4 -I inc -cl-fast-relaxed-math"``.
+        sweep: Values for macros. Every combination is built as a variant.
+        work_group_size: The size to plan for where a kernel has no ``reqd_work_group_size``.
+        launch: Sizes and argument values. Its ``local_size`` stands in for ``work_group_size``.
+        executor: Runs the builds. By default, a thread for each core.
+        kernels: Report on these kernels alone.
+        timeout: Seconds that one run of a compiler may take.
+        progress: Called with the builds done and the builds in all.
+
+    Raises:
+        ArgumentError: An argument cannot be used.
+        CompileError: The source has errors on every device. Any other failure is a row of ``stats``.
+        ToolchainError: The compilers are not installed.
+    """
+    text, cards, parsed, variants = (
+        _source(source),
+        select_devices(devices),
+        parse_options(options),
+        expand(sweep),
+    )
+    if taken := [name for name in sweep or () if name in COLUMNS]:
+        raise ArgumentError(f"Cannot sweep {taken[0]}: a column of the statistics has that name. Rename the macro.")
+    if not isinstance(timeout, numbers.Real) or not 0 < timeout <= _MAX_SECONDS:
+        raise ArgumentError(f"timeout must be more than 0 and at most {_MAX_SECONDS} seconds, not {timeout!r}.")
+    if not isinstance(launch, Launch | None):
+        raise ArgumentError(f"launch must be a kernelscope.Launch, not {launch!r}.")
+    if work_group_size is None and launch:
+        work_group_size = launch.local_size
+    wanted = _kernel_names(kernels)
+
+    def plan(name: str, variant: Variant) -> Build:
+        size = None if work_group_size is None else resolve_size(work_group_size, variant, "The work-group size")
+        swept = structs.replace(parsed, macros=parsed.macros + variant.macros)
+        return Build(text, cards[name], swept, math.prod(size) if size else None, wanted)
+
+    places = [(name, variant) for name in cards for variant in variants]
+    builds = [plan(*place) for place in places]
+    results = run_builds(builds, Runner(float(timeout)), executor, progress)
+    _check_built(results, wanted)
+    entries = [Entry(*place, build, result) for place, build, result in zip(places, builds, results, strict=True)]
+    return Report(entries, launch)
+
+
+def _source(source: str | os.PathLike[str] | Source) -> Source:
+    if isinstance(source, Source):
+        return source
+    if isinstance(source, os.PathLike):
+        return Source.from_file(Path(source))
+    if not isinstance(source, str):
+        raise ArgumentError(f"source must be OpenCL text or a Path, not {type(source).__name__}.")
+    if source.endswith(".cl") and not set(source) & set("\n{;"):
+        raise ArgumentError(f"A str is taken as OpenCL text. To read a file, pass Path({source!r}).")
+    return Source.from_text(source)
+
+
+def _kernel_names(kernels: str | Iterable[str] | None) -> tuple[str, ...]:
+    items = [kernels] if isinstance(kernels, str) else kernels or ()
+    return tuple(name.strip() for item in items for name in item.split(",") if name.strip())
+
+
+def _check_built(results: Sequence[BuildResult], wanted: Sequence[str]) -> None:
+    outcomes = [outcome for result in results for outcome in result.outcomes]
+    found = list(dict.fromkeys(name for result in results for name in result.kernels))
+    if not found and all(outcome.status == "error" for outcome in outcomes):
+        messages = list(dict.fromkeys(outcome.message or "" for outcome in outcomes))
+        raise CompileError("The source does not build.\n" + "\n\n".join(messages[:3]))
+    if found and (missing := [name for name in wanted if name not in found]):
+        raise ArgumentError(f"There is no kernel named {missing[0]!r}. The source has: {', '.join(found)}.")

@@ -1,0 +1,65 @@
+"""A build is one source, for one device, with one set of options. These are its input and its result."""
+
+from kernelscope.devices import Device
+from kernelscope.errors import BuildError, Status
+from kernelscope.listing import Listing, Record
+from kernelscope.options import Options
+from kernelscope.source import Source
+
+
+class Build(Record, frozen=True):
+    """All that a target needs, and with the toolchain all that decides the result."""
+
+    source: Source
+    device: Device
+    options: Options = Options()
+    work_group_size: int | None = None
+    """Work-items to plan for in kernels with no ``reqd_work_group_size``. None: the device's default."""
+    kernels: tuple[str, ...] = ()
+    """Generate code for these alone; for all if empty."""
+
+
+class Finding(Record, frozen=True):
+    """Something about a kernel that its author would want to know."""
+
+    code: str
+    message: str
+    line: int | None = None
+
+
+class Outcome(Record, frozen=True):
+    """What became of one kernel. ``kernel`` is None if the build failed before kernels were known."""
+
+    kernel: str | None
+    status: Status
+    message: str | None = None
+    packed: bytes | None = None
+    findings: tuple[Finding, ...] = ()
+    """What the compiler reported. Those that follow from the listing are worked out from it."""
+
+    @staticmethod
+    def of(listing: Listing) -> "Outcome":
+        return Outcome(listing.signature.name, "ok", packed=listing.pack())
+
+    @staticmethod
+    def failed(kernel: str | None, error: BuildError) -> "Outcome":
+        return Outcome(kernel, error.status, error.message)
+
+    def listing(self) -> Listing | None:
+        return Listing.unpack(self.packed) if self.packed else None
+
+
+class BuildResult(Record, frozen=True):
+    """The outcomes of one build."""
+
+    outcomes: tuple[Outcome, ...]
+    compiler: str
+    """The tools and libraries that produced it, with their versions."""
+    log: str = ""
+    """The compiler's warnings."""
+    notes: tuple[str, ...] = ()
+    """What holds for every kernel of the build, such as where the language was bent."""
+    kernels: tuple[str, ...] = ()
+    """Every kernel in the source, selected or not."""
+    includes: tuple[str, ...] = ()
+    """The user's files that the source included."""

@@ -1,0 +1,116 @@
+"""The columns of ``Report.stats``: their types, titles and meanings."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Column:
+    """``origin`` says what kind of evidence a figure is. ``analyzer2`` is its name in KernelAnalyzer2."""
+
+    title: str
+    dtype: Literal["string", "Int64", "Float64"]
+    origin: Literal["input", "compiler", "catalogue", "model"]
+    meaning: str
+    analyzer2: str | None = None
+
+
+COLUMNS = {
+    "kernel": Column("Kernel", "string", "input", "The kernel function."),
+    "device": Column("Device", "string", "input", "The device, under the name that you gave.", "Device"),
+    "variant": Column("Variant", "string", "input", "The values of the swept macros."),
+    "status": Column("Status", "string", "compiler", "ok, unsupported, error, crashed or timeout."),
+    "message": Column("Message", "string", "compiler", "Why the build failed."),
+    "vgprs": Column(
+        "VGPRs",
+        "Int64",
+        "compiler",
+        "Registers of each work-item: 128-bit on TeraScale, else 32-bit.",
+        "VGPRs",
+    ),
+    "sgprs": Column("SGPRs", "Int64", "compiler", "Scalar registers of each wavefront.", "SGPRs"),
+    "agprs": Column("AGPRs", "Int64", "compiler", "Accumulator registers of each work-item."),
+    "vgpr_budget": Column(
+        "Budget",
+        "Int64",
+        "model",
+        "The most VGPRs that a work-item may have at this work-group size before it spills.",
+    ),
+    "scratch_bytes": Column(
+        "Scratch B",
+        "Int64",
+        "compiler",
+        "Bytes of scratch memory of each work-item, for spills and private arrays. It is as slow as global memory.",
+    ),
+    "scratch_regs": Column(
+        "Scratch regs",
+        "Int64",
+        "compiler",
+        "Scratch memory in registers: 16 bytes on TeraScale, else 4.",
+        "ScratchRegs",
+    ),
+    "spill_stores": Column("Spills", "Int64", "compiler", "Instructions that spill a register."),
+    "spill_loads": Column("Reloads", "Int64", "compiler", "Instructions that reload a spilled register."),
+    "lds_bytes": Column(
+        "LDS B",
+        "Int64",
+        "compiler",
+        "Bytes of local memory that the kernel declares for each work-group.",
+        "LDSSize",
+    ),
+    "work_group_size": Column(
+        "Group",
+        "Int64",
+        "input",
+        "Work-items in a group: the kernel's required size, else the one that you gave, else the device's default.",
+        "ThreadsPerWorkGroup",
+    ),
+    "waves": Column("Waves", "Float64", "model", "Wavefronts that can be resident on one SIMD."),
+    "occupancy": Column(
+        "Occupancy",
+        "Float64",
+        "model",
+        "Resident wavefronts as a share of the most possible. More hide more latency.",
+    ),
+    "limiter": Column("Limiter", "string", "model", "What keeps more wavefronts from being resident."),
+    "alu": Column("ALU", "Int64", "compiler", "ALU instructions in the code; VLIW bundles on TeraScale."),
+    "fetch": Column("Fetch", "Int64", "compiler", "Instructions that read memory or images, scratch included."),
+    "write": Column("Write", "Int64", "compiler", "Instructions that write memory or images, scratch included."),
+    "packing": Column(
+        "Packing",
+        "Float64",
+        "compiler",
+        "The share of VLIW slots that are filled. A low one points to dependency chains.",
+    ),
+    "code_bytes": Column("Code B", "Int64", "compiler", "Bytes of machine code."),
+    "est_cycles": Column("Cycles", "Float64", "model", "Estimated cycles."),
+    "bottleneck": Column("Bottleneck", "string", "model", "What bounds the estimated speed."),
+    "throughput": Column("Throughput", "Float64", "model", "Estimated million work-items a second."),
+    "wavefront": Column("Wavefront", "Int64", "catalogue", "Work-items that run in lock-step.", "WavefrontSize"),
+    "max_vgprs": Column(
+        "Max VGPRs",
+        "Int64",
+        "catalogue",
+        "VGPRs that resident wavefronts share. The budget is the real limit.",
+        "MaxVGPRs",
+    ),
+    "max_sgprs": Column("Max SGPRs", "Int64", "catalogue", "The most SGPRs that a wavefront can have.", "MaxSGPRs"),
+    "max_lds_bytes": Column(
+        "Max LDS B",
+        "Int64",
+        "catalogue",
+        "The most on-chip local memory that a work-group can have.",
+        "MaxLDSSize",
+    ),
+    **{
+        f"required_{axis}": Column(
+            f"Reqd {axis.upper()}",
+            "Int64",
+            "input",
+            f"The {axis} size in the kernel's reqd_work_group_size, if it has one.",
+            f"ReqdWorkGroup{axis.upper()}",
+        )
+        for axis in "xyz"
+    },
+    "compiler": Column("Compiler", "string", "compiler", "The compiler and libraries, with their versions."),
+}

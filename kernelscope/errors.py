@@ -1,0 +1,41 @@
+"""Every exception that kernelscope raises on purpose."""
+
+from typing import Literal
+
+Status = Literal["ok", "unsupported", "error", "crashed", "timeout"]
+
+
+class KernelscopeError(Exception):
+    """Base class. The message names the cause, the place and the next step."""
+
+    def _render_traceback_(self) -> list[str]:
+        """Make IPython show the message alone: our own frames would only bury it."""
+        return [f"{type(self).__name__}: {self}"]
+
+
+class ArgumentError(KernelscopeError, ValueError):
+    """A device, option, size, file or name that cannot be used."""
+
+
+class ToolchainError(KernelscopeError):
+    """A compiler or one of its libraries is missing, or could not be installed."""
+
+
+class CompileError(KernelscopeError):
+    """The source builds on none of the chosen devices. The message holds the compiler's diagnostics."""
+
+
+class BuildError(KernelscopeError):
+    """One kernel or one device failed. It becomes a row of the report and never reaches the caller."""
+
+    def __init__(self, status: Status, message: str) -> None:
+        super().__init__(status, message)
+        self.status = status
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class CancelledError(KernelscopeError):
+    """The user interrupted the work that this build was part of."""

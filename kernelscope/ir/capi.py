@@ -1,0 +1,65 @@
+"""libLLVM's C functions, typed from the tables in ``prototypes/``: ``llvm.TypeOf(v)`` is ``LLVMTypeOf(v)``."""
+
+import ctypes
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+Ref = int
+"""Any of LLVM's opaque handles. Functions return None for a null one."""
+
+_TYPES = {
+    "v": None,
+    "p": ctypes.c_void_p,
+    "s": ctypes.c_char_p,
+    "i": ctypes.c_int,
+    "u": ctypes.c_uint,
+    "z": ctypes.c_size_t,
+    "U": ctypes.c_uint64,
+    "I": ctypes.c_int64,
+    "d": ctypes.c_double,
+}
+
+
+class _Library:
+    def load(self, path: str) -> None:
+        library = ctypes.CDLL(path)
+        tables = sorted(Path(__file__).with_name("prototypes").glob("*.txt"))
+        for line in "\n".join(table.read_text(encoding="utf-8") for table in tables).splitlines():
+            if line and not line.startswith("#"):
+                result, parameters, *names = line.split()
+                for name in names:
+                    function = library[f"LLVM{name}"]
+                    function.restype = _TYPES[result]
+                    function.argtypes = [_TYPES[letter] for letter in parameters.strip("-")]
+                    setattr(self, name, function)
+        for backend in ("AMDGPU", "NVPTX"):
+            for part in ("TargetInfo", "Target", "TargetMC"):
+                library[f"LLVMInitialize{backend}{part}"]()
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"LLVM{name} is not in prototypes/, or this is not a worker process")
+
+
+llvm = _Library()
+
+
+def array(items: Sequence[Ref]) -> Any:
+    """A C array of handles."""
+    return (ctypes.c_void_p * len(items))(*items)
+
+
+def sized_text(function: Any, *args: Any) -> str:
+    """The string from a function that returns a pointer and stores the length in its last argument."""
+    length = ctypes.c_size_t()
+    pointer = function(*args, ctypes.byref(length))
+    return ctypes.string_at(pointer, length.value).decode(errors="replace") if pointer else ""
+
+
+def owned_text(pointer: Ref | None) -> str:
+    """The string from a function whose caller must free it."""
+    if not pointer:
+        return ""
+    text = ctypes.string_at(pointer).decode(errors="replace")
+    llvm.DisposeMessage(pointer)
+    return text

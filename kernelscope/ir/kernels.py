@@ -1,0 +1,82 @@
+"""The kernels of a module: their signatures, and cutting one out from the rest."""
+
+import ctypes
+from pathlib import Path
+
+from kernelscope.ir.capi import Ref, array, llvm, sized_text
+from kernelscope.ir.module import INTERNAL_LINKAGE, Module, attribute_kind, name_of, parameters
+from kernelscope.listing import Argument, Signature, Space
+
+_SPACES: dict[int, Space] = {1: "global", 2: "constant", 3: "local"}  # as clang numbers them in metadata
+
+
+def read_signatures(bitcode: Path, cpu: str) -> list[Signature]:
+    """The kernels of a module that was built with ``-cl-kernel-arg-info``, in the order of the source."""
+    with Module(bitcode, cpu) as module:
+        return [signature_of(module, kernel) for kernel in module.kernels()]
+
+
+def signature_of(module: Module, kernel: Ref) -> Signature:
+    def strings(name: str) -> list[str]:
+        return [sized_text(llvm.GetMDString, value) for value in _metadata(module, kernel, name)]
+
+    def numbers(name: str) -> list[int]:
+        return [llvm.ConstIntGetZExtValue(value) for value in _metadata(module, kernel, name)]
+
+    arguments = []
+    columns = map(
+        strings, ("kernel_arg_name", "kernel_arg_base_type", "kernel_arg_type_qual", "kernel_arg_access_qual")
+    )
+    described = zip(parameters(kernel), numbers("kernel_arg_addr_space"), *columns, strict=False)
+    for index, (parameter, number, name, kind, qualifiers, access) in enumerate(described):
+        space = _SPACES.get(number, "value")
+        if kind.startswith("image") and not kind.endswith("*") and number:
+            space = "image"
+        elif kind == "sampler_t":
+            space = "sampler"
+        passed = _passed_type(kernel, index) or llvm.TypeOf(parameter)
+        read_only = "const" in qualifiers.split() or access == "read_only"
+        alignment = llvm.ABIAlignmentOfType(module.layout, passed)
+        arguments.append(Argument(name, _opencl_type(kind), space, module.size_of(passed), alignment, read_only))
+    size = numbers("reqd_work_group_size")
+    program = llvm.GetSubprogram(kernel)
+    line = llvm.DISubprogramGetLine(program) if program else None
+    return Signature(name_of(kernel), tuple(arguments), (size[0], size[1], size[2]) if size else None, line)
+
+
+def isolate(module: Module, name: str) -> Ref:
+    """Drop all that one kernel does not use, clang's callable twin of it included. Returns the kernel."""
+    kernel = module.function(name)
+    for value in module.functions() + module.globals():
+        if value != kernel and not llvm.IsDeclaration(value) and not name_of(value).startswith("llvm."):
+            llvm.SetLinkage(value, INTERNAL_LINKAGE)
+    module.run_passes("globaldce")
+    return kernel
+
+
+def _opencl_type(kind: str) -> str:
+    """Clang spells ``float4`` as ``float __attribute__((ext_vector_type(4)))``."""
+    return kind.replace(" __attribute__((ext_vector_type(", "").replace(")))", "")
+
+
+def _passed_type(kernel: Ref, index: int) -> Ref | None:
+    """The type of a struct that is passed by value, which IR shows as a pointer."""
+    for name in ("byref", "byval"):
+        if attribute := llvm.GetEnumAttributeAtIndex(kernel, index + 1, attribute_kind(name)):
+            kind: Ref = llvm.GetTypeAttributeValue(attribute)
+            return kind
+    return None
+
+
+def _metadata(module: Module, function: Ref, name: str) -> list[Ref]:
+    wanted, count = llvm.GetMDKindIDInContext(module.context, name.encode(), len(name)), ctypes.c_size_t()
+    entries = llvm.GlobalCopyAllMetadata(function, ctypes.byref(count))
+    values: list[Ref] = []
+    for index in range(count.value):
+        if llvm.ValueMetadataEntriesGetKind(entries, index) == wanted:
+            node = llvm.MetadataAsValue(module.context, llvm.ValueMetadataEntriesGetMetadata(entries, index))
+            found = array([0] * llvm.GetMDNodeNumOperands(node))
+            llvm.GetMDNodeOperands(node, found)
+            values = list(found)
+    llvm.DisposeValueMetadataEntries(entries)
+    return values

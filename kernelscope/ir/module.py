@@ -1,0 +1,178 @@
+"""A parsed LLVM module, and the ways that passes walk and change it."""
+
+import contextlib
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from kernelscope.errors import BuildError
+from kernelscope.ir.capi import Ref, array, llvm, owned_text, sized_text
+
+FUNCTION_INDEX = 0xFFFF_FFFF
+POINTER_KIND, VECTOR_KIND = 12, 13
+INTERNAL_LINKAGE = 8
+_KERNEL_CONVENTIONS = {71, 76, 91}  # PTX, SPIR and AMDGPU kernels
+
+
+class Module:
+    """A module in a context of its own. Use it in a ``with`` block."""
+
+    def __init__(self, path: Path, cpu: str) -> None:
+        self.cpu = cpu
+        self.context: Ref = llvm.ContextCreate()
+        self.ref = self._parse(path.read_bytes())
+        self.layout: Ref = llvm.GetModuleDataLayout(self.ref)
+        self._builder: Ref = llvm.CreateBuilderInContext(self.context)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        llvm.DisposeBuilder(self._builder)
+        llvm.ContextDispose(self.context)
+
+    def functions(self) -> list[Ref]:
+        return _chain(llvm.GetFirstFunction(self.ref), llvm.GetNextFunction)
+
+    def globals(self) -> list[Ref]:
+        return _chain(llvm.GetFirstGlobal(self.ref), llvm.GetNextGlobal)
+
+    def kernels(self) -> list[Ref]:
+        defined = (function for function in self.functions() if not llvm.IsDeclaration(function))
+        return [function for function in defined if llvm.GetFunctionCallConv(function) in _KERNEL_CONVENTIONS]
+
+    def function(self, name: str) -> Ref:
+        function: Ref = llvm.GetNamedFunction(self.ref, name.encode())
+        return function
+
+    def integer(self, bits: int = 32) -> Ref:
+        kind: Ref = llvm.IntTypeInContext(self.context, bits)
+        return kind
+
+    def constant(self, value: int, bits: int = 32) -> Ref:
+        constant: Ref = llvm.ConstInt(self.integer(bits), value % (1 << bits), 0)
+        return constant
+
+    def size_of(self, kind: Ref) -> int:
+        return int(llvm.ABISizeOfType(self.layout, kind))
+
+    def before(self, instruction: Ref) -> Ref:
+        """The builder, placed before an instruction and with its source location."""
+        llvm.PositionBuilderBefore(self._builder, instruction)
+        llvm.SetCurrentDebugLocation2(self._builder, llvm.InstructionGetDebugLoc(instruction))
+        return self._builder
+
+    def call(self, function: Ref, arguments: Sequence[Ref] = ()) -> Ref:
+        """Build a call where :meth:`before` last placed the builder."""
+        kind = llvm.GlobalGetValueType(function)
+        call: Ref = llvm.BuildCall2(self._builder, kind, function, array(arguments), len(arguments), b"")
+        return call
+
+    def intrinsic(self, name: str, overloads: Sequence[Ref] = ()) -> Ref:
+        number = llvm.LookupIntrinsicID(name.encode(), len(name))
+        function: Ref = llvm.GetIntrinsicDeclaration(self.ref, number, array(overloads), len(overloads))
+        return function
+
+    def link(self, code: bytes) -> None:
+        """Link in bitcode, or IR as text."""
+        if llvm.LinkModules2(self.ref, self._parse(code)):
+            raise BuildError("error", "LLVM could not link kernelscope's support code.")
+
+    def run_passes(self, pipeline: str) -> None:
+        """Run LLVM's own passes, named as for ``opt -passes``."""
+        triple, target = llvm.GetTarget(self.ref), ctypes.c_void_p()
+        llvm.GetTargetFromTriple(triple, ctypes.byref(target), None)
+        machine = llvm.CreateTargetMachine(target, triple, self.cpu.encode(), b"", 3, 0, 0)
+        options = llvm.CreatePassBuilderOptions()
+        error = llvm.RunPasses(self.ref, pipeline.encode(), machine, options)
+        llvm.DisposePassBuilderOptions(options)
+        llvm.DisposeTargetMachine(machine)
+        if error:
+            raise BuildError("error", f"LLVM's passes failed: {ctypes.string_at(llvm.GetErrorMessage(error))!r}")
+
+    def write(self, path: Path) -> None:
+        """Verify the module and write it as bitcode."""
+        message = ctypes.c_void_p()
+        broken = llvm.VerifyModule(self.ref, 2, ctypes.byref(message))
+        complaint = owned_text(message.value)
+        if broken:
+            raise BuildError("crashed", f"A pass of kernelscope left invalid IR: {complaint[:500]}")
+        if llvm.WriteBitcodeToFile(self.ref, str(path).encode()):
+            raise BuildError("error", f"Cannot write {path}. Is the disk full?")
+
+    def text(self) -> str:
+        """The IR for people to read, without debug information."""
+        with contextlib.ExitStack() as stack:
+            copy = llvm.CloneModule(self.ref)
+            stack.callback(llvm.DisposeModule, copy)
+            llvm.StripModuleDebugInfo(copy)
+            return owned_text(llvm.PrintModuleToString(copy))
+
+    def _parse(self, code: bytes) -> Ref:
+        buffer = llvm.CreateMemoryBufferWithMemoryRangeCopy(code, len(code), b"kernel")
+        module, message = ctypes.c_void_p(), ctypes.c_void_p()
+        if llvm.ParseIRInContext(self.context, buffer, ctypes.byref(module), ctypes.byref(message)):
+            raise BuildError("error", f"LLVM cannot read the IR: {owned_text(message.value)}")
+        assert module.value
+        return module.value
+
+
+def name_of(value: Ref) -> str:
+    return sized_text(llvm.GetValueName2, value)
+
+
+def parameters(function: Ref) -> list[Ref]:
+    return _chain(llvm.GetFirstParam(function), llvm.GetNextParam)
+
+
+def blocks(function: Ref) -> list[Ref]:
+    return _chain(llvm.GetFirstBasicBlock(function), llvm.GetNextBasicBlock)
+
+
+def instructions(function: Ref) -> Iterator[Ref]:
+    """Every instruction. The current one may be erased, and what is inserted in its block is not visited."""
+    for block in blocks(function):
+        yield from _chain(llvm.GetFirstInstruction(block), llvm.GetNextInstruction)
+
+
+def operands(user: Ref) -> list[Ref]:
+    return [llvm.GetOperand(user, index) for index in range(llvm.GetNumOperands(user))]
+
+
+def users(value: Ref) -> list[Ref]:
+    return [llvm.GetUser(use) for use in _chain(llvm.GetFirstUse(value), llvm.GetNextUse)]
+
+
+def callee_name(instruction: Ref) -> str:
+    """The name of the function that an instruction calls; empty if it is no call."""
+    return name_of(llvm.GetCalledValue(instruction)) if llvm.IsACallInst(instruction) else ""
+
+
+def address_space(value: Ref) -> int | None:
+    """The address space of a pointer; None for any other value."""
+    kind = llvm.TypeOf(value)
+    return llvm.GetPointerAddressSpace(kind) if llvm.GetTypeKind(kind) == POINTER_KIND else None
+
+
+def lanes(value: Ref) -> int:
+    """The length of a vector; 1 for any other value."""
+    kind = llvm.TypeOf(value)
+    return llvm.GetVectorSize(kind) if llvm.GetTypeKind(kind) == VECTOR_KIND else 1
+
+
+def attribute_kind(name: str) -> int:
+    return int(llvm.GetEnumAttributeKindForName(name.encode(), len(name)))
+
+
+def replace(instruction: Ref, value: Ref) -> None:
+    llvm.ReplaceAllUsesWith(instruction, value)
+    llvm.InstructionEraseFromParent(instruction)
+
+
+def _chain(first: Ref | None, following: Callable[[Ref], Ref | None]) -> list[Ref]:
+    items = []
+    while first:
+        items.append(first)
+        first = following(first)
+    return items

@@ -1,0 +1,94 @@
+"""Run builds: in parallel, behind the cache, and so that one failure spoils nothing else."""
+
+import tempfile
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+import psutil
+
+from kernelscope.builds import Build, BuildResult, Outcome
+from kernelscope.errors import BuildError, KernelscopeError
+from kernelscope.frontend.clang import Program
+from kernelscope.listing import Signature
+from kernelscope.targets import target_for
+from kernelscope.toolchain import cache
+from kernelscope.toolchain.job import Job
+from kernelscope.toolchain.locate import Llvm, find_llvm
+from kernelscope.toolchain.runner import Runner
+
+Progress = Callable[[int, int], None]
+"""Called with the builds done and the builds in all."""
+
+_MAX_THREADS = 16
+
+
+def run_builds(
+    builds: Sequence[Build],
+    runner: Runner,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> list[BuildResult]:
+    """The result of each build, in order. An interrupt stops the compilers; finished builds stay cached."""
+    llvm = find_llvm()
+    tools = {device: target_for(device).tools(llvm, device) for device in {build.device for build in builds}}
+    keys = [cache.cache_key(build, tools[build.device].identity) for build in builds]
+    distinct = dict(zip(keys, builds, strict=True))
+    results = {key: result for key in distinct if (result := cache.lookup(key))}
+    pool = executor or ThreadPoolExecutor(_cores(), "kernelscope")
+    futures: dict[Future[BuildResult], str] = {}
+    started = time.time()
+    try:
+        for key, build in distinct.items():
+            if key not in results:
+                futures[pool.submit(run_build, build, llvm, tools[build.device].label, runner)] = key
+        if progress and futures:
+            progress(len(results), len(distinct))
+        for future in as_completed(futures):
+            key = futures[future]
+            results[key] = future.result()
+            cache.store(key, distinct[key], results[key], started)
+            if progress:
+                progress(len(results), len(distinct))
+    except BaseException:
+        runner.cancelled.set()
+        for future in futures:
+            future.cancel()
+        raise
+    finally:
+        if executor is None:
+            pool.shutdown()
+    return [results[key] for key in keys]
+
+
+def run_build(build: Build, llvm: Llvm, compiler: str, runner: Runner) -> BuildResult:
+    """Compile one build, with no cache."""
+    with tempfile.TemporaryDirectory(prefix="kernelscope-", ignore_cleanup_errors=True) as folder:
+        job = Job(llvm, runner, Path(folder))
+        try:
+            program = target_for(build.device).front_end(job, build)
+        except BuildError as error:
+            return BuildResult((Outcome.failed(None, error),), compiler)
+        chosen = [kernel for kernel in program.kernels if not build.kernels or kernel.name in build.kernels]
+        outcomes = tuple(_generate(job, build, program, kernel) for kernel in chosen)
+    names = tuple(kernel.name for kernel in program.kernels)
+    return BuildResult(outcomes, compiler, program.log, program.notes, names, program.includes)
+
+
+def _generate(job: Job, build: Build, program: Program, kernel: Signature) -> Outcome:
+    try:
+        return Outcome.of(target_for(build.device).back_end(job, build, program, kernel))
+    except BuildError as error:
+        return Outcome.failed(kernel.name, error)
+    except KernelscopeError:
+        raise
+    except Exception:  # our own bug, which must not cost the user the other rows
+        return Outcome(kernel.name, "crashed", f"kernelscope failed on this kernel:\n{traceback.format_exc(-3)}")
+
+
+def _cores() -> int:
+    process = psutil.Process()
+    usable = len(process.cpu_affinity() or ()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+    return min(usable or 1, _MAX_THREADS)

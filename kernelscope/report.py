@@ -1,0 +1,115 @@
+"""The result of an analysis."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from kernelscope.builds import Build, BuildResult, Outcome
+from kernelscope.devices import find_device
+from kernelscope.errors import ArgumentError
+from kernelscope.launch import Launch
+from kernelscope.listing import Listing, Record
+from kernelscope.variants import Value, Variant
+
+VariantName = Value | Mapping[str, Value] | None
+
+
+class Entry(Record, frozen=True):
+    """A finished build, under the device name and the variant that the user asked for."""
+
+    device: str
+    variant: Variant
+    build: Build
+    result: BuildResult
+
+
+@dataclass(frozen=True)
+class Row:
+    """One kernel of one build: a row of ``Report.stats``."""
+
+    kernel: str | None
+    entry: Entry
+    outcome: Outcome
+
+
+class Report:
+    """Statistics and listings of every kernel, device and variant."""
+
+    def __init__(self, entries: Sequence[Entry], launch: Launch | None = None) -> None:
+        self.entries = tuple(entries)
+        self.launch = launch
+
+    @cached_property
+    def rows(self) -> tuple[Row, ...]:
+        """In the order of ``stats``: by kernel, then device, then variant."""
+        kernels = list(dict.fromkeys(o.kernel for e in self.entries for o in e.result.outcomes if o.kernel))
+        # A build that failed as a whole has failed for each kernel that the other builds found.
+        rows = [
+            Row(kernel, entry, outcome)
+            for entry in self.entries
+            for outcome in entry.result.outcomes
+            for kernel in ([outcome.kernel] if outcome.kernel or not kernels else kernels)
+        ]
+        order: dict[str | None, int] = {kernel: index for index, kernel in enumerate(kernels)}
+        return tuple(sorted(rows, key=lambda row: order.get(row.kernel, 0)))
+
+    @cached_property
+    def stats(self) -> pd.DataFrame:
+        """A row for each kernel, device and variant. What is unknown or does not apply is missing."""
+        from kernelscope.statistics import stats_frame
+
+        return stats_frame(self.rows, self.launch)
+
+    @property
+    def swept(self) -> tuple[str, ...]:
+        """The swept macros, each of which is a column of ``stats``."""
+        return tuple(dict.fromkeys(name for entry in self.entries for name, _ in entry.variant.values))
+
+    @property
+    def ok(self) -> bool:
+        """Whether every kernel built on every device."""
+        return all(row.outcome.status == "ok" for row in self.rows)
+
+    def row(self, kernel: str, device: str, variant: VariantName = None) -> Row:
+        """One row. A variant is its label, a dict of macros, or the one macro's value; by default the first."""
+        rows = [row for row in self.rows if row.kernel == kernel]
+        if not rows:
+            raise _absent("kernel", kernel, [row.kernel for row in self.rows])
+        on_device = [row for row in rows if row.entry.device == device]
+        on_device = on_device or [row for row in rows if row.entry.build.device == find_device(device)]
+        if not on_device:
+            raise _absent("device", device, [row.entry.device for row in rows])
+        for row in on_device:
+            if _is_variant(row.entry.variant, variant):
+                return row
+        raise _absent("variant", variant, [row.entry.variant.label for row in on_device])
+
+    def listing(self, kernel: str, device: str, variant: VariantName = None) -> Listing:
+        """The ISA of one kernel; its ``instructions`` are a DataFrame. Arguments are as for :meth:`row`."""
+        outcome = self.row(kernel, device, variant).outcome
+        if listing := outcome.listing():
+            return listing
+        raise ArgumentError(f"{kernel} has no listing for {device} ({outcome.status}): {outcome.message}")
+
+    def __repr__(self) -> str:
+        built = sum(row.outcome.status == "ok" for row in self.rows)
+        return f"<Report: {built} of {len(self.rows)} kernel builds succeeded>"
+
+    def _ipython_display_(self) -> Any:
+        return import_module("kernelscope.views.notebook").show(self)
+
+
+def _is_variant(variant: Variant, name: VariantName) -> bool:
+    values = {macro: str(value) for macro, value in variant.values}
+    if isinstance(name, Mapping):
+        return all(values.get(macro) == str(value) for macro, value in name.items())
+    return name is None or name == variant.label or [str(name)] == list(values.values())
+
+
+def _absent(what: str, wanted: object, present: Sequence[str | None]) -> ArgumentError:
+    names = "; ".join(list(dict.fromkeys(name for name in present if name))[:20])
+    return ArgumentError(f"The report has no {what} {wanted!r}. It has: {names}.")

@@ -1,0 +1,45 @@
+"""The statistics table of a report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from msgspec import structs
+
+from kernelscope.analysis.occupancy import occupancy_of
+from kernelscope.columns import COLUMNS
+from kernelscope.launch import Launch
+from kernelscope.report import Row
+
+
+def stats_frame(rows: Sequence[Row], launch: Launch | None) -> pd.DataFrame:
+    records = [_record(row, launch) for row in rows]
+    columns: dict[str, Any] = {
+        name: pd.array([record.get(name) for record in records], column.dtype) for name, column in COLUMNS.items()
+    }
+    for macro in dict.fromkeys(name for row in rows for name, _ in row.entry.variant.values):
+        columns[macro] = [dict(row.entry.variant.values).get(macro) for row in rows]
+    return pd.DataFrame(columns)
+
+
+def _record(row: Row, launch: Launch | None) -> dict[str, Any]:
+    entry = row.entry
+    record: dict[str, Any] = {
+        "kernel": row.kernel,
+        "device": entry.device,
+        "variant": entry.variant.label,
+        "status": row.outcome.status,
+        "message": row.outcome.message,
+        "max_lds_bytes": entry.build.device.lds_bytes,
+        "compiler": entry.result.compiler,
+    }
+    if listing := row.outcome.listing():
+        record |= structs.asdict(listing.figures)
+        record |= zip(("required_x", "required_y", "required_z"), listing.signature.required_size or (), strict=False)
+        if occupancy := occupancy_of(listing, launch, entry.variant):
+            record |= {
+                "waves": occupancy.waves,
+                "occupancy": occupancy.fraction,
+                "limiter": occupancy.limiter,
+            }
+    return record

@@ -1,0 +1,68 @@
+"""AMD's rules for sharing a SIMD's registers among wavefronts."""
+
+import math
+from dataclasses import dataclass
+
+from kernelscope.builds import Build
+from kernelscope.devices import Device
+from kernelscope.errors import BuildError
+from kernelscope.listing import RegisterFile, Residency, Signature
+
+SHARED_GPRS = 248  # 256, less four clause temporaries for each of the two wavefronts in flight
+ADDRESSABLE_GPRS = 124
+MIN_GPRS = 8  # the spiller needs room for the operands of one instruction and for its own addresses
+_DEFAULT_GROUP = 256
+_MAX_WAVES, _MAX_GROUPS = 32, 8
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The registers that a work-item may have, why, and the work-group size that they assume."""
+
+    gprs: int
+    reason: str
+    group_size: int | None
+
+
+def budget_for(build: Build, kernel: Signature) -> Budget:
+    budget = _device_budget(build, kernel)
+    cap = build.options.max_registers
+    if cap is None or cap >= budget.gprs:
+        return budget
+    if cap < MIN_GPRS:
+        raise BuildError("unsupported", f"-max-registers={cap} is too few: TeraScale code needs {MIN_GPRS}.")
+    return Budget(cap, f"Set by -max-registers={cap}.", budget.group_size)
+
+
+def residency(device: Device, gprs: int) -> Residency:
+    registers = (RegisterFile("VGPRs", "T", gprs, SHARED_GPRS),)
+    groups = _MAX_GROUPS if device.max_workgroup else _MAX_WAVES
+    return Residency(registers, _MAX_WAVES, groups, lds_total=device.lds_bytes or None)
+
+
+def _device_budget(build: Build, kernel: Signature) -> Budget:
+    device = build.device
+    if device.max_workgroup is None:
+        reason = f"The {device.name} has no work-groups, so all {ADDRESSABLE_GPRS} addressable GPRs are free."
+        return Budget(ADDRESSABLE_GPRS, reason, None)
+    if kernel.required_size:
+        size, origin = math.prod(kernel.required_size), "the kernel requires"
+    elif build.work_group_size:
+        size, origin = build.work_group_size, "you chose"
+    else:
+        size, origin = min(_DEFAULT_GROUP, device.max_workgroup), "is assumed without reqd_work_group_size"
+    if size > device.max_workgroup:
+        raise BuildError(
+            "unsupported",
+            f"The work-group of {size} that {origin} is larger than the {device.max_workgroup} "
+            f"that the {device.name} allows.",
+        )
+    waves = math.ceil(size / device.wavefront)
+    if waves <= SHARED_GPRS // ADDRESSABLE_GPRS:
+        reason = f"A work-group of {size}, which {origin}, leaves each work-item all that it can address."
+        return Budget(ADDRESSABLE_GPRS, reason, size)
+    reason = (
+        f"A work-group of {size}, which {origin}, is {waves} wavefronts that share {SHARED_GPRS} GPRs. "
+        f"A group of {2 * device.wavefront} or fewer lifts the budget to {ADDRESSABLE_GPRS}."
+    )
+    return Budget(SHARED_GPRS // waves, reason, size)

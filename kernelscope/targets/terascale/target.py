@@ -1,0 +1,69 @@
+"""The TeraScale target: clang with libclc, kernelscope's passes, then llc."""
+
+import dataclasses
+
+from kernelscope.builds import Build
+from kernelscope.devices import Device
+from kernelscope.errors import BuildError
+from kernelscope.frontend.clang import Program, compile_source, link_builtins
+from kernelscope.listing import UNKNOWN_OPCODE, Listing, Signature
+from kernelscope.targets import Tools
+from kernelscope.targets.terascale.assembly import parse_assembly
+from kernelscope.targets.terascale.budget import budget_for, residency
+from kernelscope.targets.terascale.chips import libclc_name, predates_evergreen, processor
+from kernelscope.targets.terascale.codegen import generate
+from kernelscope.targets.terascale.figures import count_figures
+from kernelscope.targets.terascale.lowering import lower
+from kernelscope.targets.terascale.opcodes import OPCODES
+from kernelscope.toolchain.job import Job
+from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
+
+_LLVM_NOTE = "TeraScale figures come from LLVM. AMD's Catalyst compiler gave other counts for the same source."
+_SCRATCH_NOTE = (
+    "LLVM has no scratch memory for TeraScale, so kernelscope adds it. Scratch accesses appear as global reads "
+    "and writes, and their address arithmetic counts as ALU work."
+)
+
+
+def tools(llvm: Llvm, device: Device) -> Tools:
+    libclc = find_libclc()
+    identity = f"{llvm.identity} {file_identity(libclc.library(libclc_name(device)))}"
+    return Tools(f"LLVM {llvm.version}, libclc {libclc.version}", identity)
+
+
+def front_end(job: Job, build: Build) -> Program:
+    device, cpu = build.device, processor(build.device)
+    flags = [f"-mcpu={cpu}", *link_builtins(find_libclc().library(libclc_name(device)))]
+    program = compile_source(job, build, "r600--", cpu, flags)
+    notes = [_LLVM_NOTE]
+    if predates_evergreen(device):
+        notes.append(
+            f"LLVM cannot compile kernels for the {device.name}, so this is Evergreen code ({cpu}), "
+            "which has the same ALU. The limits and rates are the card's own."
+        )
+    return dataclasses.replace(program, notes=(*notes, *program.notes))
+
+
+def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
+    device, cpu, budget = build.device, processor(build.device), budget_for(build, kernel)
+    bitcode = job.folder / "lowered.bc"
+    job.in_worker(lower, program.bitcode, cpu, kernel.name, bitcode)
+    code = generate(job, bitcode, cpu, budget.gprs)
+    assembly = parse_assembly(code.assembly, device.vliw_width)
+    if device.lds_bytes and assembly.lds_bytes > device.lds_bytes:
+        raise BuildError(
+            "unsupported",
+            f"{kernel.name} declares {assembly.lds_bytes} bytes of local memory, "
+            f"and the {device.name} has {device.lds_bytes}.",
+        )
+    scratch_bytes = code.array_bytes + code.spill_bytes
+    return Listing(
+        signature=kernel,
+        figures=count_figures(assembly, device, budget, scratch_bytes),
+        code=assembly.code,
+        opcodes={i.opcode: OPCODES.get(i.opcode, UNKNOWN_OPCODE) for i in assembly.code},
+        residency=residency(device, assembly.gprs),
+        assembly=code.assembly,
+        stages={"LLVM IR": code.ir},
+        notes=(_SCRATCH_NOTE,) if scratch_bytes else (),
+    )

@@ -1,0 +1,1 @@
+"""Find, install and run the compilers, and cache what they produce."""

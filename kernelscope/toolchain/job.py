@@ -1,0 +1,31 @@
+"""What one build works with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from kernelscope.toolchain.locate import Llvm
+from kernelscope.toolchain.runner import Finished, Runner
+from kernelscope.toolchain.workers import in_worker
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Job:
+    """The compilers, the limits, and a temporary folder in which tools run."""
+
+    llvm: Llvm
+    runner: Runner
+    folder: Path
+
+    def run(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:
+        return self.runner.run(command, self.folder, seconds)
+
+    def check(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:
+        return self.runner.check(command, self.folder, seconds)
+
+    def in_worker(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return in_worker(self.llvm, self.runner, function, *args, **kwargs)

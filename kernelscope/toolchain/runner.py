@@ -1,0 +1,148 @@
+"""Run compilers as child processes, under limits, so that nothing they do can harm the caller."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+import psutil
+
+from kernelscope.errors import BuildError, CancelledError, ToolchainError
+
+T = TypeVar("T")
+
+DEFAULT_SECONDS = 120.0
+DEFAULT_MEMORY = 4 << 30
+_POLL_SECONDS = 0.1
+# clang takes include paths and extra flags from these, behind the back of the cache.
+_HIDDEN_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A child that ended by itself, with or without success."""
+
+    returncode: int
+    stdout: str
+    stderr: str
+
+
+@dataclass(frozen=True)
+class Runner:
+    """The limits of each child process, and the switch that stops them all."""
+
+    seconds: float = DEFAULT_SECONDS
+    memory_bytes: int = DEFAULT_MEMORY
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def __reduce__(self) -> tuple[type["Runner"], tuple[float, int]]:
+        """Only the limits travel to an executor's other processes."""
+        return Runner, (self.seconds, self.memory_bytes)
+
+    def run(self, command: Sequence[str | Path], cwd: Path, seconds: float | None = None) -> Finished:
+        """Run a tool. Raises BuildError if it crashes or passes a limit, and returns if it merely fails."""
+        name = Path(command[0]).name
+        environment = {key: value for key, value in os.environ.items() if key not in _HIDDEN_VARIABLES}
+        environment["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # a stack trace takes seconds, and is not shown
+        try:
+            child = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+            )
+        except OSError as error:
+            raise ToolchainError(f"Cannot run {command[0]}: {error.strerror}.") from None
+        with child:
+            self._limit_orphan(child.pid)
+            stdout, stderr = self.watch(child, name, lambda wait: child.communicate(timeout=wait), seconds)
+        if child.returncode == -signal.SIGINT:
+            raise CancelledError("The build was interrupted.")
+        if not 0 <= child.returncode < 0x8000_0000 or "PLEASE submit a bug report" in stderr:
+            raise BuildError("crashed", describe_crash(name, child.returncode, stderr))
+        return Finished(child.returncode, stdout, stderr)
+
+    def check(self, command: Sequence[str | Path], cwd: Path, seconds: float | None = None) -> Finished:
+        """As :meth:`run`, but failure is a BuildError too."""
+        finished = self.run(command, cwd, seconds)
+        if finished.returncode:
+            raise BuildError("error", f"{Path(command[0]).name} failed: {finished.stderr.strip()[:2000]}")
+        return finished
+
+    def watch(
+        self,
+        child: "subprocess.Popen[str] | subprocess.Popen[bytes]",
+        name: str,
+        wait: Callable[[float], T],
+        seconds: float | None = None,
+    ) -> T:
+        """Call ``wait`` until it stops raising TimeoutExpired. Kill ``child`` if it passes a limit first."""
+        limit = min(seconds or self.seconds, self.seconds)
+        deadline = time.monotonic() + limit
+        try:
+            while not self.cancelled.is_set():
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    return wait(min(_POLL_SECONDS, limit))
+                if time.monotonic() > deadline:
+                    raise BuildError("timeout", f"{name} was stopped after {limit:g} s. --timeout sets this.")
+                if _resident_bytes(child.pid) > self.memory_bytes:
+                    raise BuildError("crashed", f"{name} was stopped at {self.memory_bytes >> 20} MiB of memory.")
+            raise CancelledError("The build was interrupted.")
+        except BaseException:
+            kill_tree(child.pid)
+            child.wait()
+            raise
+
+    def _limit_orphan(self, pid: int) -> None:
+        """Where the system can, also end a hung child that outlives us, and keep it from dumping core."""
+        if sys.platform == "linux":
+            with contextlib.suppress(psutil.Error, OSError, ValueError):
+                process = psutil.Process(pid)
+                process.rlimit(psutil.RLIMIT_CORE, (0, 0))
+                process.rlimit(psutil.RLIMIT_CPU, (int(self.seconds) + 10,) * 2)
+
+
+def kill_tree(pid: int) -> None:
+    for process in _tree(pid):
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+def describe_crash(name: str, returncode: int, stderr: str) -> str:
+    """One sentence from the remains of an LLVM tool."""
+    reason = re.search(r"(?:LLVM ERROR|error in backend): (.*)", stderr)
+    passes = re.findall(r"Running pass ['\"](.+?)['\"]", stderr)
+    try:
+        ending = signal.Signals(-returncode).name
+    except ValueError:
+        ending = f"exit status {returncode}"
+    place = f" in the pass '{passes[-1][:80]}'" if passes else ""
+    return f"{name} crashed{place}: {reason[1][:300] if reason else ending}."
+
+
+def _tree(pid: int) -> list[psutil.Process]:
+    try:
+        process = psutil.Process(pid)
+        return [*process.children(recursive=True), process]
+    except psutil.Error:
+        return []
+
+
+def _resident_bytes(pid: int) -> int:
+    total = 0
+    for process in _tree(pid):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total

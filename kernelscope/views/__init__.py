@@ -1,0 +1,1 @@
+"""Reports for people: HTML, charts, widgets and the terminal. No view knows a vendor."""
