@@ -43,7 +43,7 @@ class Outcome(Record, frozen=True):
 
     @staticmethod
     def failed(kernel: str | None, error: BuildError) -> "Outcome":
-        return Outcome(kernel, error.status, error.message)
+        return Outcome(kernel, error.status, error.message, findings=error.findings)
 
     def listing(self) -> Listing | None:
         return Listing.unpack(self.packed) if self.packed else None

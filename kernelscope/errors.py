@@ -1,6 +1,9 @@
 """Every exception that kernelscope raises on purpose."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from kernelscope.builds import Finding
 
 Status = Literal["ok", "unsupported", "error", "crashed", "timeout"]
 
@@ -28,10 +31,11 @@ class CompileError(KernelscopeError):
 class BuildError(KernelscopeError):
     """One kernel or one device failed. It becomes a row of the report and never reaches the caller."""
 
-    def __init__(self, status: Status, message: str) -> None:
-        super().__init__(status, message)
+    def __init__(self, status: Status, message: str, findings: "tuple[Finding, ...]" = ()) -> None:
+        super().__init__(status, message, findings)
         self.status = status
         self.message = message
+        self.findings = findings
 
     def __str__(self) -> str:
         return self.message

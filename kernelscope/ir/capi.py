@@ -8,7 +8,7 @@ from typing import Any
 Ref = int
 """Any of LLVM's opaque handles. Functions return None for a null one."""
 
-_TYPES = {
+_TYPES: dict[str, Any] = {
     "v": None,
     "p": ctypes.c_void_p,
     "s": ctypes.c_char_p,

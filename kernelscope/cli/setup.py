@@ -1,0 +1,55 @@
+"""Find or install the compilers.
+
+Needs no root. It is safe to interrupt, and to run again. KERNELSCOPE_HOME moves what it installs.
+"""
+
+import argparse
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from kernelscope.errors import ArgumentError, KernelscopeError, ToolchainError
+
+_PROBE = "kernel void probe(global float *x) { x[get_global_id(0)] = cos(x[0]); }"
+
+_say = functools.partial(print, flush=True)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--libclc", type=Path, metavar="PATH", help="take libclc from this .deb file or folder")
+    parser.add_argument("--pocl", action="store_true", help="install PoCL even if there is another OpenCL device")
+    parser.add_argument("--minimal", action="store_true", help="only what compiling for AMD's GPUs needs")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from kernelscope.toolchain import install
+
+    if arguments.libclc and not arguments.libclc.exists():
+        raise ArgumentError(f"--libclc {arguments.libclc} does not exist.")
+    llvm = install.ensure_llvm(_say)
+    _say(f"LLVM     {llvm.version} in {llvm.prefix}")
+    _say(f"libclc   {install.ensure_libclc(llvm, arguments.libclc, _say)}")
+    _check_build("Turks")
+    if not arguments.minimal:
+        _optional("OpenCL", "measuring", lambda: install.ensure_opencl(arguments.pocl, _say))
+    _say("kernelscope is ready.")
+    return 0
+
+
+def _optional(title: str, purpose: str, ensure: Callable[[], str]) -> None:
+    """Set up a part that not every system can have, and that the rest works without."""
+    try:
+        _say(f"{title:8} {ensure()}")
+    except KernelscopeError as error:
+        _say(f"{title:8} not available, so {purpose} will not work. {error}")
+
+
+def _check_build(device: str) -> None:
+    from kernelscope.api import analyze
+
+    try:
+        problem = analyze(_PROBE, device).rows[0].outcome.message
+    except KernelscopeError as error:
+        problem = str(error)
+    if problem:
+        raise ToolchainError(f"The compilers are installed, but a test kernel does not build for {device}: {problem}")
