@@ -1,0 +1,60 @@
+"""Record what NVIDIA's OpenCL driver makes of some kernels. Run it on a machine with an NVIDIA GPU.
+
+    python validation/record_nvidia_driver.py OUTPUT FOLDER...
+
+For each ``FOLDER/x.cl`` it writes the driver's PTX and build log under OUTPUT, and for each kernel a row of
+``OUTPUT/driver.csv``. The figures are the driver's own, from the log of ``-cl-nv-verbose``.
+"""
+
+import csv
+import hashlib
+import os
+import re
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
+from pathlib import Path
+
+import pyopencl as cl
+
+FIELDS = ("folder", "file", "sha256", "kernel", "registers", "stack_bytes", "spill_store_bytes", "device", "driver")
+_REPORT = re.compile(
+    r"Function properties for (\w+)\n[^\n]*?(\d+) bytes stack frame, (\d+) bytes spill stores[^\n]*\n"
+    r"[^\n]*Used (\d+) registers"
+)
+
+
+def record(path: Path, output: Path) -> list[tuple[object, ...]]:
+    device = next(platform for platform in cl.get_platforms() if "NVIDIA" in platform.name).get_devices()[0]
+    source, stem = path.read_bytes(), output / path.parent.name / path.name
+    stem.parent.mkdir(exist_ok=True)
+    program = cl.Program(cl.Context([device]), source.decode(errors="replace"))
+    try:
+        program.build(["-cl-nv-verbose", "-I", str(path.parent)], cache_dir=False)
+    except cl.Error as error:
+        stem.with_suffix(".log").write_text(str(error), encoding="utf-8")
+        return []
+    log = program.get_build_info(device, cl.program_build_info.LOG)
+    stem.with_suffix(".log").write_text(log, encoding="utf-8")
+    stem.with_suffix(".ptx").write_bytes(program.binaries[0].rstrip(b"\0"))
+    origin = (path.parent.name, path.name, hashlib.sha256(source).hexdigest()[:12])
+    return [
+        (*origin, kernel, registers, stack, spilled, device.name, device.driver_version)
+        for kernel, stack, spilled, registers in _REPORT.findall(log)
+    ]
+
+
+def main(output: Path, *folders: Path) -> None:
+    os.environ["CUDA_CACHE_DISABLE"] = "1"  # a cached build has no log
+    output.mkdir(parents=True, exist_ok=True)
+    paths = [path.resolve() for folder in folders for path in sorted(folder.glob("*.cl"))]
+    with ProcessPoolExecutor(8) as pool, (output / "driver.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(FIELDS)
+        for rows in pool.map(record, paths, repeat(output)):
+            writer.writerows(rows)
+            file.flush()
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
