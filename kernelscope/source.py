@@ -1,9 +1,14 @@
 """OpenCL source text, and reading it from files as people save them."""
 
 import codecs
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from msgspec import structs
 
 from kernelscope.errors import ArgumentError
+from kernelscope.frontend.scanning import included_names, kernel_places
+from kernelscope.frontend.wrappers import unwrap
 from kernelscope.listing import Record
 
 MAX_SOURCE_BYTES = 8 << 20
@@ -24,6 +29,11 @@ class Source(Record, frozen=True):
     directory: str = "."
     """Where its ``#include`` lines are looked up first."""
     first_line: int = 1
+    headers: tuple["Source", ...] = ()
+    """Headers that are no files, such as other cells. ``#include`` finds them by name, before any file."""
+    before: tuple["Source", ...] = ()
+    after: tuple["Source", ...] = ()
+    """The other files of a program of several, compiled as one text with this."""
 
     @staticmethod
     def from_text(text: str, name: str = "source", first_line: int = 1) -> "Source":
@@ -33,6 +43,59 @@ class Source(Record, frozen=True):
     @staticmethod
     def from_file(path: Path) -> "Source":
         return Source(read_text(path), path.name, str(path.expanduser().resolve().parent))
+
+    @staticmethod
+    def from_files(paths: Sequence[Path]) -> "Source":
+        """One program, joined in order as ``clCreateProgramWithSource`` joins its strings."""
+        if not paths:
+            raise ArgumentError("A program needs at least one file.")
+        return _join([Source.from_file(path) for path in paths])
+
+    def with_headers(self, headers: Mapping[str, str]) -> "Source":
+        """This source with those of ``headers`` (text by name) that it includes, directly or not."""
+        for name, text in headers.items():
+            check_header_name(name)
+            if not isinstance(text, str):
+                raise ArgumentError(f"The header {name} must be text, not {type(text).__name__}.")
+        offered = {header.name: header.text for header in self.headers} | dict(headers)
+        pending, reached = [part.text for part in (*self.before, self, *self.after)], {}
+        while pending:
+            for name in included_names(pending.pop()):
+                # What a file or a macro includes cannot be seen from here, and may be any of them.
+                for wanted in [name] if name in offered else offered:
+                    if wanted not in reached:
+                        reached[wanted] = Source.from_text(offered[wanted], wanted)
+                        pending.append(offered[wanted])
+        return structs.replace(self, headers=tuple(reached[name] for name in sorted(reached)))
+
+
+def check_header_name(name: str) -> None:
+    """Raise unless ``name`` is a plain relative path, as in ``common.h`` or ``lib/math.cl``."""
+    parts = name.split("/") if isinstance(name, str) else [""]
+    if not all(part.strip(".") and all(c.isalnum() or c in "._-+" for c in part) for part in parts):
+        raise ArgumentError(f"{name!r} cannot name a header. Use letters, digits and dots, as in common.h.")
+
+
+def read_programs(paths: Sequence[Path], together: bool = False) -> list[Source]:
+    """A program for each file that has a kernel; files with none are helpers, and join each of those."""
+    files = [Source.from_file(path) for path in paths]
+    mains = [file for file in files if _has_kernel(file)]
+    if together or not mains:
+        return [_join(files)] if files else []
+    helpers = [file for file in files if file not in mains]
+    return [_join([*helpers, main]) for main in mains]
+
+
+def _has_kernel(source: Source) -> bool:
+    return bool(kernel_places(unwrap(source.text).text))
+
+
+def _join(files: Sequence[Source]) -> Source:
+    """The last file with a kernel is the one whose lines are reported. A file that another includes is left to it."""
+    included = {PurePosixPath(name).name for file in files for name in included_names(file.text)}
+    parts = list(dict.fromkeys(file for file in files if file.name not in included)) or list(files)
+    main = max((index for index, part in enumerate(parts) if _has_kernel(part)), default=len(parts) - 1)
+    return structs.replace(parts[main], before=tuple(parts[:main]), after=tuple(parts[main + 1 :]))
 
 
 def read_text(path: Path) -> str:

@@ -1,8 +1,8 @@
 """Run clang on a build's source."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kernelscope.builds import Build
@@ -24,6 +24,10 @@ class Program:
     log: str
     includes: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    refusals: Mapping[str, BuildError] = field(default_factory=dict)
+    """Why a kernel cannot be built for this device, by its name."""
+    undefined: frozenset[str] = frozenset()
+    """The functions that are called and not defined, under the names that LLVM knows them by."""
 
 
 def link_builtins(*libraries: Path) -> list[str]:

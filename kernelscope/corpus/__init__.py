@@ -1,0 +1,1 @@
+"""Real kernels from Debian's packages, and how many of them build."""

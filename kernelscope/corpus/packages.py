@@ -1,0 +1,28 @@
+"""Download the packages that hold the corpus, and keep their kernels in the cache folder."""
+
+from pathlib import Path, PurePosixPath
+
+from kernelscope.toolchain.debian import unpack_packages
+from kernelscope.toolchain.folders import cache_dir
+from kernelscope.toolchain.staging import staged
+
+_STAMP = "VERSION"
+
+
+def fetch_package(name: str) -> Path:
+    """The folder with a package's OpenCL files, laid out as it would install them. Downloads it only once."""
+    folder = cache_dir() / "corpus" / name
+    if not (folder / _STAMP).is_file():
+        with staged(folder) as staging:
+            version = unpack_packages([name], staging, _is_kernel_source)[name]
+            (staging / _STAMP).write_text(version, encoding="utf-8")
+    return folder
+
+
+def fetched_version(name: str) -> str:
+    return (fetch_package(name) / _STAMP).read_text(encoding="utf-8")
+
+
+def _is_kernel_source(path: PurePosixPath) -> bool:
+    beside_kernels = not {"kernels", "cl"}.isdisjoint(path.parts)
+    return path.suffix == ".cl" or (beside_kernels and path.suffix in (".h", ".inc", ".program_test"))

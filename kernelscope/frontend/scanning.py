@@ -1,0 +1,68 @@
+"""What can be told from OpenCL text without compiling it."""
+
+import re
+from dataclasses import dataclass
+
+STRING = r'"(?:\\.|[^"\\\n])*"'
+COMMENT = r"//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)"
+
+_COMMENT_OR_LITERAL = re.compile(rf"(?P<comment>{COMMENT})|{STRING}|'(?:\\.|[^'\\\n]){{1,8}}'", re.DOTALL)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)|(\w+))', re.MULTILINE)
+_KERNEL = re.compile(r"\b(?:__kernel|kernel)\s+(?:void\b|__attribute|[A-Z_]{2})|\b__kernel\b")
+_CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
+_NAME = re.compile(r"\b[A-Za-z_]\w*")
+_VISIBLE = re.compile(r"[^\n]")
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A preprocessor condition, with the macros that it tests."""
+
+    line: int
+    text: str
+    macros: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class KernelPlace:
+    """Where the text declares a kernel, and the conditions around it, outermost first."""
+
+    line: int
+    guards: tuple[Guard, ...]
+
+
+def blank(text: str) -> str:
+    """Spaces in place of the text, so that what follows keeps its line and column."""
+    return _VISIBLE.sub(" ", text)
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT_OR_LITERAL.sub(lambda found: blank(found[0]) if found["comment"] else found[0], text)
+
+
+def code_only(text: str) -> str:
+    """The text with comments and literals blanked."""
+    return _COMMENT_OR_LITERAL.sub(lambda found: blank(found[0]), text)
+
+
+def included_names(text: str) -> list[str]:
+    """What each ``#include`` names: a file, or a macro."""
+    return [file or macro for file, macro in _INCLUDE.findall(without_comments(text))]
+
+
+def kernel_places(text: str) -> list[KernelPlace]:
+    places: list[KernelPlace] = []
+    guards: list[Guard] = []
+    code = code_only(text)
+    starts = {code.count("\n", 0, found.start()) + 1 for found in _KERNEL.finditer(code)}
+    for number, line in enumerate(code.split("\n"), 1):
+        if directive := _CONDITIONAL.match(line):
+            closed = guards.pop() if guards and not directive[1].startswith("if") else None
+            macros = tuple(name for name in _NAME.findall(directive[2]) if name != "defined")
+            if directive[1] == "else" and closed:
+                guards.append(Guard(number, f"#else of {closed.text}", closed.macros))
+            elif directive[1] != "endif":
+                guards.append(Guard(number, " ".join(line.split()), macros))
+        elif number in starts:
+            places.append(KernelPlace(number, tuple(guards)))
+    return places
