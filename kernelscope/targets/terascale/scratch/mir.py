@@ -1,0 +1,135 @@
+"""Read and write LLVM's machine IR for one kernel, as it stands before register allocation."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+_REGISTER = re.compile(r"((?:(?:undef|dead|killed|early-clobber|implicit-def|implicit) )*)%(\d+)(\.sub\d)?(?::\w+)?")
+_CLASS = re.compile(r"- \{ id: (\d+), class: (\w+),")
+_REGISTER_LIST = re.compile(r"^registers:.*?(?=^\w)", re.MULTILINE | re.DOTALL)
+_MARKER = re.compile(r"^!kernelscope\.(\w+) = !\{(!\d+)\}", re.MULTILINE)
+_OPCODE = re.compile(r"\b[A-Z]\w+")
+_BLOCK = re.compile(r"\bbb\.(\d+)")
+_PHYSICAL = re.compile(r"\$\w+")
+
+
+class Operand(NamedTuple):
+    """A virtual register in an instruction. ``lane`` is empty, or such as ".sub2"."""
+
+    register: int
+    lane: str
+    flags: str
+    is_written: bool
+
+    @property
+    def is_read(self) -> bool:
+        """Writing one lane keeps the others, so it reads the register too."""
+        return "undef" not in self.flags and (bool(self.lane) or not self.is_written)
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """A machine instruction. ``template`` has a ``%s`` for each operand."""
+
+    opcode: str
+    template: str
+    operands: tuple[Operand, ...]
+    location: str | None
+    memory: str = ""
+
+    @property
+    def reads(self) -> list[int]:
+        return [operand.register for operand in self.operands if operand.is_read]
+
+    @property
+    def writes(self) -> list[int]:
+        return [operand.register for operand in self.operands if operand.is_written]
+
+    @property
+    def physical_registers(self) -> set[str]:
+        return set(_PHYSICAL.findall(self.template))
+
+    def render(self, registers: Sequence[int]) -> str:
+        """The text, with these registers as its operands."""
+        named = tuple(f"{o.flags}%{number}{o.lane}" for o, number in zip(self.operands, registers, strict=True))
+        comma = "" if self.template.endswith(self.opcode) else ","
+        return (
+            self.template % named + (f"{comma} debug-location {self.location}" if self.location else "") + self.memory
+        )
+
+
+@dataclass
+class Block:
+    """A basic block. ``successors`` are positions in the function's list of blocks."""
+
+    label: str
+    attributes: list[str] = field(default_factory=list)
+    live_in: list[str] = field(default_factory=list)
+    successors: list[int] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)
+
+
+@dataclass
+class Function:
+    """``classes`` has the register class of each virtual register; ``markers`` the metadata of ``Markers``."""
+
+    header: str
+    classes: dict[int, str]
+    blocks: list[Block]
+    markers: dict[str, str]
+
+    def operations(self) -> Iterator[Operation]:
+        return (operation for block in self.blocks for operation in block.operations)
+
+    def new_register(self, register_class: str) -> int:
+        number = next(reversed(self.classes), -1) + 1
+        self.classes[number] = register_class
+        return number
+
+    def render(self) -> str:
+        listed = "".join(f"  - {{ id: {number}, class: {name} }}\n" for number, name in self.classes.items())
+        lines = [_REGISTER_LIST.sub(lambda _: f"registers:\n{listed}", self.header, count=1) + "body: |"]
+        for block in self.blocks:
+            live_in = [f"liveins: {', '.join(block.live_in)}"] if block.live_in else []
+            body = [each.render([operand.register for operand in each.operands]) for each in block.operations]
+            lines += [f"  {block.label}", *(f"    {line}" for line in (*block.attributes, *live_in, "", *body)), ""]
+        return "\n".join([*lines, "...", ""])
+
+
+def parse_function(text: str) -> Function:
+    header, _, body = text.rpartition("\nbody:")
+    blocks: list[Block] = []
+    for line in map(str.strip, body.splitlines()[1:]):
+        if line.startswith("bb."):
+            blocks.append(Block(line))
+        elif line.startswith("successors:"):
+            blocks[-1].attributes.append(line)
+            blocks[-1].successors = [int(number) for number in _BLOCK.findall(line)]
+        elif line.startswith("liveins:"):
+            blocks[-1].live_in = _PHYSICAL.findall(line)
+        elif line and line != "..." and not line.startswith(";"):
+            blocks[-1].operations.append(parse_operation(line))
+    positions = {int(_BLOCK.findall(block.label)[0]): position for position, block in enumerate(blocks)}
+    for block in blocks:
+        block.successors = [positions[number] for number in block.successors]
+    classes = {int(number): name for number, name in _CLASS.findall(header)}
+    markers = dict(_MARKER.findall(header.replace("\n  !", "\n!")))
+    return Function(f"{header}\n", classes, blocks, markers)
+
+
+def parse_operation(line: str) -> Operation:
+    line, colons, memory = line.partition(" :: ")
+    line, _, location = line.partition(" debug-location ")
+    line = line.removesuffix(",")
+    opcode = _OPCODE.search(line)
+    assert opcode, line
+    operands, pieces, done = [], [], 0
+    for match in _REGISTER.finditer(line):
+        flags = match[1].replace("dead ", "").replace("killed ", "")  # LLVM works these out again
+        is_written = match.start() < opcode.start() or "implicit-def" in flags
+        operands.append(Operand(int(match[2]), match[3] or "", flags, is_written))
+        pieces.append(line[done : match.start()])
+        done = match.end()
+    template = "%s".join(piece.replace("%", "%%") for piece in (*pieces, line[done:]))
+    return Operation(opcode[0], template, tuple(operands), location or None, colons + memory)

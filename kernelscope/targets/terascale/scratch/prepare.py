@@ -1,0 +1,35 @@
+"""The IR half of scratch memory, as jobs for a worker."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelscope.ir.module import Module, instructions, lanes
+from kernelscope.targets.terascale.scratch.arrays import frame_layout, move_arrays
+from kernelscope.targets.terascale.scratch.markers import Markers
+from kernelscope.targets.terascale.scratch.vector_indexing import select_vector_elements
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A module with one kernel. ``size`` counts its operations, one for each lane of a vector."""
+
+    bitcode: Path
+    text: str
+    size: int
+    array_bytes: int
+
+
+def inspect(bitcode: Path, cpu: str) -> Kernel:
+    with Module(bitcode, cpu) as module:
+        (kernel,) = module.kernels()
+        return Kernel(bitcode, module.text(), sum(map(lanes, instructions(kernel))), frame_layout(module, kernel)[1])
+
+
+def prepare_scratch(bitcode: Path, cpu: str, output: Path) -> Kernel:
+    """Move the arrays to scratch, and leave only values that the spiller can handle."""
+    with Module(bitcode, cpu) as module:
+        (kernel,) = module.kernels()
+        select_vector_elements(module, kernel)
+        array_bytes = move_arrays(module, kernel, Markers(module, kernel))
+        module.write(output)
+        return Kernel(output, module.text(), sum(map(lanes, instructions(kernel))), array_bytes)

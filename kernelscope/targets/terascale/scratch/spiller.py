@@ -1,0 +1,216 @@
+"""Spill registers to scratch memory, which LLVM's R600 back end cannot do.
+
+This rewrites scheduled machine IR so that few enough values are live at once, and leaves the allocation to
+LLVM. In each block, the value evicted is the one whose next use is furthest away. Each stay of a value in a
+register gets a new virtual register, so the allocator need not put it back where it was.
+"""
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from kernelscope.errors import BuildError
+from kernelscope.targets.terascale.scratch.frame import MAX_FRAME_BYTES, Frame
+from kernelscope.targets.terascale.scratch.homes import choose_homes
+from kernelscope.targets.terascale.scratch.mir import Block, Function, Operation, parse_operation
+from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, Liveness, Pressure, find_liveness
+
+_BRANCHES = ("PRED_X", "JUMP_COND", "JUMP", "RETURN")
+_CONSTANT_SOURCES = {"$alu_const", "$alu_literal_x", "$zero", "$one", "$one_int", "$half", "$neg_one", "$neg_half"}
+_IN_MEMORY = math.inf
+"""The next use of a value that the block has done with, and that later blocks expect in memory."""
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What the blocks of a function agree on."""
+
+    function: Function
+    frame: Frame
+    limit: int
+    homes: set[int]
+    slots: dict[int, int]
+    recipes: dict[int, Operation]
+    """The one instruction that makes each value that is cheap to recompute."""
+
+
+def spill(function: Function, limit: int, is_cayman: bool) -> int:
+    """Keep the live values within ``limit`` GPRs. Returns the bytes of scratch that a work-item needs."""
+    for block in function.blocks:
+        _sink_predicate(function, block)
+    liveness, recipes, frame = find_liveness(function), _recipes(function), Frame(function, is_cayman)
+    homes = choose_homes(function, liveness, recipes, limit)
+    # Values whose blocks do not overlap share a slot.
+    slots: dict[int, int] = {}
+    taken = [0] * len(liveness)
+    for register in sorted(homes - recipes.keys()):
+        blocks = [index for index, live in enumerate(liveness) if register in live.entry or register in live.exit]
+        slots[register] = frame.allocate(register, _union(taken[index] for index in blocks))
+        for index in blocks:
+            taken[index] |= slots[register]
+    plan = _Plan(function, frame, limit, homes, slots, recipes)
+    for block, live, in_use in zip(function.blocks, liveness, taken, strict=True):
+        block.operations = _BlockSpiller(plan, live, in_use).rewrite(block.operations)
+    if frame.size > MAX_FRAME_BYTES:
+        raise BuildError("unsupported", f"The kernel spills more than {MAX_FRAME_BYTES >> 10} KiB. Unroll it less.")
+    if frame.size:
+        frame.write_prologue()
+    return frame.size
+
+
+class _BlockSpiller:
+    def __init__(self, plan: _Plan, live: Liveness, taken: int) -> None:
+        self._plan, self._live, self._taken = plan, live, taken
+        self._held = {register: register for register in sorted(live.entry - plan.homes)}
+        """The virtual register that now holds each value."""
+        self._unsaved = set(self._held)
+        self._pressure = Pressure(plan.function.classes, self._held)
+        self._next_use: dict[int, float] = {}
+        self._slots: dict[int, int] = {}
+        """Slots that are borrowed for part of this block."""
+        self._made_at: dict[int, str | None] = {}
+        self._location: str | None = None
+        self._output: list[Operation] = []
+
+    def rewrite(self, operations: list[Operation]) -> list[Operation]:
+        end = next((i for i, operation in enumerate(operations) if operation.opcode in _BRANCHES), len(operations))
+        leaving = sorted(self._live.exit - self._plan.homes)
+        self._location = next((operation.location for operation in operations if operation.location), None)
+        later_uses = self._look_ahead(operations, end)
+        for position, operation in enumerate(operations):
+            self._location = operation.location or self._location
+            if position == end:
+                self._fetch([*leaving, *operation.reads])
+            self._run(operation, later_uses[position])
+        self._fetch(leaving)
+        # The successors know each value by its first name.
+        first_names = {self._held[register]: register for register in leaving}
+        return [_renamed(operation, first_names) for operation in self._output]
+
+    def _look_ahead(self, operations: Sequence[Operation], end: int) -> list[dict[int, float | None]]:
+        """For each operation, when each of its registers is next read; None if never."""
+        upcoming = self._next_use
+        upcoming.update({r: _IN_MEMORY if r in self._plan.homes else len(operations) for r in self._live.exit})
+        later_uses: list[dict[int, float | None]] = []
+        for position, operation in reversed(list(enumerate(operations))):
+            later_uses.append({register: upcoming.get(register) for register in (*operation.reads, *operation.writes)})
+            for register in operation.writes:
+                upcoming.pop(register, None)
+            upcoming.update(dict.fromkeys(operation.reads, min(position, end)))
+        return later_uses[::-1]
+
+    def _run(self, operation: Operation, later_uses: dict[int, float | None]) -> None:
+        reads, writes = operation.reads, operation.writes
+        self._fetch(reads)
+        names = {register: self._held[register] for register in reads}
+        for register in names.keys() - set(writes):
+            if later_uses[register] is None:
+                self._drop(register)
+        for register in writes:
+            if register not in self._held:
+                self._admit(register, later_uses)
+            names[register] = self._held[register]
+            self._unsaved.add(register)
+            self._made_at[register] = self._location
+            self._return_slot(register)
+        self._output.append(_renamed(operation, names))
+        for register, use in later_uses.items():
+            if use is None:
+                self._drop(register)
+            elif use == _IN_MEMORY:
+                self._evict(register)
+            else:
+                self._next_use[register] = use
+
+    def _fetch(self, registers: Sequence[int]) -> None:
+        """Bring values into registers."""
+        for register in registers:
+            if register not in self._held:
+                name = self._admit(register, registers)
+                if recipe := self._plan.recipes.get(register):
+                    self._output.append(_renamed(recipe, {register: name}))
+                else:
+                    self._output += self._plan.frame.load(name, self._slot(register), self._location)
+
+    def _admit(self, register: int, needed: Iterable[int]) -> int:
+        """Make room for a value without evicting those that are ``needed``, and name its register."""
+        self._pressure.add(register)
+        limit, kept = self._plan.limit, set(needed)
+        while self._pressure.gprs > limit:
+            victims = [held for held in self._held if held not in kept and self._pressure.is_eased_by(held, limit)]
+            if not victims:
+                break
+            self._evict(max(victims, key=lambda victim: (victim in self._plan.recipes, self._next_use[victim])))
+        self._held[register] = self._plan.function.new_register(self._plan.function.classes[register])
+        return self._held[register]
+
+    def _evict(self, register: int) -> None:
+        name = self._held.pop(register)
+        self._pressure.remove(register)
+        if register in self._unsaved and register not in self._plan.recipes:
+            self._output += self._plan.frame.store(
+                name, self._slot(register), self._made_at.get(register, self._location)
+            )
+        self._unsaved.discard(register)
+
+    def _drop(self, register: int) -> None:
+        """Forget a value that is dead."""
+        if self._held.pop(register, None) is not None:
+            self._pressure.remove(register)
+        self._unsaved.discard(register)
+        self._return_slot(register)
+
+    def _slot(self, register: int) -> int:
+        if register in self._plan.slots and (register in self._live.entry or register in self._live.exit):
+            return self._plan.slots[register]
+        if register not in self._slots:
+            self._slots[register] = self._plan.frame.allocate(register, self._taken)
+            self._taken |= self._slots[register]
+        return self._slots[register]
+
+    def _return_slot(self, register: int) -> None:
+        self._taken &= ~self._slots.pop(register, 0)
+
+
+def _recipes(function: Function) -> dict[int, Operation]:
+    """Values that one ALU operation makes from constants alone."""
+    writers = Counter(register for operation in function.operations() for register in operation.writes)
+    recipes = {}
+    for operation in function.operations():
+        if len(operation.operands) == 1 and (result := operation.operands[0]).is_written and not result.lane:
+            physical = operation.physical_registers
+            is_constant = "$pred_sel_off" in physical and physical - {"$pred_sel_off"} <= _CONSTANT_SOURCES
+            if writers[result.register] == 1 and is_constant and not operation.opcode.startswith("LDS_"):
+                recipes[result.register] = operation
+    return recipes
+
+
+def _sink_predicate(function: Function, block: Block) -> None:
+    """Set a branch's predicate last: a clause that began after it would run under the narrowed mask."""
+    operations = block.operations
+    position = next((i for i, operation in enumerate(operations) if operation.opcode == "PRED_X"), None)
+    jump = next((i for i, operation in enumerate(operations) if operation.opcode == "JUMP_COND"), None)
+    if position is None or jump is None or jump == position + 1:
+        return
+    predicate = operations.pop(position)
+    operations.insert(jump - 1, predicate)
+    if predicate.reads:
+        (operand,), copy = predicate.operands, function.new_register(ANY_CHANNEL)
+        operations[jump - 1] = dataclasses.replace(predicate, operands=(operand._replace(register=copy, lane=""),))
+        operations.insert(position, parse_operation(f"%{copy} = COPY %{operand.register}{operand.lane}"))
+
+
+def _renamed(operation: Operation, names: dict[int, int]) -> Operation:
+    if names.keys().isdisjoint(operand.register for operand in operation.operands):
+        return operation
+    operands = tuple(o._replace(register=names.get(o.register, o.register)) for o in operation.operands)
+    return dataclasses.replace(operation, operands=operands)
+
+
+def _union(masks: Iterable[int]) -> int:
+    union = 0
+    for mask in masks:
+        union |= mask
+    return union
