@@ -3,7 +3,7 @@
 import math
 import numbers
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
@@ -21,12 +21,14 @@ from kernelscope.source import Source
 from kernelscope.toolchain.runner import DEFAULT_SECONDS, Runner
 from kernelscope.variants import Sweep, Variant, expand
 
+Input = str | os.PathLike[str] | Sequence[os.PathLike[str]] | Source
+
 DEFAULT_DEVICES = "Turks,Cypress"
 _MAX_SECONDS = 86_400
 
 
 def analyze(
-    source: str | os.PathLike[str] | Source,
+    source: Input,
     devices: str | Iterable[str] = DEFAULT_DEVICES,
     options: str | Sequence[str] = "",
     sweep: Sweep | None = None,
@@ -35,13 +37,14 @@ def analyze(
     executor: Executor | None = None,
     *,
     kernels: str | Iterable[str] | None = None,
+    headers: Mapping[str, str] | None = None,
     timeout: float = DEFAULT_SECONDS,
     progress: Progress | None = None,
 ) -> Report:
     """Compile OpenCL source for some devices, and report on every kernel.
 
     Args:
-        source: OpenCL text as a ``str``, or a file as a ``Path``.
+        source: OpenCL text as a ``str``, a file as a ``Path``, or the files of one program as a list of them.
         devices: Chip or card names, as a list or separated by commas.
         options: OpenCL build options, such as ``"-DN=4 -I inc -cl-fast-relaxed-math"``.
         sweep: Values for macros. Every combination is built as a variant.
@@ -49,6 +52,7 @@ def analyze(
         launch: Sizes and argument values. Its ``local_size`` stands in for ``work_group_size``.
         executor: Runs the builds. By default, a thread for each core.
         kernels: Report on these kernels alone.
+        headers: Text for ``#include`` lines to find, by file name.
         timeout: Seconds that one run of a compiler may take.
         progress: Called with the builds done and the builds in all.
 
@@ -63,6 +67,8 @@ def analyze(
         parse_options(options),
         expand(sweep),
     )
+    if headers:
+        text = text.with_headers(headers)
     if taken := [name for name in sweep or () if name in COLUMNS]:
         raise ArgumentError(f"Cannot sweep {taken[0]}: a column of the statistics has that name. Rename the macro.")
     if not isinstance(timeout, numbers.Real) or not 0 < timeout <= _MAX_SECONDS:
@@ -86,13 +92,15 @@ def analyze(
     return Report(entries, launch)
 
 
-def _source(source: str | os.PathLike[str] | Source) -> Source:
+def _source(source: Input) -> Source:
     if isinstance(source, Source):
         return source
     if isinstance(source, os.PathLike):
         return Source.from_file(Path(source))
+    if isinstance(source, list | tuple) and source and all(isinstance(path, os.PathLike) for path in source):
+        return Source.from_files([Path(path) for path in source])
     if not isinstance(source, str):
-        raise ArgumentError(f"source must be OpenCL text or a Path, not {type(source).__name__}.")
+        raise ArgumentError(f"source must be OpenCL text, a Path or a list of Paths, not {type(source).__name__}.")
     if source.endswith(".cl") and not set(source) & set("\n{;"):
         raise ArgumentError(f"A str is taken as OpenCL text. To read a file, pass Path({source!r}).")
     return Source.from_text(source)

@@ -63,3 +63,5 @@ class BuildResult(Record, frozen=True):
     """Every kernel in the source, selected or not."""
     includes: tuple[str, ...] = ()
     """The user's files that the source included."""
+    imported_from: str | None = None
+    """The file or paste that another tool's output was read from. Such a build cannot be repeated."""

@@ -78,6 +78,8 @@ def run_build(build: Build, llvm: Llvm, compiler: str, runner: Runner) -> BuildR
 
 
 def _generate(job: Job, build: Build, program: Program, kernel: Signature) -> Outcome:
+    if refusal := program.refusals.get(kernel.name):
+        return Outcome.failed(kernel.name, refusal)
     try:
         return Outcome.of(target_for(build.device).back_end(job, build, program, kernel))
     except BuildError as error:

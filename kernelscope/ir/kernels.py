@@ -3,6 +3,7 @@
 import ctypes
 from pathlib import Path
 
+from kernelscope.frontend.locations import MAIN_FILE
 from kernelscope.ir.capi import Ref, array, llvm, sized_text
 from kernelscope.ir.module import INTERNAL_LINKAGE, Module, attribute_kind, name_of, parameters
 from kernelscope.listing import Argument, Signature, Space
@@ -39,8 +40,7 @@ def signature_of(module: Module, kernel: Ref) -> Signature:
         alignment = llvm.ABIAlignmentOfType(module.layout, passed)
         arguments.append(Argument(name, _opencl_type(kind), space, module.size_of(passed), alignment, read_only))
     size = numbers("reqd_work_group_size")
-    program = llvm.GetSubprogram(kernel)
-    line = llvm.DISubprogramGetLine(program) if program else None
+    line = _line(kernel)
     return Signature(name_of(kernel), tuple(arguments), (size[0], size[1], size[2]) if size else None, line)
 
 
@@ -52,6 +52,13 @@ def isolate(module: Module, name: str) -> Ref:
             llvm.SetLinkage(value, INTERNAL_LINKAGE)
     module.run_passes("globaldce")
     return kernel
+
+
+def _line(kernel: Ref) -> int | None:
+    """Where the kernel is declared, unless that is in an included file."""
+    program = llvm.GetSubprogram(kernel)
+    in_main = program and sized_text(llvm.DIFileGetFilename, llvm.DIScopeGetFile(program)).endswith(MAIN_FILE)
+    return llvm.DISubprogramGetLine(program) if in_main else None
 
 
 def _opencl_type(kind: str) -> str:
