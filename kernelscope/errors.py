@@ -28,6 +28,14 @@ class CompileError(KernelscopeError):
     """The source builds on none of the chosen devices. The message holds the compiler's diagnostics."""
 
 
+class SimulationError(KernelscopeError):
+    """A simulated kernel did something undefined, or something that the simulator does not model."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
 class BuildError(KernelscopeError):
     """One kernel or one device failed. It becomes a row of the report and never reaches the caller."""
 

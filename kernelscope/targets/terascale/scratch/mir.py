@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _REGISTER = re.compile(r"((?:(?:undef|dead|killed|early-clobber|implicit-def|implicit) )*)%(\d+)(\.sub\d)?(?::\w+)?")
-_CLASS = re.compile(r"- \{ id: (\d+), class: (\w+),")
+_CLASS = re.compile(r"- \{ id: (\d+), class: (\w+)")
 _REGISTER_LIST = re.compile(r"^registers:.*?(?=^\w)", re.MULTILINE | re.DOTALL)
 _MARKER = re.compile(r"^!kernelscope\.(\w+) = !\{(!\d+)\}", re.MULTILINE)
 _OPCODE = re.compile(r"\b[A-Z]\w+")
