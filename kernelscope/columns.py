@@ -49,13 +49,19 @@ COLUMNS = {
         "Scratch memory in registers: 16 bytes on TeraScale, else 4.",
         "ScratchRegs",
     ),
-    "spill_stores": Column("Spills", "Int64", "compiler", "Instructions that spill a register."),
-    "spill_loads": Column("Reloads", "Int64", "compiler", "Instructions that reload a spilled register."),
+    "spill_stores": Column("Spills", "Int64", "compiler", "Instructions that spill a register to memory."),
+    "spill_loads": Column("Reloads", "Int64", "compiler", "Instructions that reload a spilled register from memory."),
+    "register_spills": Column(
+        "Reg spills",
+        "Int64",
+        "compiler",
+        "Instructions that spill into another register file: SGPRs to VGPR lanes, VGPRs to AGPRs. They use no memory.",
+    ),
     "lds_bytes": Column(
         "LDS B",
         "Int64",
         "compiler",
-        "Bytes of local memory that the kernel declares for each work-group.",
+        "Local memory of each work-group in bytes: what the kernel declares, plus the local arguments that you sized.",
         "LDSSize",
     ),
     "work_group_size": Column(
@@ -65,7 +71,9 @@ COLUMNS = {
         "Work-items in a group: the kernel's required size, else the one that you gave, else the device's default.",
         "ThreadsPerWorkGroup",
     ),
-    "waves": Column("Waves", "Float64", "model", "Wavefronts that can be resident on one SIMD."),
+    "waves": Column(
+        "Waves", "Float64", "model", "Wavefronts that can be resident on one SIMD; on NVIDIA, warps on one SM."
+    ),
     "occupancy": Column(
         "Occupancy",
         "Float64",
@@ -73,6 +81,13 @@ COLUMNS = {
         "Resident wavefronts as a share of the most possible. More hide more latency.",
     ),
     "limiter": Column("Limiter", "string", "model", "What keeps more wavefronts from being resident."),
+    "next_step": Column("Next step", "string", "model", "The least change that lets more wavefronts be resident."),
+    "occupancy_note": Column(
+        "Occupancy note",
+        "string",
+        "model",
+        "Says when occupancy is an upper bound, as with a local argument of unknown size, or a launch would fail.",
+    ),
     "alu": Column("ALU", "Int64", "compiler", "ALU instructions in the code; VLIW bundles on TeraScale."),
     "fetch": Column("Fetch", "Int64", "compiler", "Instructions that read memory or images, scratch included."),
     "write": Column("Write", "Int64", "compiler", "Instructions that write memory or images, scratch included."),

@@ -102,6 +102,7 @@ class Figures(Record, frozen=True):
     scratch_regs: int | None = None
     spill_stores: int | None = None
     spill_loads: int | None = None
+    register_spills: int | None = None
     lds_bytes: int | None = None
     work_group_size: int | None = None
     wavefront: int | None = None
@@ -122,6 +123,14 @@ class RegisterFile(Record, frozen=True):
     used: int
     total: int
     granule: int = 1
+    addressable: int | None = None
+    """The most that one wavefront can have, where that is less than ``total``."""
+    banks: int = 1
+    """There are this many files of ``total``, and a wavefront's registers all lie in one."""
+    min_waves: int = 0
+    """Wavefronts that fit however many registers each has."""
+    shared_prefixes: tuple[str, ...] = ()
+    """Registers of other names that come out of this file and count in ``used``."""
 
 
 class Residency(Record, frozen=True):
@@ -135,6 +144,14 @@ class Residency(Record, frozen=True):
     lds_total: int | None = None
     lds_granule: int = 1
     lds_reserved: int = 0
+    lds_limit: int | None = None
+    """The most local memory that one work-group can have, where that is less than ``lds_total``."""
+    unit: str = "SIMD"
+    """What the vendor counts wavefronts on. A compute unit has ``simds`` of them."""
+    max_single_wave_groups: int | None = None
+    """Stands for ``max_groups`` where a work-group is one wavefront."""
+    whole_groups: bool = True
+    """False where the vendor's own figure counts the wavefronts that fit, even if they make no whole group."""
 
 
 class Listing(Record, frozen=True):

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from msgspec import structs
 
-from kernelscope.analysis.occupancy import occupancy_of
+from kernelscope.analysis.occupancy import local_argument_bytes, occupancy_of
 from kernelscope.columns import COLUMNS
 from kernelscope.launch import Launch
 from kernelscope.report import Row
@@ -41,5 +41,9 @@ def _record(row: Row, launch: Launch | None) -> dict[str, Any]:
                 "waves": occupancy.waves,
                 "occupancy": occupancy.fraction,
                 "limiter": occupancy.limiter,
+                "next_step": occupancy.next_step,
+                "occupancy_note": occupancy.note,
             }
+        if passed := local_argument_bytes(listing, launch, entry.variant):
+            record["lds_bytes"] = (listing.figures.lds_bytes or 0) + passed
     return record

@@ -1,57 +1,74 @@
-"""Find cards by chip, card or family name."""
+"""Find cards by chip, card, processor or family name."""
 
-import csv
 import difflib
-import functools
-import re
+import string
 from collections.abc import Iterable
 from pathlib import Path
 
-import msgspec
-
+from kernelscope.devices.builtin import builtin_cards, match_device, name_key, processors
+from kernelscope.devices.card_files import SUFFIXES, installed_files, read_cards
 from kernelscope.devices.device import Device
 from kernelscope.errors import ArgumentError
 
-_BRANDS = re.compile(r"\b(amd|ati|nvidia|radeon|geforce|instinct|tesla)(?![a-z])|\((tm|r)\)")
+_TARGET_GROUPS = {"terascale": ("terascale", "amd"), "amdgcn": ("amd",), "nvidia": ("nvidia",)}
+_SERIES = ("gcn", "rdna", "cdna")
+_SHORT_NAMES = ("MI50", "MI100", "MI210", "MI250X", "MI300X", "T4", "A100", "H100")  # whose full names have spaces
 
 
-@functools.cache
 def catalogue() -> tuple[Device, ...]:
-    """Every known card, oldest first."""
-    with Path(__file__).with_name("cards.csv").open(encoding="utf-8", newline="") as file:
-        rows = [{key: value for key, value in row.items() if value} for row in csv.DictReader(file)]
-    return tuple(msgspec.convert(rows, list[Device], strict=False))
+    """Every known card, oldest first, then the user's own. One of theirs replaces a card of its name."""
+    own = [card for path in installed_files() for card in read_cards(path)]
+    return tuple({name_key(card.name): card for card in (*builtin_cards(), *own)}.values())
+
+
+def device_groups() -> dict[str, tuple[Device, ...]]:
+    """The cards that each group name selects."""
+    groups: dict[str, tuple[Device, ...]] = {}
+    for card in catalogue():
+        family = name_key(card.family)
+        series = [name for name in _SERIES if name == family.rstrip(string.digits)]
+        for name in dict.fromkeys((family, *series, *_TARGET_GROUPS[card.target], "all")):
+            groups[name] = (*groups.get(name, ()), card)
+    return groups
 
 
 def device_names() -> list[str]:
     """The names to offer for completion."""
-    return list(dict.fromkeys(name for card in catalogue() for name in (card.codename, card.name)))
+    cards = [name for card in catalogue() for name in (card.codename, card.name)]
+    return list(dict.fromkeys((*cards, *_SHORT_NAMES, *device_groups(), *processors())))
 
 
 def find_device(name: str) -> Device:
     """The card with this card, chip or processor name. Of several with one chip, the first listed."""
-    for field in ("name", "codename", "llvm_cpu"):
-        for card in catalogue():
-            if _key(getattr(card, field)) == _key(name):
-                return card
-    known = {_key(known): known for known in device_names()}
-    near = [key for key in known if _key(name) and _key(name) in key]
-    near += difflib.get_close_matches(_key(name), known, 3, 0.5)
+    if device := match_device(name, catalogue()):
+        return device
+    wanted = name_key(name)
+    if group := device_groups().get(wanted):
+        raise ArgumentError(f"{name!r} is a group of cards. Name one of them, such as {group[0].name}.")
+    known = {name_key(known): known for known in device_names()}
+    near = [key for key in known if wanted and wanted in key] + difflib.get_close_matches(wanted, known, 3, 0.5)
     names = [known[key] for key in dict.fromkeys(near)][:3]
     hint = f" Did you mean {' or '.join(names)}?" if names else ""
     raise ArgumentError(f"Unknown device {name!r}.{hint} `kernelscope devices` lists them all.")
 
 
 def select_devices(names: str | Iterable[str]) -> dict[str, Device]:
-    """Cards by the name that the user gave, from a list or from names separated by commas."""
+    """Cards by the name that the user gave, from a list or from names separated by commas.
+
+    A group, or the path of a card file, stands for the names of its cards.
+    """
     items = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    if not all(isinstance(item, str) for item in items):
+    if not all(isinstance(item, str | Path) for item in items):
         raise ArgumentError(f'devices must be names, as in "Turks,Cypress", not {names!r}.')
     given = [name.strip() for item in items for name in str(item).split(",") if name.strip()]
     if not given:
         raise ArgumentError("No device is named. Try Turks,Cypress; `kernelscope devices` lists them all.")
-    return {name: find_device(name) for name in given}
+    return {label: device for name in given for label, device in _expand(name).items()}
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", _BRANDS.sub("", name.lower()))
+def _expand(name: str) -> dict[str, Device]:
+    if name.lower().endswith(SUFFIXES):
+        return {card.name: card for card in read_cards(Path(name))}
+    if not match_device(name, catalogue()) and (group := device_groups().get(name_key(name))):
+        return {card.name: card for card in group}
+    return {name: find_device(name)}
