@@ -22,6 +22,7 @@ def free_channels(function: Function) -> None:
                 pinned.add(operand.register)
     for register in long_lived - pinned:
         if len(channels(function.classes[register])) == 1:
+            function.preferred.setdefault(register, function.classes[register])
             function.classes[register] = ANY_CHANNEL
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 _REGISTER = re.compile(r"((?:(?:undef|dead|killed|early-clobber|implicit-def|implicit) )*)%(\d+)(\.sub\d)?(?::\w+)?")
 _CLASS = re.compile(r"- \{ id: (\d+), class: (\w+)")
 _REGISTER_LIST = re.compile(r"^registers:.*?(?=^\w)", re.MULTILINE | re.DOTALL)
 _MARKER = re.compile(r"^!kernelscope\.(\w+) = !\{(!\d+)\}", re.MULTILINE)
+_STACK_OBJECT = re.compile(r"size: (\d+),\s+alignment: (\d+),\s+stack-id")
 _OPCODE = re.compile(r"\b[A-Z]\w+")
 _BLOCK = re.compile(r"\bbb\.(\d+)")
 _PHYSICAL = re.compile(r"\$\w+")
@@ -50,13 +51,14 @@ class Operation:
     def physical_registers(self) -> set[str]:
         return set(_PHYSICAL.findall(self.template))
 
-    def render(self, registers: Sequence[int]) -> str:
-        """The text, with these registers as its operands."""
-        named = tuple(f"{o.flags}%{number}{o.lane}" for o, number in zip(self.operands, registers, strict=True))
+    def with_operands(self, names: Sequence[str]) -> "Operation":
+        """This instruction with physical registers in place of its virtual ones."""
+        return Operation(self.opcode, (self.template % tuple(names)).replace("%", "%%"), (), self.location, self.memory)
+
+    def render(self) -> str:
+        text = self.template % tuple(f"{each.flags}%{each.register}{each.lane}" for each in self.operands)
         comma = "" if self.template.endswith(self.opcode) else ","
-        return (
-            self.template % named + (f"{comma} debug-location {self.location}" if self.location else "") + self.memory
-        )
+        return text + (f"{comma} debug-location {self.location}" if self.location else "") + self.memory
 
 
 @dataclass
@@ -78,6 +80,17 @@ class Function:
     classes: dict[int, str]
     blocks: list[Block]
     markers: dict[str, str]
+    preferred: dict[int, str] = field(default_factory=dict)
+    """For a scalar that may take any channel, the class whose channel fills its VLIW slot best."""
+
+    def copy(self) -> "Function":
+        blocks = [replace(block, operations=list(block.operations)) for block in self.blocks]
+        return replace(self, classes=dict(self.classes), blocks=blocks, preferred=dict(self.preferred))
+
+    @property
+    def stack_words(self) -> int:
+        """At most how many words the temporaries take that LLVM has put on its own stack."""
+        return sum(-(-(int(size) + int(alignment)) // 4) for size, alignment in _STACK_OBJECT.findall(self.header))
 
     def operations(self) -> Iterator[Operation]:
         return (operation for block in self.blocks for operation in block.operations)
@@ -87,12 +100,18 @@ class Function:
         self.classes[number] = register_class
         return number
 
+    def register_like(self, register: int) -> int:
+        number = self.new_register(self.classes[register])
+        if register in self.preferred:
+            self.preferred[number] = self.preferred[register]
+        return number
+
     def render(self) -> str:
         listed = "".join(f"  - {{ id: {number}, class: {name} }}\n" for number, name in self.classes.items())
         lines = [_REGISTER_LIST.sub(lambda _: f"registers:\n{listed}", self.header, count=1) + "body: |"]
         for block in self.blocks:
             live_in = [f"liveins: {', '.join(block.live_in)}"] if block.live_in else []
-            body = [each.render([operand.register for operand in each.operands]) for each in block.operations]
+            body = [operation.render() for operation in block.operations]
             lines += [f"  {block.label}", *(f"    {line}" for line in (*block.attributes, *live_in, "", *body)), ""]
         return "\n".join([*lines, "...", ""])
 

@@ -92,7 +92,7 @@ def peak(block: Block, live: Liveness, classes: Mapping[int, str]) -> tuple[int,
 
 
 def gprs_needed(function: Function) -> int:
-    """A lower bound on what the register allocator will use."""
+    """The most GPRs that live values take at once, if a vector counts whole while any lane of it is live."""
     return max(peak(*each, function.classes)[0] for each in zip(function.blocks, find_liveness(function), strict=True))
 
 

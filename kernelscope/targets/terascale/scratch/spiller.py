@@ -1,7 +1,7 @@
 """Spill registers to scratch memory, which LLVM's R600 back end cannot do.
 
-This rewrites scheduled machine IR so that few enough values are live at once, and leaves the allocation to
-LLVM. In each block, the value evicted is the one whose next use is furthest away. Each stay of a value in a
+This rewrites scheduled machine IR so that few enough values are live at once.
+In each block, the value evicted is the one whose next use is furthest away. Each stay of a value in a
 register gets a new virtual register, so the allocator need not put it back where it was.
 """
 
@@ -15,7 +15,7 @@ from kernelscope.errors import BuildError
 from kernelscope.targets.terascale.scratch.frame import MAX_FRAME_BYTES, Frame
 from kernelscope.targets.terascale.scratch.homes import choose_homes
 from kernelscope.targets.terascale.scratch.mir import Block, Function, Operation, parse_operation
-from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, Liveness, Pressure, find_liveness
+from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, Liveness, Pressure, channels, find_liveness
 
 _BRANCHES = ("PRED_X", "JUMP_COND", "JUMP", "RETURN")
 _CONSTANT_SOURCES = {"$alu_const", "$alu_literal_x", "$zero", "$one", "$one_int", "$half", "$neg_one", "$neg_half"}
@@ -71,6 +71,7 @@ class _BlockSpiller:
         self._slots: dict[int, int] = {}
         """Slots that are borrowed for part of this block."""
         self._made_at: dict[int, str | None] = {}
+        self._position = 0
         self._location: str | None = None
         self._output: list[Operation] = []
 
@@ -80,7 +81,7 @@ class _BlockSpiller:
         self._location = next((operation.location for operation in operations if operation.location), None)
         later_uses = self._look_ahead(operations, end)
         for position, operation in enumerate(operations):
-            self._location = operation.location or self._location
+            self._position, self._location = position, operation.location or self._location
             if position == end:
                 self._fetch([*leaving, *operation.reads])
             self._run(operation, later_uses[position])
@@ -142,9 +143,14 @@ class _BlockSpiller:
             victims = [held for held in self._held if held not in kept and self._pressure.is_eased_by(held, limit)]
             if not victims:
                 break
-            self._evict(max(victims, key=lambda victim: (victim in self._plan.recipes, self._next_use[victim])))
-        self._held[register] = self._plan.function.new_register(self._plan.function.classes[register])
+            self._evict(max(victims, key=self._gain))
+        self._held[register] = self._plan.function.register_like(register)
         return self._held[register]
+
+    def _gain(self, victim: int) -> tuple[bool, float]:
+        """What evicting a value buys: its channels, until its next use. Recomputing beats any reload."""
+        width = len(channels(self._plan.function.classes[victim]))
+        return victim in self._plan.recipes, width * (self._next_use[victim] - self._position)
 
     def _evict(self, register: int) -> None:
         name = self._held.pop(register)

@@ -1,0 +1,29 @@
+"""Fit a kernel's machine IR into a register budget. A job for a worker, where it can be stopped."""
+
+from kernelscope.errors import BuildError
+from kernelscope.targets.terascale.scratch.assignment import assign_registers
+from kernelscope.targets.terascale.scratch.channels import free_channels
+from kernelscope.targets.terascale.scratch.mir import parse_function
+from kernelscope.targets.terascale.scratch.pressure import gprs_needed
+from kernelscope.targets.terascale.scratch.spiller import spill
+
+_SPILLER_GPRS = 1  # for the addresses of the frame and of a slot
+_LEAST_LIMIT = 2
+
+
+def fit(machine_ir: str, budget: int, is_cayman: bool) -> tuple[str, int]:
+    """Machine IR with its registers assigned, and the bytes of scratch that it spills to."""
+    original = parse_function(machine_ir)
+    free_channels(original)
+    if gprs_needed(original) <= budget and assign_registers(original, budget) <= budget:
+        return original.render(), 0
+    limit = budget - _SPILLER_GPRS
+    while limit >= _LEAST_LIMIT:
+        function = original.copy()
+        spill_bytes = spill(function, limit, is_cayman)
+        excess = assign_registers(function, budget) - budget
+        if excess <= 0:
+            return function.render(), spill_bytes
+        # Values cannot always be packed as tightly as they are counted.
+        limit -= max(1, min(excess // 2, limit - _LEAST_LIMIT))
+    raise BuildError("unsupported", f"The kernel does not fit in {budget} GPRs, even with all its values spilled.")
