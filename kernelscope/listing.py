@@ -77,6 +77,8 @@ class Argument(Record, frozen=True):
     size: int
     alignment: int
     read_only: bool = False
+    by_reference: bool = False
+    """A struct that the kernel reads through a pointer."""
 
 
 class Signature(Record, frozen=True):
@@ -99,6 +101,8 @@ class Figures(Record, frozen=True):
     max_vgprs: int | None = None
     max_sgprs: int | None = None
     scratch_bytes: int | None = None
+    array_bytes: int | None = None
+    """The part of ``scratch_bytes`` that holds private arrays."""
     scratch_regs: int | None = None
     spill_stores: int | None = None
     spill_loads: int | None = None
@@ -168,10 +172,14 @@ class Listing(Record, frozen=True):
     """The text of earlier stages, by title: "LLVM IR"."""
     notes: tuple[str, ...] = ()
     """What a reader must know so as not to be misled by this kernel's figures."""
+    quoted: dict[str, int | float | str] = {}
+    """For an imported kernel: what the other tool printed beyond ``figures``. A key may be a column of ``stats``."""
+    partial: bool = False
+    """An imported listing that was cut off: its counts are lower bounds, and no time is estimated from it."""
 
     @property
     def instructions(self) -> pd.DataFrame:
-        """A row for each instruction."""
+        """A row for each instruction. ``scratch`` is for memory: a spill to registers has only its label."""
         import pandas as pd
 
         types: dict[str, Any] = {
@@ -187,6 +195,7 @@ class Listing(Record, frozen=True):
             "target": "Int64",
         }
         columns = {name: pd.array([getattr(i, name) for i in self.code], kind) for name, kind in types.items()}
+        columns["scratch"] = pd.array([None if i.scratch_label else i.scratch for i in self.code], "string")
         units = [self.opcodes.get(i.opcode, UNKNOWN_OPCODE).unit for i in self.code]
         return pd.DataFrame(columns).assign(unit=pd.array(units, "string"))
 

@@ -46,4 +46,5 @@ def _record(row: Row, launch: Launch | None) -> dict[str, Any]:
             }
         if passed := local_argument_bytes(listing, launch, entry.variant):
             record["lds_bytes"] = (listing.figures.lds_bytes or 0) + passed
+        record |= listing.quoted
     return record
