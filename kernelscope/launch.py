@@ -30,7 +30,7 @@ class Launch:
     loop trip counts, by source line.
     """
 
-    global_size: Size
+    global_size: Size | None = None
     local_size: Size | None = None
     args: Mapping[str, Any] = field(default_factory=dict)
     trips: Mapping[int, float] = field(default_factory=dict)
