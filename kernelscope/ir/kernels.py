@@ -35,10 +35,14 @@ def signature_of(module: Module, kernel: Ref) -> Signature:
             space = "image"
         elif kind == "sampler_t":
             space = "sampler"
-        passed = _passed_type(kernel, index) or llvm.TypeOf(parameter)
+        struct = _passed_type(kernel, index)
+        passed = struct or llvm.TypeOf(parameter)
         read_only = "const" in qualifiers.split() or access == "read_only"
         alignment = llvm.ABIAlignmentOfType(module.layout, passed)
-        arguments.append(Argument(name, _opencl_type(kind), space, module.size_of(passed), alignment, read_only))
+        if struct:
+            alignment = declared_alignment(kernel, index) or alignment
+        size_bytes = module.size_of(passed)
+        arguments.append(Argument(name, _opencl_type(kind), space, size_bytes, alignment, read_only, bool(struct)))
     size = numbers("reqd_work_group_size")
     line = _line(kernel)
     return Signature(name_of(kernel), tuple(arguments), (size[0], size[1], size[2]) if size else None, line)
@@ -59,6 +63,12 @@ def _line(kernel: Ref) -> int | None:
     program = llvm.GetSubprogram(kernel)
     in_main = program and sized_text(llvm.DIFileGetFilename, llvm.DIScopeGetFile(program)).endswith(MAIN_FILE)
     return llvm.DISubprogramGetLine(program) if in_main else None
+
+
+def declared_alignment(kernel: Ref, index: int) -> int | None:
+    """The alignment of what a pointer parameter points to, if the IR states it."""
+    attribute = llvm.GetEnumAttributeAtIndex(kernel, index + 1, attribute_kind("align"))
+    return int(llvm.GetEnumAttributeValue(attribute)) if attribute else None
 
 
 def _opencl_type(kind: str) -> str:

@@ -1,0 +1,1 @@
+"""Running kernels: in the TeraScale simulator, or on a real device."""

@@ -1,0 +1,1 @@
+"""Piglit's OpenCL tests, run in the simulator: a check of the compiler and the simulator together."""
