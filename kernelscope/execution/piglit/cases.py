@@ -71,7 +71,7 @@ def parse_program(path: Path) -> Program:
 
 
 def _pairs(body: str) -> list[tuple[str, str]]:
-    lines = re.sub(r"\\\s*\n", " ", re.sub(r"#.*", "", body)).splitlines()
+    lines = re.sub(r"\\[ \t]*\n", " ", re.sub(r"#.*", "", body)).splitlines()
     return [(key.strip(), value.strip()) for key, _, value in (line.partition(":") for line in lines) if value]
 
 

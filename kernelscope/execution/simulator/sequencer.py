@@ -72,6 +72,8 @@ class Sequencer:
                 self._run_alu(control)
             case "TEX" | "VTX" | "MEM_RAT":
                 self._transfer(control)
+            case "WAIT_ACK":
+                pass  # writes take effect at once here
             case "PUSH":
                 self._stack.append(self._active)
             case "POP":
