@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from kernelscope import __version__
+from kernelscope.arguments import attach_options
 from kernelscope.errors import ArgumentError, KernelscopeError
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that cannot show a user's text must not stop us
-    arguments = make_parser().parse_args(argv)
+    arguments = make_parser().parse_args(attach_options(sys.argv[1:] if argv is None else argv))
     try:
         return int(arguments.run_command(arguments))
     except KernelscopeError as error:

@@ -1,0 +1,89 @@
+"""The widgets that compile a cell again with other settings."""
+
+import dataclasses
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets
+
+from kernelscope.api import DEFAULT_DEVICES
+from kernelscope.arguments import Request, join_macros
+from kernelscope.devices import catalogue
+from kernelscope.errors import KernelscopeError
+from kernelscope.options import split_words
+from kernelscope.views.markup import fill
+
+Rebuild = Callable[[Request, Callable[[str], None]], None]
+"""Builds a request and shows the result. It tells its progress, as HTML, to the second argument."""
+
+_GROUP_SIZES = ("32", "64", "128", "192", "256", "512", "1024")
+
+
+class Controls:
+    """Devices, build options and work-group size. A change that fails leaves the last result in place."""
+
+    def __init__(self, request: Request, rebuild: Rebuild) -> None:
+        self._request, self._rebuild = request, rebuild
+        sizes = dict.fromkeys([*_GROUP_SIZES, request.work_group_size or _GROUP_SIZES[0]])
+        cards = [(f"{card.name} ({card.codename})", card.name) for card in catalogue()]
+        layout = ipywidgets.Layout()  # shared, since each widget costs a message; the page's CSS sets the sizes
+        self.devices = ipywidgets.Text(
+            ",".join(request.devices) or DEFAULT_DEVICES, description="Devices", continuous_update=False, layout=layout
+        )
+        self.add = ipywidgets.Dropdown(options=[("Add…", ""), *cards], layout=layout, tooltip="Add a card")
+        self.options = ipywidgets.Text(
+            shlex.join(request.options),
+            description="Options",
+            placeholder="-DN=4 -cl-fast-relaxed-math",
+            continuous_update=False,
+            layout=layout,
+            style=self.devices.style,
+        )
+        self.group = ipywidgets.Dropdown(
+            options=[("default", ""), *((size, size) for size in sizes)],
+            value=request.work_group_size or "",
+            description="Work-group",
+            tooltip="The size to plan for in kernels with no reqd_work_group_size",
+            layout=layout,
+            style=self.add.style,
+        )
+        self.status = ipywidgets.HTML(layout=layout)
+        children = [self.devices, self.add, self.options, self.group, self.status]
+        self.box = ipywidgets.Box(children, layout=layout, _dom_classes=["ks-controls"])
+        self.add.observe(self._add_card, "value")
+        for control in (self.devices, self.options, self.group):
+            control.observe(self._changed, "value")
+
+    def bundle(self) -> dict[str, Any]:
+        """The output. Where widgets cannot be shown, it is blank."""
+        return {**self.box._repr_mimebundle_(), "text/html": "", "text/plain": ""}
+
+    def _add_card(self, _change: object) -> None:
+        if card := self.add.value:
+            self.add.value = ""
+            self.devices.value = ",".join(filter(None, [self.devices.value.strip(", "), card]))
+
+    def _changed(self, _change: object) -> None:
+        try:
+            request = dataclasses.replace(
+                self._request,
+                devices=(self.devices.value,),
+                options=join_macros(split_words(self.options.value)),
+                work_group_size=self.group.value or None,
+            )
+            self._rebuild(request, self._say)
+        except (KernelscopeError, KeyboardInterrupt) as error:
+            self._say(fill("status.html", error=str(error) or "Interrupted.", flags=None))
+        else:
+            self._say(fill("status.html", error=None, flags=_flags(request)))
+
+    def _say(self, html: str) -> None:
+        self.status.value = str(html)
+
+
+def _flags(request: Request) -> str:
+    """What gives this result on the magic's line."""
+    options = ["-o", shlex.join(request.options)] if request.options else []
+    size = ["--work-group-size", request.work_group_size] if request.work_group_size else []
+    return shlex.join(["--devices", *request.devices, *options, *size])

@@ -1,0 +1,45 @@
+"""Templates, and the styles and scripts that go with them."""
+
+import base64
+import functools
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+_HERE = Path(__file__).parent
+# In the order in which they define what the next ones use.
+_SCRIPTS = ("dom.js", "scroller.js", "source.js", "code.js", "explorer.js", "table.js", "main.js")
+_STYLES = ("report.css", "explorer.css")
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    auto_reload=False,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def fill(template: str, **values: object) -> Markup:
+    """A template, with every value escaped that is not Markup already."""
+    return Markup(_TEMPLATES.get_template(template).render(values))
+
+
+def image_uri(svg: str) -> str:
+    """An untrusted notebook drops inline SVG, but shows it as the source of an image."""
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+@functools.cache
+def assets() -> Markup:
+    """The style and script elements. Each output carries its own, so that it needs no other cell."""
+    return fill("assets.html", style=_joined(_STYLES), script=_joined(_SCRIPTS))
+
+
+def _joined(names: tuple[str, ...]) -> Markup:
+    """Less indentation and comment lines, which every saved output would repeat."""
+    texts = [(_HERE / "static" / name).read_text(encoding="utf-8") for name in names]
+    lines = [line.strip() for text in texts for line in text.splitlines()]
+    return Markup("\n".join(line for line in lines if line and not line.startswith(("//", "/*"))))

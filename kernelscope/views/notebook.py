@@ -1,0 +1,113 @@
+"""Show reports in a notebook.
+
+Results are plain outputs, which survive saving. Only the controls are widgets, and they redraw the results
+through display handles.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from IPython.core.getipython import get_ipython
+from IPython.display import display
+
+from kernelscope.arguments import Request
+from kernelscope.report import Report
+from kernelscope.source import Source
+from kernelscope.views import page
+from kernelscope.views.charts import figure, svg
+from kernelscope.views.charts.comparison import comparison
+from kernelscope.views.markup import fill
+from kernelscope.views.overview import Overview
+from kernelscope.views.text import summary_text
+
+Bundle = dict[str, Any]
+"""One output, by MIME type."""
+
+_NOTHING: Bundle = {"text/html": "", "text/plain": ""}
+_PROGRESS_SECONDS = 0.25
+
+
+class _Outputs:
+    """The outputs of one cell, which can be replaced in place."""
+
+    def __init__(self) -> None:
+        self._handles: list[Any] = []
+
+    def show(self, bundles: Sequence[Bundle], start: int = 0) -> None:
+        for place, bundle in enumerate(bundles, start):
+            if place < len(self._handles):
+                self._handles[place].update(bundle, raw=True)
+            else:
+                self._handles.append(display(bundle, raw=True, display_id=True))  # type: ignore[no-untyped-call]
+
+    def clear(self) -> None:
+        self.show([_NOTHING] * len(self._handles))
+
+
+def show(report: Report) -> None:
+    """Show a report, with no controls."""
+    if _is_terminal():
+        from kernelscope.views.terminal import print_report
+
+        print_report(report)
+    else:
+        _Outputs().show([bundle for bundle in bundles(report) if bundle is not _NOTHING])
+
+
+def bundles(report: Report, *, follows_controls: bool = False) -> list[Bundle]:
+    """The page and the chart."""
+    overview = Overview(report)
+    html = page.fragment(overview, follows_controls=follows_controls)
+    chart = comparison(overview)
+    return [
+        {"text/html": str(html), "text/plain": summary_text(overview)},
+        {figure.MIME_TYPE: figure.figure(chart), "text/html": str(svg.picture(chart)), "text/plain": chart.description}
+        if chart
+        else _NOTHING,
+    ]
+
+
+def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *, static: bool) -> None:
+    """Build, with progress, and show the result. ``bind`` gets this report and each that the controls make."""
+    if _is_terminal():
+        bind(report := request.run(source))
+        show(report)
+        return
+    outputs = _Outputs()
+    try:
+        report = request.run(source, progress_reporter(lambda html: outputs.show([{"text/html": html}])))
+        bind(report)
+        results = bundles(report, follows_controls=not static)
+    except BaseException:
+        outputs.clear()
+        raise
+    if static:
+        outputs.show([bundle for bundle in results if bundle is not _NOTHING])
+        return
+    from kernelscope.views.controls import Controls
+
+    def rebuild(changed: Request, say: Callable[[str], None]) -> None:
+        bind(report := changed.run(source, progress_reporter(say)))
+        outputs.show(bundles(report, follows_controls=True), start=1)
+
+    outputs.show([Controls(request, rebuild).bundle(), *results])
+
+
+def progress_reporter(say: Callable[[str], None]) -> Callable[[int, int], None]:
+    """A progress callback that passes HTML to ``say``, a few times a second at most."""
+    due = 0.0
+
+    def report(done: int, total: int) -> None:
+        nonlocal due
+        if done < total and time.monotonic() >= due:
+            due = time.monotonic() + _PROGRESS_SECONDS
+            say(str(fill("progress.html", done=done, total=total)))
+
+    return report
+
+
+def _is_terminal() -> bool:
+    """Whether this is IPython in a terminal, which shows no HTML."""
+    shell: Any = get_ipython()
+    return shell is None or "text/html" not in shell.display_formatter.active_types

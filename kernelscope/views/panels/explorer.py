@@ -1,0 +1,109 @@
+"""Listings beside their source.
+
+Each listing travels twice: compressed, for the script that draws the explorer, and as plain HTML, for where no
+script runs. Both are filled worst kernel first until their share of the output is spent.
+"""
+
+import base64
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from markupsafe import Markup
+
+from kernelscope.source import Source
+from kernelscope.views.highlight import highlight_source
+from kernelscope.views.markup import fill
+from kernelscope.views.overview import Overview, Result
+from kernelscope.views.plain import plain_listing, plain_source
+from kernelscope.views.subject import Subject
+from kernelscope.views.tabs import code_tabs, drawn_tabs
+
+MAX_LISTINGS = 48
+_PACKED_BYTES = 800_000
+_PLAIN_BYTES = 500_000
+_MAX_INSTRUCTIONS = 100_000  # in all, which bounds the time to render
+
+
+@dataclass(frozen=True)
+class _Packed:
+    subject: Subject
+    data: str
+
+
+def render(overview: Overview) -> Markup:
+    subjects = (
+        Subject(result, listing, overview.report.launch)
+        for result in _by_interest(overview)[:MAX_LISTINGS]
+        if (listing := result.row.outcome.listing()) and listing.code
+    )
+    return explorer(subjects, len(overview.worst_first))
+
+
+def explorer(subjects: Iterator[Subject], total: int) -> Markup:
+    """Opens on the first subject, which is always there. ``total`` counts the listings that exist."""
+    packed = list(_within_budget(subjects))
+    if not packed:
+        return Markup()
+    sources = list(dict.fromkeys(each.subject.source for each in packed))
+    listings = [
+        {
+            "row": each.subject.result.index,
+            "title": each.subject.result.title,
+            "verdict": each.subject.result.verdict,
+            "source": sources.index(each.subject.source),
+            "data": each.data,
+        }
+        for each in packed
+    ]
+    return fill(
+        "explorer.html",
+        payload={"listings": listings, "sources": [_pack(_source_data(source)) for source in sources]},
+        plain=_plain([each.subject for each in packed]),
+        sources=[plain_source(source) for source in sources[:2]],
+        shown=len(packed),
+        total=total,
+    )
+
+
+def _by_interest(overview: Overview) -> list[Result]:
+    """The worst build of each kernel on each device, then the best, then the rest from the worst down."""
+    families: dict[tuple[str | None, str], list[Result]] = {}
+    for result in overview.worst_first:
+        families.setdefault((result.row.kernel, result.row.entry.device), []).append(result)
+    ends = [family[end] for end in (0, -1) for family in families.values()]
+    return list({result.index: result for result in [*ends, *overview.worst_first]}.values())
+
+
+def _within_budget(subjects: Iterator[Subject]) -> Iterator[_Packed]:
+    size = instructions = 0
+    for subject in subjects:
+        instructions += len(subject.listing.code)
+        if size and instructions > _MAX_INSTRUCTIONS:
+            return
+        data = _pack({"facts": fill("facts.html", subject=subject), "tabs": code_tabs(subject) + drawn_tabs(subject)})
+        if size and size + len(data) > _PACKED_BYTES:
+            return
+        size += len(data)
+        yield _Packed(subject, data)
+
+
+def _plain(subjects: Sequence[Subject]) -> list[Markup]:
+    """A listing may take what the others leave, less a little for each that is still to come."""
+    parts: list[Markup] = []
+    left = _PLAIN_BYTES
+    for place, subject in enumerate(subjects):
+        reserved = (len(subjects) - place - 1) * _PLAIN_BYTES // (2 * len(subjects))
+        parts.append(plain_listing(subject, left - reserved, is_first=place == 0))
+        left -= len(parts[-1])
+    return parts
+
+
+def _source_data(source: Source) -> dict[str, Any]:
+    return {"name": source.name, "first": source.first_line, "lines": highlight_source(source.text)}
+
+
+def _pack(value: object) -> str:
+    return base64.b64encode(zlib.compress(msgspec.json.encode(value, enc_hook=str), 4)).decode()

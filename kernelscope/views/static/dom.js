@@ -1,0 +1,29 @@
+// Making elements, and reading what Python packed.
+
+function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function button(label, title, onclick, className = "") {
+  return element("button", { type: "button", title, onclick, className }, label);
+}
+
+function escapeHtml(text) {
+  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+function largest(numbers) {
+  return numbers.reduce((most, number) => Math.max(most, number), 0);
+}
+
+function brief(number) {
+  return number.toLocaleString("en", { notation: number < 1e4 ? "standard" : "compact", maximumSignificantDigits: 4 });
+}
+
+// JSON, deflated, in base 64.
+function unpack(text) {
+  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}

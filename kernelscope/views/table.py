@@ -1,0 +1,78 @@
+"""The layout of the statistics table, in any medium."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kernelscope.columns import COLUMNS, Column
+from kernelscope.views.overview import Result
+
+MISSING = "n/a"
+
+_GROUPS = {
+    "Registers": ("vgprs", "vgpr_budget", "sgprs", "agprs", "register_spills"),
+    "Scratch": ("scratch_bytes", "scratch_regs", "spill_stores", "spill_loads"),
+    "Instructions": ("alu", "fetch", "write", "packing"),
+    "Occupancy": ("occupancy", "limiter", "waves"),
+    "Estimate": ("throughput", "bottleneck", "est_cycles"),
+    "Sizes": ("lds_bytes", "code_bytes", "work_group_size", "required_x", "required_y", "required_z"),
+    "Device limits": ("wavefront", "max_vgprs", "max_sgprs", "max_lds_bytes"),
+}
+_SHOWN_ELSEWHERE = ("kernel", "device", "variant", "status", "message", "compiler", "next_step", "occupancy_note")
+_SHARES = ("occupancy", "packing")
+_ORIGINS = {
+    "input": "From your source or options.",
+    "compiler": "From the compiler's output.",
+    "catalogue": "From the catalogue of cards.",
+    "model": "From a model.",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column as it is shown."""
+
+    name: str
+    column: Column
+
+    @property
+    def is_number(self) -> bool:
+        return self.column.dtype != "string"
+
+    @property
+    def is_share(self) -> bool:
+        return self.name in _SHARES
+
+    @property
+    def explanation(self) -> str:
+        column = self.column
+        alias = f" KernelAnalyzer2 calls it {column.analyzer2}." if column.analyzer2 else ""
+        return f"{column.meaning} {_ORIGINS.get(column.origin, '')} In stats: {self.name}.{alias}"
+
+    def text(self, result: Result) -> str:
+        value = result.values[self.name]
+        if value is None:
+            return MISSING
+        if self.is_share:
+            is_bound = self.name == "occupancy" and "upper bound" in (result.values["occupancy_note"] or "")
+            bound = "≤" if is_bound else ""
+            return f"{bound}{value:.0%}"
+        if isinstance(value, float):
+            return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+        return str(value)
+
+
+def field_groups(results: Sequence[Result]) -> dict[str, list[Field]]:
+    """The columns of figures, under headings. Empty ones are left out, unless KernelAnalyzer2 had them."""
+    placed = {*_SHOWN_ELSEWHERE, *(name for names in _GROUPS.values() for name in names)}
+    groups = _GROUPS | {"More": tuple(name for name in COLUMNS if name not in placed)}
+
+    def is_shown(name: str) -> bool:
+        return bool(COLUMNS[name].analyzer2) or any(result.values[name] is not None for result in results)
+
+    shown = {title: [Field(n, COLUMNS[n]) for n in names if is_shown(n)] for title, names in groups.items()}
+    return {title: fields for title, fields in shown.items() if fields}
+
+
+def key_fields(*, swept: bool) -> list[Field]:
+    """The columns that say which row this is."""
+    return [Field(name, COLUMNS[name]) for name in ("kernel", "device", "variant") if swept or name != "variant"]

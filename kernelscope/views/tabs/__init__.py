@@ -1,0 +1,37 @@
+"""The tabs of the explorer. Each shows one side of a listing."""
+
+from typing import Any, Protocol
+
+from markupsafe import Markup
+
+from kernelscope.views.subject import Subject
+from kernelscope.views.tabs import graph, mix, occupancy, registers
+from kernelscope.views.tabs.code import code_tabs
+
+__all__ = ["Tab", "code_tabs", "drawn_tabs", "plain_tabs"]
+
+
+class Tab(Protocol):
+    """A module that draws one tab.
+
+    A click on an element with ``data-instruction`` (an index into the code) or ``data-line`` goes there.
+    """
+
+    TITLE: str
+    BESIDE_SOURCE: bool
+
+    def render(self, subject: Subject) -> Markup:
+        """Empty if the tab does not apply."""
+
+
+TABS: tuple[Tab, ...] = (occupancy, registers, graph, mix)
+_NEEDS_NO_STYLE: tuple[Tab, ...] = (occupancy, registers, mix)
+
+
+def drawn_tabs(subject: Subject) -> list[dict[str, Any]]:
+    drawn = [(tab, tab.render(subject)) for tab in TABS]
+    return [{"title": tab.TITLE, "html": html, "wide": not tab.BESIDE_SOURCE} for tab, html in drawn if html]
+
+
+def plain_tabs(subject: Subject) -> list[tuple[str, Markup]]:
+    return [(tab.TITLE, html) for tab in _NEEDS_NO_STYLE if (html := tab.render(subject))]

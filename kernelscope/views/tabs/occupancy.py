@@ -1,0 +1,29 @@
+"""Occupancy, what limits it, and what it would be with more or less of each resource."""
+
+from markupsafe import Markup
+
+from kernelscope.analysis.occupancy import Curve, what_if
+from kernelscope.views.charts import Chart, Plot, Series
+from kernelscope.views.charts.svg import picture
+from kernelscope.views.markup import fill
+from kernelscope.views.subject import Subject
+
+TITLE = "Occupancy"
+BESIDE_SOURCE = False
+
+
+def render(subject: Subject) -> Markup:
+    if subject.occupancy is None:
+        return Markup()
+    entry = subject.result.row.entry
+    curves = what_if(subject.listing, subject.launch, entry.variant, entry.build.device.max_workgroup)
+    plots = tuple(map(_plot, curves))
+    description = f"Waves against {', '.join(curve.quantity for curve in curves)}"
+    drawing = picture(Chart("steps", plots, description)) if plots else ""
+    return fill("occupancy.html", occupancy=subject.occupancy, figures=subject.listing.figures, drawing=drawing)
+
+
+def _plot(curve: Curve) -> Plot:
+    places, waves = zip(*curve.points, strict=True)
+    title = f"Waves ({curve.current[1]:g} at {curve.current[0]:,})"
+    return Plot(title, places, (Series("", waves),), curve.quantity, curve.max_waves, curve.current)

@@ -1,0 +1,165 @@
+"""Reports and progress in a terminal."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from kernelscope.views.isa import COLOURS, gutters, scratch_label
+
+if TYPE_CHECKING:
+    from kernelscope.listing import Listing
+    from kernelscope.report import Report
+    from kernelscope.views.overview import Overview, Remark
+
+_UNLIMITED = 10_000
+_MAX_REMARKS = 20
+_STYLES = {"ok": "green", "spills": "bold dark_orange", "scratch": "bold dark_orange", "unsupported": "yellow"}
+
+_Column = tuple[str, list[str], bool]
+"""A title, the cells, and whether they are numbers."""
+
+
+def print_report(report: Report, *, listings: bool = False) -> None:
+    from kernelscope.views.overview import Overview
+
+    console, overview = _console(), Overview(report)
+    name = report.entries[0].build.source.name if report.entries else "report"
+    tallies = [Text(f"  [{phrase}]", _STYLES.get(verdict, "red")) for verdict, phrase in overview.tallies]
+    console.print(Text.assemble((f"{name}: {overview.headline}", "bold"), *tallies))
+    _print_statistics(console, overview)
+    _print_remarks(console, overview.failures, "red")
+    _print_remarks(console, overview.warnings, "yellow")
+    _print_budgets(console, overview)
+    _print_remarks(console, overview.cautions, "")
+    _print_remarks(console, overview.next_steps, "")
+    _print_remarks(console, overview.notes, "dim")
+    console.print(Text(overview.stamp, "dim"), end="\n\n")
+    for result in overview.results if listings else ():
+        if listing := result.row.outcome.listing():
+            console.print(Text(f"; {result.title}", "bold"))
+            _print_listing(console, listing)
+
+
+def print_warnings(report: Report) -> None:
+    """The compiler's warnings, on standard error, for formats that have no place for them."""
+    from kernelscope.views.overview import Overview
+
+    _print_remarks(_console(stderr=True), Overview(report).warnings, "yellow")
+
+
+def print_records(records: Sequence[Mapping[str, Any]], titles: Mapping[str, str]) -> None:
+    columns = [
+        (
+            title,
+            ["n/a" if record[name] is None else str(record[name]) for record in records],
+            not any(isinstance(record[name], str) for record in records),
+        )
+        for name, title in titles.items()
+    ]
+    _print_columns(_console(), columns[:1], columns[1:], [""] * len(records))
+
+
+@contextlib.contextmanager
+def progress_bar(name: str) -> Iterator[Callable[[int, int], None] | None]:
+    """Yield a callback that moves a bar on standard error; None if nobody is watching that."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=_console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(f"Compiling {name}", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _console(*, stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, force_jupyter=False, soft_wrap=True, highlight=False)
+    if not console.is_terminal:
+        console.width = _UNLIMITED  # a pipe gets each row on one line
+    return console
+
+
+def _print_statistics(console: Console, overview: Overview) -> None:
+    from kernelscope.views.table import field_groups, key_fields
+
+    results = overview.results
+    keys = [
+        (field.column.title, [field.text(result) for result in results], False)
+        for field in key_fields(swept=bool(overview.report.swept))
+    ]
+    figures = [
+        (field.column.title, [field.text(result) if result.ok else "" for result in results], field.is_number)
+        for fields in field_groups(results).values()
+        for field in fields
+    ]
+    verdicts = [result.verdict for result in results]
+    styles = ["" if verdict == "ok" else _STYLES.get(verdict, "red") for verdict in verdicts]
+    _print_columns(console, keys, [("Status", verdicts, False), *(figures if overview.worst_first else ())], styles)
+
+
+def _print_columns(console: Console, keys: list[_Column], others: list[_Column], styles: Sequence[str]) -> None:
+    """As many tables as the terminal's width calls for, each starting with ``keys``. No figure is ever cut."""
+
+    def width(columns: Sequence[_Column]) -> int:
+        return sum(max(map(cell_len, [title, *cells])) + 2 for title, cells, _ in columns)
+
+    parts: list[list[_Column]] = [[]]
+    for column in others:
+        if parts[-1] and width([*keys, *parts[-1], column]) > console.width:
+            parts.append([])
+        parts[-1].append(column)
+    for part in parts:
+        columns = [*keys, *part]
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
+        for title, _, is_number in columns:
+            table.add_column(Text(title), justify="right" if is_number else "left", overflow="fold")
+        for style, *cells in zip(styles, *(cells for _, cells, _ in columns), strict=True):
+            table.add_row(*map(Text, cells), style=style)
+        console.print()
+        console.print(table, soft_wrap=False)
+    console.print()
+
+
+def _print_budgets(console: Console, overview: Overview) -> None:
+    """Why the worst kernels that use scratch have the budget that they have."""
+    from kernelscope.views.overview import Remark
+
+    remarks = []
+    notes: dict[str, None] = {}
+    for result in overview.worst_first[:_MAX_REMARKS]:
+        if result.verdict != "ok" and (listing := result.row.outcome.listing()):
+            notes |= dict.fromkeys(listing.notes)
+            if result.spills and (reason := listing.figures.budget_reason):
+                remarks.append(Remark(result.title, f"the budget is {listing.figures.vgpr_budget} VGPRs. {reason}"))
+    _print_remarks(console, remarks, "")
+    _print_remarks(console, [Remark("", note) for note in notes], "dim")
+
+
+def _print_remarks(console: Console, remarks: Sequence[Remark], style: str) -> None:
+    for remark in remarks[:_MAX_REMARKS]:
+        subject = remark.subject and remark.subject + (":\n" if "\n" in remark.text else ": ")
+        console.print(Text(subject + remark.text, style))
+    if len(remarks) > _MAX_REMARKS:
+        console.print(Text(f"… and {len(remarks) - _MAX_REMARKS:,} more like these.", style))
+
+
+def _print_listing(console: Console, listing: Listing) -> None:
+    for instruction, gutter in zip(listing.code, gutters(listing.code), strict=True):
+        line = Text.assemble((gutter, "dim"), f"{instruction.text:<64}")
+        line.highlight_words([instruction.opcode], COLOURS[instruction.kind])
+        if instruction.line:
+            line.append(f" ; line {instruction.line}", "dim")
+        if label := scratch_label(instruction):
+            line.append(f" <-- {label}", _STYLES["spills"])
+        line.rstrip()
+        console.print(line)
+    console.print()
