@@ -14,7 +14,7 @@ from kernelscope.builds import Build, BuildResult
 from kernelscope.listing import Record
 from kernelscope.toolchain.folders import cache_dir
 
-MAX_BYTES = 1 << 30
+_DEFAULT_MEGABYTES = 1024
 _SHARDS = 256
 
 
@@ -79,8 +79,13 @@ def _trim(shard: Path) -> None:
     total = 0
     for index, (status, path) in enumerate(entries):
         total += status.st_size
-        if index and total > MAX_BYTES // _SHARDS:
+        if index and total > _max_bytes() // _SHARDS:
             Path(path).unlink(missing_ok=True)
+
+
+def _max_bytes() -> int:
+    chosen = os.environ.get("KERNELSCOPE_CACHE_MB", "")
+    return (int(chosen) if chosen.isdecimal() else _DEFAULT_MEGABYTES) << 20
 
 
 def _path(key: str) -> Path:
