@@ -14,7 +14,11 @@ if TYPE_CHECKING:
     from kernelscope.errors import ArgumentError as ArgumentError
     from kernelscope.errors import CompileError as CompileError
     from kernelscope.errors import KernelscopeError as KernelscopeError
+    from kernelscope.errors import SimulationError as SimulationError
     from kernelscope.errors import ToolchainError as ToolchainError
+    from kernelscope.execution.images import Image as Image
+    from kernelscope.execution.images import Sampler as Sampler
+    from kernelscope.execution.profile import Simulation as Simulation
     from kernelscope.launch import Launch as Launch
     from kernelscope.listing import Listing as Listing
     from kernelscope.report import Report as Report
@@ -31,6 +35,10 @@ _HOMES = {
     "Launch": "launch",
     "Listing": "listing",
     "Report": "report",
+    "SimulationError": "errors",
+    "Image": "execution.images",
+    "Sampler": "execution.images",
+    "Simulation": "execution.profile",
 }
 __all__ = list(_HOMES)
 

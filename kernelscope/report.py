@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from kernelscope.builds import Build, BuildResult, Outcome
 from kernelscope.devices import find_device
 from kernelscope.errors import ArgumentError
-from kernelscope.launch import Launch
+from kernelscope.launch import Launch, Size
 from kernelscope.listing import Listing, Record
 from kernelscope.variants import Value, Variant
+
+if TYPE_CHECKING:
+    from kernelscope.execution.profile import Simulation
 
 VariantName = Value | Mapping[str, Value] | None
 
@@ -94,6 +97,25 @@ class Report:
         if listing := outcome.listing():
             return listing
         raise ArgumentError(f"{kernel} has no listing for {device} ({outcome.status}): {outcome.message}")
+
+    def simulate(
+        self,
+        kernel: str,
+        device: str,
+        args: Mapping[str, Any],
+        global_size: Size,
+        local_size: Size | None = None,
+        variant: VariantName = None,
+        **settings: Any,
+    ) -> "Simulation":
+        """Execute a kernel's TeraScale ISA on arguments given by name, and return its outputs and profile.
+
+        ``settings`` are those of :func:`kernelscope.execution.simulator.simulate`.
+        """
+        from kernelscope.execution.simulator import simulate
+
+        row, listing = self.row(kernel, device, variant), self.listing(kernel, device, variant)
+        return simulate(row, listing, args, global_size, local_size, **settings)
 
     def __repr__(self) -> str:
         built = sum(row.outcome.status == "ok" for row in self.rows)

@@ -1,5 +1,6 @@
 """The main loop of a worker process: read a job, run it, write the reply."""
 
+import ctypes
 import os
 import pickle
 import signal
@@ -16,6 +17,9 @@ def serve(library: str) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever LLVM prints must not get among the replies
     llvm.load(library)
+    # The order of a value's uses steers code generation, so it must survive each trip through bitcode.
+    flags = (ctypes.c_char_p * 2)(b"kernelscope", b"-preserve-bc-uselistorder")
+    llvm.ParseCommandLineOptions(len(flags), flags, None)
     while True:
         try:
             function, args, kwargs = pickle.load(sys.stdin.buffer)

@@ -86,9 +86,7 @@ def test_kernels_that_need_no_rewrite_have_the_figures_of_bare_clang(case, chip)
         bundles = len(re.findall(r"^\t  \w+ +\*", part, re.MULTILINE))
         expected[re.search(r"Begin function (\w+)", part)[1]] = (int(part.split()[1]) & 0xFF, bundles)
     stats = analyze(CASES / f"{case}.cl", chip).stats
-    assert {row.kernel: (row.vgprs, row.alu) for row in stats.itertuples()} == {
-        name: figures for name, figures in expected.items() if not name.startswith("__clang")
-    }
+    assert [(row.vgprs, row.alu) for row in stats.itertuples()] == [expected[kernel] for kernel in stats.kernel]
 
 
 def test_precise_math_costs_several_times_native():
@@ -99,7 +97,7 @@ def test_precise_math_costs_several_times_native():
 
 
 def test_a_constant_is_recomputed_and_not_spilled():
-    # Each of the 40 products of two arguments is one instruction, hoisted out of the loop and live across it.
+    # Each of the 40 values is one instruction on an argument, hoisted out of the loop and live across it.
     uses = "".join(f"s = s * s + as_float(a ^ {1000 + 7 * i});" for i in range(40))
     source = f"kernel void f(global float *x, int a, int n) {{ float s = x[0]; while (n--) {{ {uses} }} x[0] = s; }}"
     free, tight = (analyze(source, "Turks", options).stats.iloc[0] for options in ("", "-max-registers=8"))

@@ -19,6 +19,7 @@ from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, Liveness
 
 _BRANCHES = ("PRED_X", "JUMP_COND", "JUMP", "RETURN")
 _CONSTANT_SOURCES = {"$alu_const", "$alu_literal_x", "$zero", "$one", "$one_int", "$half", "$neg_one", "$neg_half"}
+_LONGEST_RECIPE = 3
 _IN_MEMORY = math.inf
 """The next use of a value that the block has done with, and that later blocks expect in memory."""
 
@@ -32,8 +33,8 @@ class _Plan:
     limit: int
     homes: set[int]
     slots: dict[int, int]
-    recipes: dict[int, Operation]
-    """The one instruction that makes each value that is cheap to recompute."""
+    recipes: dict[int, tuple[Operation, ...]]
+    """The instructions that make each value that is cheap to recompute."""
 
 
 def spill(function: Function, limit: int, is_cayman: bool) -> int:
@@ -131,7 +132,8 @@ class _BlockSpiller:
             if register not in self._held:
                 name = self._admit(register, registers)
                 if recipe := self._plan.recipes.get(register):
-                    self._output.append(_renamed(recipe, {register: name}))
+                    names = {step.writes[0]: self._plan.function.register_like(step.writes[0]) for step in recipe[:-1]}
+                    self._output += [_renamed(step, names | {register: name}) for step in recipe]
                 else:
                     self._output += self._plan.frame.load(name, self._slot(register), self._location)
 
@@ -180,16 +182,23 @@ class _BlockSpiller:
         self._taken &= ~self._slots.pop(register, 0)
 
 
-def _recipes(function: Function) -> dict[int, Operation]:
-    """Values that one ALU operation makes from constants alone."""
+def _recipes(function: Function) -> dict[int, tuple[Operation, ...]]:
+    """Scalars that a short chain of ALU operations makes from constants and kernel arguments alone."""
     writers = Counter(register for operation in function.operations() for register in operation.writes)
-    recipes = {}
+    steps = {}
     for operation in function.operations():
-        if len(operation.operands) == 1 and (result := operation.operands[0]).is_written and not result.lane:
-            physical = operation.physical_registers
-            is_constant = "$pred_sel_off" in physical and physical - {"$pred_sel_off"} <= _CONSTANT_SOURCES
-            if writers[result.register] == 1 and is_constant and not operation.opcode.startswith("LDS_"):
-                recipes[result.register] = operation
+        physical = operation.physical_registers
+        is_pure = "$pred_sel_off" in physical and physical - {"$pred_sel_off"} <= _CONSTANT_SOURCES
+        is_scalar = not any(operand.lane for operand in operation.operands) and len(set(operation.reads)) <= 1
+        if is_pure and is_scalar and not operation.opcode.startswith("LDS_"):
+            steps.update({register: operation for register in operation.writes if writers[register] == 1})
+    recipes = {}
+    for register, last in steps.items():
+        chain = [last]
+        while len(chain) < _LONGEST_RECIPE and chain[0].reads and chain[0].reads[0] in steps:
+            chain.insert(0, steps[chain[0].reads[0]])
+        if not chain[0].reads:
+            recipes[register] = tuple(chain)
     return recipes
 
 
