@@ -1,24 +1,29 @@
-"""Sweeps of macros, and the variants that they expand to."""
+"""Sweeps of macros and settings, and the variants that they expand to."""
 
 import itertools
 import math
 import numbers
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from kernelscope.errors import ArgumentError
 from kernelscope.listing import Record
 from kernelscope.options import MACRO_NAME
 
 Value = int | float | str
-Sweep = Mapping[str, Iterable[Value] | Value]
+Sweep = Mapping[str, Iterable[Value | Sequence[int | str]] | Value]
 
 MAX_VARIANTS = 10_000
 DEFAULT_LABEL = "default"
 
+GROUP_SIZE, OPTIONS = "work_group_size", "options"
+SETTINGS = (GROUP_SIZE, OPTIONS)
+"""The axes that are not macros. :mod:`kernelscope.settings` says what each does to a build."""
+NO_OPTIONS = "none"
+
 
 class Variant(Record, frozen=True):
-    """One value for each swept macro."""
+    """One value for each swept macro or setting."""
 
     values: tuple[tuple[str, Value], ...] = ()
 
@@ -28,7 +33,13 @@ class Variant(Record, frozen=True):
 
     @property
     def macros(self) -> tuple[str, ...]:
-        return tuple(f"-D{name}={value}" for name, value in self.values)
+        return tuple(f"-D{name}={value}" for name, value in self.values if name not in SETTINGS)
+
+    def get(self, name: str) -> Value | None:
+        return dict(self.values).get(name)
+
+    def without(self, *names: str) -> "Variant":
+        return Variant(tuple((name, value) for name, value in self.values if name not in names))
 
 
 def parse_sweep(text: str) -> tuple[str, list[Value]]:
@@ -36,22 +47,32 @@ def parse_sweep(text: str) -> tuple[str, list[Value]]:
     name, equals, values = text.partition("=")
     if not equals:
         raise ArgumentError(f"A sweep looks like COS=cos,native_cos or N=1..8; got {text!r}.")
-    return name.strip(), _parse_values(name.strip(), values)
+    name = _canonical(name)
+    return name, _parse_values(name, values)
 
 
 def expand(sweep: Sweep | None) -> list[Variant]:
     """Every combination of the swept values. The last macro varies fastest."""
     if not isinstance(sweep, Mapping | None):
         raise ArgumentError(f'sweep must be a dict such as {{"N": [1, 2, 4]}}, not {sweep!r}.')
-    axes = [[(name, value) for value in _axis(name, values)] for name, values in (sweep or {}).items()]
+    named = {_canonical(name): values for name, values in (sweep or {}).items()}
+    axes = [[(name, value) for value in _axis(name, values)] for name, values in named.items()]
     if math.prod(map(len, axes)) > MAX_VARIANTS:
         raise ArgumentError(f"The sweep has more than {MAX_VARIANTS:,} variants, the limit. Use fewer values.")
     return [Variant(values) for values in itertools.product(*axes)]
 
 
-def _axis(name: str, given: Iterable[Value] | Value) -> list[Value]:
-    if not isinstance(name, str) or not MACRO_NAME.fullmatch(name):
-        raise ArgumentError(f"Cannot sweep {name!r}: that is not a macro's name.")
+def _canonical(name: object) -> str:
+    """A setting may be spelt as its flag is: ``work-group-size``."""
+    text = name.strip() if isinstance(name, str) else ""
+    if (setting := text.replace("-", "_")) in SETTINGS:
+        return setting
+    if not MACRO_NAME.fullmatch(text):
+        raise ArgumentError(f"Cannot sweep {name!r}: that is not a macro's name, nor one of {', '.join(SETTINGS)}.")
+    return text
+
+
+def _axis(name: str, given: Iterable[object] | Value) -> list[Value]:
     if isinstance(given, str):
         given = _parse_values(name, given)
     items = itertools.islice(given, MAX_VARIANTS + 1) if isinstance(given, Iterable) else [given]
@@ -66,6 +87,10 @@ def _plain(name: str, value: object) -> Value:
         return int(value)
     if isinstance(value, numbers.Real):
         return float(value)
+    if name == GROUP_SIZE and isinstance(value, tuple | list):
+        return ("x" if all(isinstance(part, numbers.Integral) for part in value) else ",").join(map(str, value))
+    if name == OPTIONS and value in (None, ""):
+        return NO_OPTIONS
     if isinstance(value, str) and value.isprintable():
         return value
     raise ArgumentError(f"A value of {name} must be a number or one line of text, not {value!r}.")
@@ -81,6 +106,8 @@ def _parse_values(name: str, text: str) -> list[Value]:
             values += range(first, last + 1, step)[: MAX_VARIANTS + 1]
         elif item:
             values.append(int(item) if re.fullmatch(r"0|-?[1-9]\d{0,17}", item) else item)
+        elif name == OPTIONS:
+            values.append(NO_OPTIONS)
     return values
 
 

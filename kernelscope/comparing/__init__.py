@@ -1,0 +1,1 @@
+"""Hold builds against each other: changes, ISA diffs, growth, splits and cliffs."""

@@ -1,0 +1,55 @@
+"""A row of a report with its figures, which is what comparisons, findings and advice work on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from kernelscope.launch import Launch
+from kernelscope.report import Report, Row
+from kernelscope.source import Source
+from kernelscope.variants import Variant
+
+
+@dataclass(frozen=True)
+class Case:
+    """``index`` is its place in ``stats``, and ``figures`` its row there, with None for what is missing."""
+
+    index: int
+    row: Row
+    figures: Mapping[str, Any]
+    launch: Launch | None
+
+    @property
+    def ok(self) -> bool:
+        return self.row.outcome.status == "ok"
+
+    @property
+    def kernel(self) -> str | None:
+        return self.row.kernel
+
+    @property
+    def device(self) -> str:
+        return self.row.entry.device
+
+    @property
+    def variant(self) -> Variant:
+        return self.row.entry.variant
+
+    @property
+    def source(self) -> Source:
+        return self.row.entry.build.source
+
+    @property
+    def keys(self) -> dict[str, str | None]:
+        """The columns that name it in any table."""
+        return {"kernel": self.kernel, "device": self.device, "variant": self.variant.label}
+
+    @property
+    def title(self) -> str:
+        variant = f", {self.variant.label}" if self.variant.values else ""
+        return f"{self.kernel or self.source.name} on {self.device}{variant}"
+
+
+def cases_of(report: Report) -> list[Case]:
+    records = cast(list[dict[str, Any]], report.stats.to_dict("records"))
+    return [Case(index, *pair, report.launch) for index, pair in enumerate(zip(report.rows, records, strict=True))]
