@@ -47,6 +47,11 @@ class Options(Record, frozen=True):
     max_registers: int | None = None
     """A register budget below the device's own."""
 
+    @property
+    def optimises(self) -> bool:
+        levels = [flag for flag in self.flags if flag.startswith("-O") or flag == "-cl-opt-disable"]
+        return levels[-1:] not in (["-O0"], ["-cl-opt-disable"])
+
 
 def split_words(text: str) -> list[str]:
     """Split as a shell does, except that a backslash in a Windows path stays."""

@@ -34,6 +34,8 @@ class Source(Record, frozen=True):
     before: tuple["Source", ...] = ()
     after: tuple["Source", ...] = ()
     """The other files of a program of several, compiled as one text with this."""
+    original: str = ""
+    """What the user wrote, if ``text`` is a translation of it with the same line numbers."""
 
     @staticmethod
     def from_text(text: str, name: str = "source", first_line: int = 1) -> "Source":

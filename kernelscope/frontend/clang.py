@@ -1,4 +1,4 @@
-"""Run clang on a build's source."""
+"""Run clang on a build's source, again and again if the source needs bending."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,12 +7,30 @@ from pathlib import Path
 
 from kernelscope.builds import Build
 from kernelscope.errors import BuildError
+from kernelscope.frontend.capabilities import Feature, lacking
+from kernelscope.frontend.diagnostics import Diagnostic, parse_diagnostics
+from kernelscope.frontend.dialect import added_extensions, device_flags
+from kernelscope.frontend.draft import OWN_HEADERS, Draft
+from kernelscope.frontend.inspection import Needs, inspect
 from kernelscope.frontend.locations import MAIN_FILE
-from kernelscope.ir.kernels import read_signatures
+from kernelscope.frontend.pretence import pretence_flags, start_pretending
+from kernelscope.frontend.refusals import no_kernel, refusals_of, users_undefined
+from kernelscope.frontend.remedies import apply_remedies
 from kernelscope.listing import Signature
 from kernelscope.toolchain.job import Job
 
-_MAX_LOG = 20_000
+_MAX_LOG, _MAX_DIAGNOSTICS, _MAX_ROUNDS = 20_000, 20, 24
+_BITCODE, _RULE = "program.bc", "program.d"
+_FLAGS = (
+    *("--no-default-config", "-x", "cl", "-c", "-emit-llvm", "-cl-kernel-arg-info"),
+    *("-gline-tables-only", "-fdebug-compilation-dir=."),
+    *("-fno-crash-diagnostics", "-fno-color-diagnostics", "-ferror-limit=500"),
+    # The order of a value's uses steers code generation, so without it counts drift from bare clang's.
+    *("-Xclang", "-emit-llvm-uselists"),
+)
+# Clang refuses these unless it is told that the device has them, so there is no need to look for them.
+_REFUSED_BY_CLANG = {Feature.DOUBLES, Feature.HALVES, Feature.WIDE_ATOMICS, Feature.MEDIA_OPS}
+_INLINE_NOTE = "A plain `inline` function is given a body of its own, as vendors' compilers did and C99 does not."
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,7 @@ class Program:
     """Why a kernel cannot be built for this device, by its name."""
     undefined: frozenset[str] = frozenset()
     """The functions that are called and not defined, under the names that LLVM knows them by."""
+    intrinsics: frozenset[str] = frozenset()
 
 
 def link_builtins(*libraries: Path) -> list[str]:
@@ -37,52 +56,79 @@ def link_builtins(*libraries: Path) -> list[str]:
 
 def compile_source(job: Job, build: Build, triple: str, cpu: str, flags: Sequence[str]) -> Program:
     """Optimised bitcode with line tables. ``flags`` are the target's own, and name its processor."""
-    source, options = build.source, build.options
-    text = "\n" * (source.first_line - 1) + source.text
-    (job.folder / MAIN_FILE).write_text(text, encoding="utf-8", newline="\n")
-    folders = (source.directory, *options.include_dirs)
-    command: list[str | Path] = [
-        job.llvm.clang,
-        *(
-            "--no-default-config",
-            "-x",
-            "cl",
-            "-target",
-            triple,
-            "-O3",
-            "-c",
-            "-emit-llvm",
-            "-o",
-            "program.bc",
-        ),
-        *("-gline-tables-only", "-fdebug-compilation-dir=.", "-cl-kernel-arg-info", "-fno-crash-diagnostics"),
-        # The order of a value's uses steers code generation, so without it counts drift from bare clang's.
-        *("-Xclang", "-emit-llvm-uselists", "-fno-color-diagnostics", "-MMD", "-MF", "program.d"),
-        *(f"-ffile-prefix-map={folder}=." for folder in folders if "=" not in folder),
-        *flags,
-        *(f"-I{folder}" for folder in folders),
-        *options.macros,
-        *options.flags,
-        MAIN_FILE,
-    ]
-    finished = job.run(command)
-    log = _tidy(finished.stderr, build)
-    if finished.returncode:
-        raise BuildError("error", log)
-    bitcode = job.folder / "program.bc"
-    kernels = job.in_worker(read_signatures, bitcode, cpu)
+    draft, target = Draft(job.folder, build), ["-target", triple, *flags]
+    bitcode, sought = job.folder / _BITCODE, lacking(build.device) - _REFUSED_BY_CLANG
+    log = _compile(job, draft, target)
+    kernels = job.in_worker(inspect, bitcode, cpu, sought)
+    if missing := {name for needs in kernels for name in users_undefined(needs)}:
+        draft.add_flags("-fgnu89-inline")
+        log = _compile(job, draft, target)
+        kernels = job.in_worker(inspect, bitcode, cpu, sought)
+        if missing.difference(*(needs.undefined for needs in kernels)):
+            draft.note(_INLINE_NOTE)
     if not kernels:
-        raise BuildError("error", f"{source.name} has no kernel. One starts as in `kernel void f(global int *x)`.")
-    return Program(bitcode, tuple(kernels), log, _includes(job.folder / "program.d"))
+        raise no_kernel(build, draft.texts[MAIN_FILE])
+    includes = _includes(job)
+    if draft.pretends:
+        _add_pretended_features(job, draft, target, cpu, kernels)
+    signatures = tuple(needs.signature for needs in kernels)
+    undefined = frozenset(name for needs in kernels for name in needs.undefined)
+    refusals = refusals_of(build.device, kernels)
+    return Program(bitcode, signatures, log, includes, draft.notes(), refusals, undefined, kernels[0].intrinsics)
 
 
-def _tidy(log: str, build: Build) -> str:
-    log = log.replace(MAIN_FILE, build.source.name).replace(f"{Path(build.source.directory, '_')}"[:-1], "")
-    return log.strip() if len(log) <= _MAX_LOG else f"{log[:_MAX_LOG]}\n(cut short)"
+def _compile(job: Job, draft: Draft, target: Sequence[str]) -> str:
+    """Write the bitcode and return the warnings. A source that needs no bending takes one run."""
+    for _ in range(_MAX_ROUNDS):
+        finished = job.run([*_command(job, draft, target), "-o", _BITCODE, "-MMD", "-MF", _RULE])
+        diagnostics = parse_diagnostics(finished.stderr)
+        errors = [diagnostic for diagnostic in diagnostics if diagnostic.is_error]
+        if draft.adopt([*_includes(job), *_files_named(errors)]):
+            continue
+        if not finished.returncode:
+            return _log(draft, diagnostics)
+        if not (start_pretending(draft, errors) or apply_remedies(draft, errors)):
+            break
+    raise BuildError("error", _log(draft, diagnostics) or finished.stderr[:_MAX_LOG])
 
 
-def _includes(rule: Path) -> tuple[str, ...]:
-    """The headers in a Makefile rule, which come after its target and the main file."""
-    words = re.findall(r"(?:\\[ #]|\S)+", rule.read_text(encoding="utf-8", errors="replace").replace("\\\n", " "))
-    paths = (re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words[2:])
-    return tuple(path for path in paths if Path(path).is_absolute())
+def _command(job: Job, draft: Draft, target: Sequence[str]) -> list[str | Path]:
+    options, device = draft.build.options, draft.build.device
+    level = "-O3" if options.optimises else "-O0"  # to clang, any level outranks -cl-opt-disable
+    dialect = [*device_flags(device), *(pretence_flags(job.folder, draft) if draft.pretends else ())]
+    own = [*_FLAGS, level, *target, *dialect, *draft.flags, *draft.file_flags()]
+    return [job.llvm.clang, *own, *options.macros, *options.flags, MAIN_FILE]
+
+
+def _add_pretended_features(job: Job, draft: Draft, target: Sequence[str], cpu: str, kernels: list[Needs]) -> None:
+    """Look at the code as it was written: the optimiser may turn a kernel's doubles into floats."""
+    unlinked = [word for word in target if word.startswith("-m") and word != "-mlink-builtin-bitcode"]
+    command = _command(job, draft, [*target[:2], *unlinked, "-nogpulib"])
+    job.check([*command, "-Xclang", "-disable-llvm-passes", "-w", "-o", "written.bc"])
+    sought = lacking(draft.build.device) & _REFUSED_BY_CLANG
+    for needs, written in zip(kernels, job.in_worker(inspect, job.folder / "written.bc", cpu, sought), strict=True):
+        needs.features |= written.features
+
+
+def _log(draft: Draft, diagnostics: Sequence[Diagnostic]) -> str:
+    provided = [f"OpenCL extension '{name}'" for name in added_extensions(draft.build.device)]
+    shown = [each for each in diagnostics if not any(words in each.message for words in provided)]
+    if len(shown) > _MAX_DIAGNOSTICS:
+        shown.sort(key=lambda each: not each.is_error)
+    lines = [line for each in shown[:_MAX_DIAGNOSTICS] for line in each.lines]
+    log = draft.as_users_name_it("\n".join(lines)).strip()
+    return log if len(log) <= _MAX_LOG and len(shown) <= _MAX_DIAGNOSTICS else f"{log[:_MAX_LOG]}\n(cut short)"
+
+
+def _files_named(errors: Sequence[Diagnostic]) -> list[str]:
+    marked = (re.search("byte order mark detected in '(.+)', but", error.message) for error in errors)
+    return [found[1] for found in marked if found] + [place.file for error in errors for place in error.places]
+
+
+def _includes(job: Job) -> tuple[str, ...]:
+    """The user's headers in the Makefile rule that clang wrote, after its target and the main file."""
+    rule = job.folder / _RULE
+    text = rule.read_text(encoding="utf-8", errors="replace") if rule.is_file() else ""
+    words = re.findall(r"(?:\\[ #]|\S)+", text.replace("\\\n", " "))
+    paths = (Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in words[2:])
+    return tuple(str(path) for path in paths if path.is_absolute() and path.parent != OWN_HEADERS)

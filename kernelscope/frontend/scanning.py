@@ -11,6 +11,7 @@ _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)|(\w+))', re
 _KERNEL = re.compile(r"\b(?:__kernel|kernel)\s+(?:void\b|__attribute|[A-Z_]{2})|\b__kernel\b")
 _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
+_LONG_LONG = re.compile(r"\blong[ \t]+(?P<type>long)\b|\b(?:0[xX][\da-fA-F]+|\d+)[uU]?[lL](?P<suffix>[lL])\b")
 _VISIBLE = re.compile(r"[^\n]")
 
 
@@ -66,3 +67,10 @@ def kernel_places(text: str) -> list[KernelPlace]:
         elif number in starts:
             places.append(KernelPlace(number, tuple(guards)))
     return places
+
+
+def long_long_spans(text: str) -> list[tuple[int, int]]:
+    """The second ``long`` of each ``long long``, and the second L of each literal such as ``1ULL``."""
+    if not _LONG_LONG.search(text):
+        return []
+    return [found.span("type" if found["type"] else "suffix") for found in _LONG_LONG.finditer(code_only(text))]

@@ -2,19 +2,23 @@
 
 import dataclasses
 
+from msgspec import structs
+
 from kernelscope.builds import Build
 from kernelscope.devices import Device
 from kernelscope.errors import BuildError
-from kernelscope.frontend.clang import Program, compile_source, link_builtins
+from kernelscope.frontend.clang import Program, compile_source
 from kernelscope.listing import UNKNOWN_OPCODE, Listing, Signature
 from kernelscope.targets import Tools
 from kernelscope.targets.terascale.assembly import parse_assembly
 from kernelscope.targets.terascale.budget import budget_for, residency
 from kernelscope.targets.terascale.chips import libclc_name, predates_evergreen, processor
-from kernelscope.targets.terascale.codegen import generate
+from kernelscope.targets.terascale.codegen import Code, generate
 from kernelscope.targets.terascale.figures import count_figures
-from kernelscope.targets.terascale.lowering import lower
+from kernelscope.targets.terascale.libraries import TRIPLE, support_for, target_flags
+from kernelscope.targets.terascale.lowering import Lowering, lower
 from kernelscope.targets.terascale.opcodes import OPCODES
+from kernelscope.targets.terascale.waits import write_waits
 from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
 
@@ -33,8 +37,7 @@ def tools(llvm: Llvm, device: Device) -> Tools:
 
 def front_end(job: Job, build: Build) -> Program:
     device, cpu = build.device, processor(build.device)
-    flags = [f"-mcpu={cpu}", *link_builtins(find_libclc().library(libclc_name(device)))]
-    program = compile_source(job, build, "r600--", cpu, flags)
+    program = compile_source(job, build, TRIPLE, cpu, target_flags(device))
     notes = [_LLVM_NOTE]
     if predates_evergreen(device):
         notes.append(
@@ -46,10 +49,10 @@ def front_end(job: Job, build: Build) -> Program:
 
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     device, cpu, budget = build.device, processor(build.device), budget_for(build, kernel)
-    bitcode = job.folder / "lowered.bc"
-    job.in_worker(lower, program.bitcode, cpu, kernel.name, bitcode)
-    code = generate(job, bitcode, cpu, budget.gprs)
-    assembly = parse_assembly(code.assembly, device.vliw_width)
+    libraries = support_for(job, device, program.undefined | program.intrinsics)
+    code = _generate(job, Lowering(program.bitcode, kernel.name, cpu, libraries, build.options.optimises), budget.gprs)
+    text = write_waits(code.assembly)
+    assembly = parse_assembly(text, device.vliw_width)
     if device.lds_bytes and assembly.lds_bytes > device.lds_bytes:
         raise BuildError(
             "unsupported",
@@ -59,11 +62,22 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
     scratch_bytes = code.array_bytes + code.spill_bytes
     return Listing(
         signature=kernel,
-        figures=count_figures(assembly, device, budget, scratch_bytes),
+        figures=structs.replace(count_figures(assembly, device, budget, scratch_bytes), array_bytes=code.array_bytes),
         code=assembly.code,
         opcodes={i.opcode: OPCODES.get(i.opcode, UNKNOWN_OPCODE) for i in assembly.code},
         residency=residency(device, assembly.gprs),
-        assembly=code.assembly,
+        assembly=text,
         stages={"LLVM IR": code.ir},
-        notes=(_SCRATCH_NOTE,) if scratch_bytes else (),
+        notes=(*code.notes, *[_SCRATCH_NOTE] * bool(scratch_bytes)),
     )
+
+
+def _generate(job: Job, task: Lowering, budget: int) -> Code:
+    bitcode = job.folder / "lowered.bc"
+    job.in_worker(lower, task, bitcode)
+    try:
+        return generate(job, bitcode, task.cpu, budget)
+    except BuildError as error:
+        if task.has_failed or error.status not in ("crashed", "error"):
+            raise
+    return _generate(job, dataclasses.replace(task, has_failed=True), budget)

@@ -1,0 +1,45 @@
+"""Clang's diagnostics, as records."""
+
+import re
+from dataclasses import dataclass, field
+
+_HEADING = re.compile(r"(?:(.+?):(\d+):(\d+): |[\w.+-]+: )?(warning|error|fatal error|note): (.*)")
+_SUMMARY = re.compile(r"\d+ (warnings?|errors?)( and \d+ errors?)? generated\.")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A position in a file. The column counts bytes, from 1."""
+
+    file: str
+    line: int
+    column: int
+
+
+@dataclass
+class Diagnostic:
+    """One warning or error, with its notes."""
+
+    is_error: bool
+    message: str
+    places: list[Place] = field(default_factory=list)
+    """Where it is, then each macro's body that it was expanded from."""
+    lines: list[str] = field(default_factory=list)
+    """All that clang printed for it."""
+
+
+def parse_diagnostics(log: str) -> list[Diagnostic]:
+    found: list[Diagnostic] = []
+    lead_in: list[str] = []
+    for line in log.splitlines():
+        heading = None if line.startswith(" ") else _HEADING.fullmatch(line)
+        if heading and (heading[4] != "note" or not found):
+            found.append(Diagnostic("error" in heading[4], heading[5]))
+        if heading and heading[1] and (heading[4] != "note" or heading[5].startswith("expanded from")):
+            found[-1].places.append(Place(heading[1].removeprefix("./"), int(heading[2]), int(heading[3])))
+        if not found or line.startswith("In file included from"):
+            lead_in.append(line)
+        elif not _SUMMARY.fullmatch(line):
+            found[-1].lines += [*lead_in, line]
+            lead_in = []
+    return found

@@ -1,0 +1,1 @@
+#pragma OPENCL EXTENSION __cl_clang_bitfields : enable

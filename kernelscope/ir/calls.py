@@ -1,0 +1,41 @@
+"""Calls as the user wrote them: the function's plain name, and the place."""
+
+import ctypes
+import re
+
+from kernelscope.frontend.locations import MAIN_FILE
+from kernelscope.ir.capi import Ref, llvm
+from kernelscope.ir.module import Module, name_of, users
+from kernelscope.listing import Frame
+
+_MANGLED = re.compile(r"_Z(\d+)(\w+)")
+
+
+def demangled(name: str) -> str:
+    """``read_imagef`` for ``_Z11read_imagef14ocl_image2d_ro...``; any other name as it is."""
+    found = _MANGLED.match(name)
+    return found[2][: int(found[1])] if found else name
+
+
+def calls(function: Ref) -> list[Ref]:
+    return [user for user in users(function) if llvm.IsACallInst(user)]
+
+
+def calls_named(module: Module, *names: str) -> list[Ref]:
+    """The calls of every undefined function with one of these plain names, in any overload."""
+    declared = (function for function in module.functions() if llvm.IsDeclaration(function))
+    return [call for function in declared if demangled(name_of(function)) in names for call in calls(function)]
+
+
+def place_of(instruction: Ref) -> Frame | None:
+    """The innermost line of the user's source that led to an instruction; failing that, the line of a header."""
+    frames = []
+    location = llvm.InstructionGetDebugLoc(instruction)
+    while location:
+        length = ctypes.c_uint()
+        name = llvm.DIFileGetFilename(llvm.DIScopeGetFile(llvm.DILocationGetScope(location)), ctypes.byref(length))
+        file = ctypes.string_at(name, length.value).decode(errors="replace").removeprefix("./")
+        if line := llvm.DILocationGetLine(location):
+            frames.append(Frame(line, llvm.DILocationGetColumn(location), None if file == MAIN_FILE else file))
+        location = llvm.DILocationGetInlinedAt(location)
+    return min(frames, key=lambda frame: frame.file is not None, default=None)

@@ -1,0 +1,36 @@
+"""Which file of ``support/`` defines which builtins. A file is compiled and linked only if a kernel needs it."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from kernelscope.devices import Device
+from kernelscope.frontend.clang import link_builtins
+from kernelscope.frontend.support import support_bitcode
+from kernelscope.ir.calls import demangled
+from kernelscope.targets.terascale.chips import libclc_name, processor
+from kernelscope.targets.terascale.runtime_abi import PRINTF_BASE, PRINTF_BYTES
+from kernelscope.toolchain.job import Job
+from kernelscope.toolchain.locate import find_libclc
+
+TRIPLE = "r600--"
+
+_DEFINES = {"images.cl": "(read|write|get)_image", "media.cl": "amd_", "printf.cl": "printf$", "fma.cl": r"llvm\.fma\."}
+_WITH_FMA = ("cypress", "cayman")
+_FLAGS = (
+    *("-target", TRIPLE, "-fno-builtin", "-Xclang", "-cl-ext=+cl_khr_3d_image_writes"),
+    *(f"-DPRINTF_BASE={PRINTF_BASE}u", f"-DPRINTF_BYTES={PRINTF_BYTES}u"),
+)
+
+
+def target_flags(device: Device) -> list[str]:
+    return [f"-mcpu={processor(device)}", *link_builtins(find_libclc().library(libclc_name(device)))]
+
+
+def support_for(job: Job, device: Device, undefined: Iterable[str]) -> list[Path]:
+    """The bitcode that defines these functions."""
+    names = [demangled(name) for name in undefined]
+    files = [file for file, pattern in _DEFINES.items() if any(re.match(pattern, name) for name in names)]
+    files = [file for file in files if file != "fma.cl" or processor(device) not in _WITH_FMA]
+    folder = Path(__file__).with_name("support")
+    return [support_bitcode(job, folder / file, [*_FLAGS, *target_flags(device)]) for file in files]
