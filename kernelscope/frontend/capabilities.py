@@ -130,3 +130,8 @@ def on_line(place: Frame | None) -> str:
     if place is None:
         return ""
     return f" on line {place.line}" + (f" of {place.file}" if place.file else "")
+
+
+def features_refused(message: str) -> list[Feature]:
+    """The features that a refusal is about. Each has its own remedy, which tells them apart."""
+    return [feature for feature, rule in _RULES.items() if f". {rule.remedy}, or choose a device that can" in message]
