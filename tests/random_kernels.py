@@ -37,7 +37,8 @@ class _Writer:
         table = ", ".join(f"{self.random.getrandbits(32)}u" for _ in range(16))
         lines = [
             f"constant uint table[16] = {{{table}}};",
-            "kernel void random(global uint *out, global const uint *in, global uchar *bytes, global uint *sums, uint n) {",
+            "kernel void random(global uint *out, global const uint *in, global uchar *bytes,",
+            "                   global uint *sums, uint n) {",
             "uint id = get_global_id(0), lid = get_local_id(0);",
             f"local uint shared[{LOCAL_SIZE}];",
             f"{self.array_kind} array[{self.array_length}];",
