@@ -38,6 +38,13 @@ class Variant(Record, frozen=True):
     def get(self, name: str) -> Value | None:
         return dict(self.values).get(name)
 
+    def is_named(self, name: Value | Mapping[str, Value] | None) -> bool:
+        """By its label, by a dict of some of its values, or by its one value. None names any variant."""
+        values = {axis: str(value) for axis, value in self.values}
+        if isinstance(name, Mapping):
+            return all(values.get(axis) == str(value) for axis, value in name.items())
+        return name is None or name == self.label or [str(name)] == list(values.values())
+
     def without(self, *names: str) -> "Variant":
         return Variant(tuple((name, value) for name, value in self.values if name not in names))
 

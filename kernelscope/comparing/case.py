@@ -1,10 +1,11 @@
 """A row of a report with its figures, which is what comparisons, findings and advice work on."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
-from kernelscope.launch import Launch
+from kernelscope.launch import Launch, resolve_size
 from kernelscope.report import Report, Row
 from kernelscope.source import Source
 from kernelscope.variants import Variant
@@ -38,6 +39,12 @@ class Case:
     @property
     def source(self) -> Source:
         return self.row.entry.build.source
+
+    @property
+    def work_items(self) -> int | None:
+        """The global size, if the launch gives one."""
+        size = self.launch.global_size if self.launch else None
+        return None if size is None else math.prod(resolve_size(size, self.variant, "The global size"))
 
     @property
     def keys(self) -> dict[str, str | None]:

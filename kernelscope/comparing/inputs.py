@@ -1,0 +1,65 @@
+"""What went into two builds differently: the source, the card, the options or the compiler."""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kernelscope.comparing.case import Case
+from kernelscope.source import Source
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One input, as the baseline had it and as the other build has it."""
+
+    input: str
+    before: str
+    after: str
+
+
+def differences(before: Case, after: Case) -> list[Difference]:
+    found = [Difference(name, read(before), read(after)) for name, read in _INPUTS.items()]
+    if before.source is not after.source and (edits := source_diff(before.source, after.source, context=0)):
+        removed, added = (sum(line.startswith(sign) for line in edits.split("\n")) for sign in "-+")
+        found.append(Difference("source", f"{removed} of its lines", f"{added} in their place"))
+    return [each for each in found if each.before != each.after]
+
+
+def source_diff(before: Source, after: Source, context: int = 2) -> str:
+    """The hunks of a unified diff, with the line numbers that messages use; empty if the texts are the same."""
+    old, new = _parts(before), _parts(after)
+    lines = []
+    for name in dict.fromkeys([*old, *new]):
+        hunks = list(difflib.unified_diff(old.get(name, []), new.get(name, []), n=context, lineterm=""))[2:]
+        lines += [f"{line} {name}".rstrip() if line.startswith("@@") else line for line in hunks]
+    return "\n".join(lines)
+
+
+def _parts(source: Source) -> dict[str, list[str]]:
+    others = {part.name: part for part in (*source.before, *source.after, *source.headers)}
+    return {
+        name: [""] * (part.first_line - 1) + part.text.rstrip("\n").split("\n")
+        for name, part in ({"": source} | others).items()
+    }
+
+
+def _options(case: Case) -> str:
+    options = case.row.entry.build.options
+    cap = [f"-max-registers={options.max_registers}"] if options.max_registers else []
+    return " ".join([*options.macros, *(f"-I{d}" for d in options.include_dirs), *options.flags, *cap]) or "none"
+
+
+def _launch(case: Case) -> str:
+    launch = case.launch
+    given = {"global size": launch.global_size, **launch.args, "trips": dict(launch.trips) or None} if launch else {}
+    return ", ".join(f"{name}={value!s:.40}" for name, value in given.items() if value is not None) or "none"
+
+
+_INPUTS: dict[str, Callable[[Case], str]] = {
+    "kernel": lambda case: str(case.kernel),
+    "device": lambda case: case.row.entry.build.device.name,
+    "options": _options,
+    "work-group size": lambda case: str(case.row.entry.build.work_group_size or "default"),
+    "launch": _launch,
+    "compiler": lambda case: case.row.entry.result.compiler,
+}
