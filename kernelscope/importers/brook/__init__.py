@@ -1,5 +1,5 @@
 """Translate Brook+ kernels to OpenCL C, line for line."""
 
-from kernelscope.importers.brook.translation import NOTE, translate
+from kernelscope.importers.brook.translation import NOTE, translate, translate_source
 
-__all__ = ["NOTE", "translate"]
+__all__ = ["NOTE", "translate", "translate_source"]

@@ -4,7 +4,9 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kernelscope.errors import CompileError
+from msgspec import structs
+
+from kernelscope.errors import ArgumentError, CompileError
 from kernelscope.frontend.tokens import Token, code_tokens, tokenize
 from kernelscope.importers.brook import entries
 from kernelscope.importers.brook.cursor import Cursor, RefusalError, Word
@@ -13,6 +15,7 @@ from kernelscope.importers.brook.outline import Piece, outline
 from kernelscope.importers.brook.program import Kernel, Program, read_header, read_type, starts_type
 from kernelscope.importers.brook.statements import Statements
 from kernelscope.importers.brook.values import INT, UNKNOWN, Type
+from kernelscope.source import Source
 
 NOTE = (
     "Translated from Brook+. Streams are OpenCL buffers here, so the figures include address arithmetic, which "
@@ -37,6 +40,15 @@ def translate(text: str, name: str = "source", first_line: int = 1) -> str:
         raise CompileError(f"{name}:{refusal.line}: Brook+: {refusal.reason}.") from None
     except RecursionError:
         raise CompileError(f"{name}: Brook+: the code is nested too deeply. Split the statement.") from None
+
+
+def translate_source(source: Source) -> Source:
+    """The source to compile in place of a Brook+ one, which it keeps as its ``original``."""
+    if source.original:
+        return source
+    if source.before or source.after:
+        raise ArgumentError("Brook+ files are separate programs. Analyse them one at a time.")
+    return structs.replace(source, text=translate(source.text, source.name, source.first_line), original=source.text)
 
 
 def _renamed(text: str, first_line: int) -> list[Token]:
