@@ -14,13 +14,16 @@ if TYPE_CHECKING:
     from kernelscope.errors import ArgumentError as ArgumentError
     from kernelscope.errors import CompileError as CompileError
     from kernelscope.errors import KernelscopeError as KernelscopeError
+    from kernelscope.errors import RequirementError as RequirementError
     from kernelscope.errors import SimulationError as SimulationError
     from kernelscope.errors import ToolchainError as ToolchainError
     from kernelscope.execution.images import Image as Image
     from kernelscope.execution.images import Sampler as Sampler
     from kernelscope.execution.profile import Simulation as Simulation
+    from kernelscope.importers.reading import import_text as import_text
     from kernelscope.launch import Launch as Launch
     from kernelscope.listing import Listing as Listing
+    from kernelscope.loading import load as load
     from kernelscope.report import Report as Report
 
 __version__ = "0.1.0"
@@ -39,6 +42,9 @@ _HOMES = {
     "Image": "execution.images",
     "Sampler": "execution.images",
     "Simulation": "execution.profile",
+    "load": "loading",
+    "RequirementError": "errors",
+    "import_text": "importers.reading",
 }
 __all__ = list(_HOMES)
 

@@ -17,6 +17,8 @@ class Build(Record, frozen=True):
     """Work-items to plan for in kernels with no ``reqd_work_group_size``. None: the device's default."""
     kernels: tuple[str, ...] = ()
     """Generate code for these alone; for all if empty."""
+    llvm: int | None = None
+    """The release of LLVM. None: the default one."""
 
 
 class Finding(Record, frozen=True):
@@ -63,5 +65,7 @@ class BuildResult(Record, frozen=True):
     """Every kernel in the source, selected or not."""
     includes: tuple[str, ...] = ()
     """The user's files that the source included."""
+    source_hash: str | None = None
+    """The start of a SHA-256 digest of the source and of all that it included."""
     imported_from: str | None = None
     """The file or paste that another tool's output was read from. Such a build cannot be repeated."""

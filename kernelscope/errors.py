@@ -28,6 +28,10 @@ class CompileError(KernelscopeError):
     """The source builds on none of the chosen devices. The message holds the compiler's diagnostics."""
 
 
+class RequirementError(KernelscopeError):
+    """A kernel does not meet a condition that was set for it."""
+
+
 class SimulationError(KernelscopeError):
     """A simulated kernel did something undefined, or something that the simulator does not model."""
 

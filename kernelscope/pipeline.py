@@ -13,10 +13,11 @@ from kernelscope.builds import Build, BuildResult, Outcome
 from kernelscope.errors import BuildError, KernelscopeError
 from kernelscope.frontend.clang import Program
 from kernelscope.listing import Signature
+from kernelscope.provenance import source_hash
 from kernelscope.targets import target_for
 from kernelscope.toolchain import cache
 from kernelscope.toolchain.job import Job
-from kernelscope.toolchain.locate import Llvm, find_llvm
+from kernelscope.toolchain.locate import LLVM_MAJOR, Llvm, find_llvm
 from kernelscope.toolchain.runner import Runner
 
 Progress = Callable[[int, int], None]
@@ -32,9 +33,10 @@ def run_builds(
     progress: Progress | None = None,
 ) -> list[BuildResult]:
     """The result of each build, in order. An interrupt stops the compilers; finished builds stay cached."""
-    llvm = find_llvm()
-    tools = {device: target_for(device).tools(llvm, device) for device in {build.device for build in builds}}
-    keys = [cache.cache_key(build, tools[build.device].identity) for build in builds]
+    compilers = {release: find_llvm(release or LLVM_MAJOR) for release in {build.llvm for build in builds}}
+    pairs = {(build.llvm, build.device) for build in builds}
+    tools = {(release, device): target_for(device).tools(compilers[release], device) for release, device in pairs}
+    keys = [cache.cache_key(build, tools[build.llvm, build.device].identity) for build in builds]
     distinct = dict(zip(keys, builds, strict=True))
     results = {key: result for key in distinct if (result := cache.lookup(key))}
     pool = executor or ThreadPoolExecutor(_cores(), "kernelscope")
@@ -43,7 +45,8 @@ def run_builds(
     try:
         for key, build in distinct.items():
             if key not in results:
-                futures[pool.submit(run_build, build, llvm, tools[build.device].label, runner)] = key
+                label = tools[build.llvm, build.device].label
+                futures[pool.submit(run_build, build, compilers[build.llvm], label, runner)] = key
         if progress and futures:
             progress(len(results), len(distinct))
         for future in as_completed(futures):
@@ -70,11 +73,12 @@ def run_build(build: Build, llvm: Llvm, compiler: str, runner: Runner) -> BuildR
         try:
             program = target_for(build.device).front_end(job, build)
         except BuildError as error:
-            return BuildResult((Outcome.failed(None, error),), compiler)
+            return BuildResult((Outcome.failed(None, error),), compiler, source_hash=source_hash(build.source))
         chosen = [kernel for kernel in program.kernels if not build.kernels or kernel.name in build.kernels]
         outcomes = tuple(_generate(job, build, program, kernel) for kernel in chosen)
     names = tuple(kernel.name for kernel in program.kernels)
-    return BuildResult(outcomes, compiler, program.log, program.notes, names, program.includes)
+    digest = source_hash(build.source, program.includes)
+    return BuildResult(outcomes, compiler, program.log, program.notes, names, program.includes, digest)
 
 
 def _generate(job: Job, build: Build, program: Program, kernel: Signature) -> Outcome:

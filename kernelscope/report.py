@@ -1,10 +1,12 @@
 """The result of an analysis."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -13,6 +15,7 @@ from kernelscope.devices import find_device
 from kernelscope.errors import ArgumentError
 from kernelscope.launch import Launch, Size
 from kernelscope.listing import Listing, Record
+from kernelscope.saving.atomic import write_text
 from kernelscope.variants import Value, Variant
 
 if TYPE_CHECKING:
@@ -97,6 +100,37 @@ class Report:
         if listing := outcome.listing():
             return listing
         raise ArgumentError(f"{kernel} has no listing for {device} ({outcome.status}): {outcome.message}")
+
+    def classic(self) -> pd.DataFrame:
+        """The rows of ``stats`` under Stream KernelAnalyzer's column names, by its arithmetic."""
+        from kernelscope.analysis.classic import classic_frame
+
+        return classic_frame(self.rows)
+
+    def require(self, condition: str) -> None:
+        """Raise RequirementError unless every row meets a condition such as ``scratch_bytes == 0 and vgprs < 40``."""
+        from kernelscope.conditions import Condition
+
+        Condition(condition, self.swept).enforce(self.stats)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the whole report to a file that :func:`kernelscope.load` opens, with or without compilers."""
+        from kernelscope.saving.archive import write_report
+
+        write_report(self, Path(path))
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """One HTML page that needs no network. It is also written to ``path``, if that is given."""
+        from kernelscope.views.page import document
+
+        return write_text(path, document([self]))
+
+    def to_csv(self, path: str | os.PathLike[str] | None = None, layout: Literal["ska", "rga"] | None = None) -> str:
+        """``stats`` as CSV, or the layout of SKA or RGA. It is also written to ``path``, if that is given."""
+        from kernelscope.importers.export import export_csv
+        from kernelscope.views.export import records, to_csv
+
+        return write_text(path, export_csv(self, layout) if layout else to_csv(records({"": self}, name_files=False)))
 
     def simulate(
         self,

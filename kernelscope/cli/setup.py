@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kernelscope.errors import ArgumentError, KernelscopeError, ToolchainError
+from kernelscope.toolchain.locate import LLVM_MAJOR, LLVM_RELEASES
 
 _PROBE = "kernel void probe(global float *x) { x[get_global_id(0)] = cos(x[0]); }"
 
@@ -16,6 +17,9 @@ _say = functools.partial(print, flush=True)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--llvm", type=int, choices=LLVM_RELEASES, metavar="RELEASE", help="also install this LLVM, to compare with"
+    )
     parser.add_argument("--libclc", type=Path, metavar="PATH", help="take libclc from this .deb file or folder")
     parser.add_argument("--pocl", action="store_true", help="install PoCL even if there is another OpenCL device")
     parser.add_argument("--minimal", action="store_true", help="only what compiling for AMD's GPUs needs")
@@ -26,9 +30,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.libclc and not arguments.libclc.exists():
         raise ArgumentError(f"--libclc {arguments.libclc} does not exist.")
-    llvm = install.ensure_llvm(_say)
-    _say(f"LLVM     {llvm.version} in {llvm.prefix}")
-    _say(f"libclc   {install.ensure_libclc(llvm, arguments.libclc, _say)}")
+    for major in dict.fromkeys((LLVM_MAJOR, arguments.llvm or LLVM_MAJOR)):
+        llvm = install.ensure_llvm(major, _say)
+        given = arguments.libclc if major == (arguments.llvm or LLVM_MAJOR) else None
+        _say(f"LLVM     {llvm.version} in {llvm.prefix}")
+        _say(f"libclc   {install.ensure_libclc(llvm, given, _say)}")
     _check_build("Turks")
     if not arguments.minimal:
         _optional("OpenCL", "measuring", lambda: install.ensure_opencl(arguments.pocl, _say))

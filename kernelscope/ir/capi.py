@@ -28,7 +28,7 @@ class _Library:
         for line in "\n".join(table.read_text(encoding="utf-8") for table in tables).splitlines():
             if line and not line.startswith("#"):
                 result, parameters, *names = line.split()
-                for name in names:
+                for name in filter(lambda name: hasattr(library, f"LLVM{name}"), names):  # older releases lack some
                     function = library[f"LLVM{name}"]
                     function.restype = _TYPES[result]
                     function.argtypes = [_TYPES[letter] for letter in parameters.strip("-")]
@@ -38,7 +38,7 @@ class _Library:
                 library[f"LLVMInitialize{backend}{part}"]()
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"LLVM{name} is not in prototypes/, or this is not a worker process")
+        raise AttributeError(f"LLVM{name} is not in prototypes/ or in this LLVM, or this is not a worker process")
 
 
 llvm = _Library()

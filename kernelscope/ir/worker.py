@@ -10,6 +10,8 @@ import traceback
 from kernelscope.errors import BuildError, KernelscopeError
 from kernelscope.ir.capi import llvm
 
+_FIRST_WITH_USE_LIST_FLAG = 22
+
 
 def serve(library: str) -> None:
     """Serve jobs until the parent closes the pipe or dies."""
@@ -18,8 +20,11 @@ def serve(library: str) -> None:
     os.dup2(2, 1)  # whatever LLVM prints must not get among the replies
     llvm.load(library)
     # The order of a value's uses steers code generation, so it must survive each trip through bitcode.
-    flags = (ctypes.c_char_p * 2)(b"kernelscope", b"-preserve-bc-uselistorder")
-    llvm.ParseCommandLineOptions(len(flags), flags, None)
+    major = ctypes.c_uint()
+    llvm.GetVersion(ctypes.byref(major), None, None)
+    if major.value >= _FIRST_WITH_USE_LIST_FLAG:
+        flags = (ctypes.c_char_p * 2)(b"kernelscope", b"-preserve-bc-uselistorder")
+        llvm.ParseCommandLineOptions(len(flags), flags, None)
     while True:
         try:
             function, args, kwargs = pickle.load(sys.stdin.buffer)

@@ -10,31 +10,33 @@ from kernelscope.errors import ToolchainError
 from kernelscope.toolchain.conda import install_packages
 from kernelscope.toolchain.folders import home
 from kernelscope.toolchain.libclc import install_libclc
-from kernelscope.toolchain.locate import LLVM_MAJOR, Llvm, find_libclc, find_llvm, managed_llvm
+from kernelscope.toolchain.locate import Llvm, find_libclc, find_llvm, managed_llvm
 from kernelscope.toolchain.pocl import install_pocl, opencl_devices, opencl_environment
 
 Say = Callable[[str], None]
 
-LLVM_PACKAGES = (f"clang-{LLVM_MAJOR}", f"llvm-tools-{LLVM_MAJOR}", "rocm-device-libs")
+
+def llvm_packages(major: int) -> tuple[str, ...]:
+    return (f"clang-{major}", f"llvm-tools-{major}", "rocm-device-libs")
 
 
-def ensure_llvm(say: Say) -> Llvm:
+def ensure_llvm(major: int, say: Say) -> Llvm:
     with contextlib.suppress(ToolchainError):
-        return find_llvm()
-    with _installing(f"clang and llc {LLVM_MAJOR}", say):
+        return find_llvm(major)
+    with _installing(f"clang and llc {major}", say):
         with contextlib.suppress(ToolchainError):
-            return find_llvm()  # another setup has finished while this one waited
-        install_packages(LLVM_PACKAGES, managed_llvm())
-    return find_llvm()
+            return find_llvm(major)  # another setup has finished while this one waited
+        install_packages(llvm_packages(major), managed_llvm(major))
+    return find_llvm(major)
 
 
 def ensure_libclc(llvm: Llvm, given: Path | None, say: Say) -> str:
     with contextlib.suppress(ToolchainError):
         if given is None:
-            return _describe_libclc()
+            return _describe_libclc(llvm)
     with _installing("libclc", say):
         install_libclc(llvm, given)
-    return _describe_libclc()
+    return _describe_libclc(llvm)
 
 
 def ensure_opencl(want_pocl: bool, say: Say) -> str:
@@ -48,8 +50,8 @@ def ensure_opencl(want_pocl: bool, say: Say) -> str:
     return ", ".join(devices)
 
 
-def _describe_libclc() -> str:
-    libclc = find_libclc()
+def _describe_libclc(llvm: Llvm) -> str:
+    libclc = find_libclc(llvm)
     return f"{libclc.version} in {libclc.folder}"
 
 

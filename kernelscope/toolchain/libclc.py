@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from kernelscope.errors import ToolchainError
 from kernelscope.toolchain.debian import Apt, has_apt, package_version, unpack_deb
-from kernelscope.toolchain.locate import LLVM_MAJOR, Llvm, managed_libclc
+from kernelscope.toolchain.locate import Llvm, managed_libclc
 from kernelscope.toolchain.runner import Runner
 from kernelscope.toolchain.staging import staged
 
@@ -26,8 +26,8 @@ _CODE_OBJECT_FLAG = re.compile(r'!"amd(hsa|gpu)_code_object_version"')
 
 def install_libclc(llvm: Llvm, given: Path | None = None) -> None:
     """Install from ``given``, a Debian package or a folder; otherwise from apt or a copy on the system."""
-    with tempfile.TemporaryDirectory(prefix="kernelscope-") as temporary, staged(managed_libclc()) as partial:
-        origin = given or _obtain(Path(temporary))
+    with tempfile.TemporaryDirectory(prefix="kernelscope-") as temporary, staged(managed_libclc(llvm.major)) as partial:
+        origin = given or _obtain(Path(temporary), llvm.major)
         if origin.is_file():
             unpack_deb(origin, Path(temporary, "files"), _is_wanted)
             if version := package_version(origin):
@@ -37,17 +37,17 @@ def install_libclc(llvm: Llvm, given: Path | None = None) -> None:
                 shutil.copyfile(path, partial / path.name)
         if missing := [name for name in _TERASCALE if not (partial / name).is_file()]:
             raise ToolchainError(f"{origin} has no {missing[0]}. Give --libclc a libclc package or its clc folder.")
-        if not origin.name.startswith(f"libclc-{LLVM_MAJOR}_"):
+        if not origin.name.startswith(f"libclc-{llvm.major}_"):
             for name in _TERASCALE:
                 _retire_code_object_flag(llvm, partial / name)
 
 
-def _obtain(folder: Path) -> Path:
+def _obtain(folder: Path, newest: int) -> Path:
     """The newest package that apt offers, since a copy on the system does not say which release it is."""
     reason = "This machine has no apt-get."
     if has_apt():
         apt, failures = Apt(folder), []
-        for release in range(LLVM_MAJOR, _OLDEST - 1, -1):
+        for release in range(newest, _OLDEST - 1, -1):
             try:
                 return apt.download(f"libclc-{release}")
             except ToolchainError as error:
@@ -58,7 +58,7 @@ def _obtain(folder: Path) -> Path:
             return system
     raise ToolchainError(
         f"libclc was not found. {reason}\nInstall your system's libclc package, or download Debian's "
-        f"libclc-{LLVM_MAJOR} (one .deb file for every system) and run `kernelscope setup --libclc FILE`."
+        f"libclc-{newest} (one .deb file for every system) and run `kernelscope setup --libclc FILE`."
     )
 
 
