@@ -61,6 +61,8 @@ class Instruction(Record, frozen=True):
     bundle: int | None = None
     """Instructions with one bundle number issue together, and all read before any writes."""
     slot: str | None = None
+    more_targets: tuple[int, ...] = ()
+    """Where a jump through a table may go, besides ``target``."""
 
     @property
     def line(self) -> int | None:
@@ -176,6 +178,8 @@ class Listing(Record, frozen=True):
     """For an imported kernel: what the other tool printed beyond ``figures``. A key may be a column of ``stats``."""
     partial: bool = False
     """An imported listing that was cut off: its counts are lower bounds, and no time is estimated from it."""
+    stage_lines: dict[str, tuple[int | None, ...]] = {}
+    """For a title of ``stages``: the source line of each line of its text."""
 
     @property
     def instructions(self) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""AMD's GCN, CDNA and RDNA, compiled as ROCm compiles them."""

@@ -1,0 +1,87 @@
+"""Parse a file of LLVM's assembly for GCN, CDNA and RDNA: its kernels, and the figures that LLVM gives them."""
+
+import re
+from dataclasses import dataclass
+
+from kernelscope.listing import Figures, Instruction
+from kernelscope.targets.amdgcn.instructions import parse_code
+from kernelscope.targets.counting import with_counts
+
+_FUNCTION = re.compile(r"^\s*\.type\s+([\w.$]+),@function\n", re.MULTILINE)
+_BODY_END = re.compile(r"^\s*(\.section\s+\.rodata|\.Lfunc_end\d+:)", re.MULTILINE)
+_REMARK = re.compile(r"^; (\w+)(?::| =) (\d+)\b", re.MULTILINE)
+_SETTING = re.compile(r"^\s*\.amdhsa_(\w+) (\d+)$", re.MULTILINE)
+_METADATA_ENTRY = re.compile(r"^  [- ] \.(\w+): +(\S+)$", re.MULTILINE)
+_SYMBOL = re.compile(r"([\w.$]+)@(?:gotpc)?rel32@lo")
+_PROCESSOR = re.compile(r'\.amdgcn_target\s+"[^"]*?(gfx[\w-]+)')
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel, followed in ``code`` by the functions that it calls."""
+
+    name: str
+    code: tuple[Instruction, ...]
+    figures: Figures
+    cu_mode: bool
+    """Whether a work-group of RDNA is confined to one compute unit, rather than to a pair."""
+    dynamic_stack: bool
+    """Whether recursion makes the scratch memory larger than the compiler can say."""
+    compiler_waves: int | None
+
+
+def processor_of(assembly: str) -> str | None:
+    found = _PROCESSOR.search(assembly)
+    return found[1] if found else None
+
+
+def parse_kernels(assembly: str) -> dict[str, Kernel]:
+    _, *parts = _FUNCTION.split(assembly)
+    functions = dict(zip(parts[::2], parts[1::2], strict=True))
+    entries = re.split(r"^(?=  - \.)", assembly.partition("amdhsa.kernels:")[2], flags=re.MULTILINE)
+    metadata = {
+        entry.get("name", "").strip("'"): entry for entry in (dict(_METADATA_ENTRY.findall(e)) for e in entries)
+    }
+    return {
+        name: _kernel(name, functions, metadata.get(name, {}))
+        for name, text in functions.items()
+        if "; Kernel info:" in text or ".amdhsa_kernel" in text
+    }
+
+
+def _kernel(name: str, functions: dict[str, str], entry: dict[str, str]) -> Kernel:
+    used = [name]
+    for caller in used:
+        used += [f for f in dict.fromkeys(_SYMBOL.findall(functions[caller])) if f in functions and f not in used]
+    metadata = {key: int(value) for key, value in entry.items() if value.isdigit()}
+    remarks, settings = _numbers(_REMARK, functions[name]), _numbers(_SETTING, functions[name])
+    lines = [line for each in used for line in _BODY_END.split(functions[each])[0].splitlines()]
+    code = parse_code(lines, spills_sgprs=len(used) > 1 or metadata.get("sgpr_spill_count", 1) > 0)
+    # With calls, a remark may be an expression over the callees. The metadata is always a number.
+    agprs = remarks.get("NumAgprs", metadata.get("agpr_count"))
+    shared = agprs if "accum_offset" in functions[name] else 0
+    total = metadata.get("vgpr_count")
+    sizes = [_numbers(_REMARK, functions[each]).get("codeLenInByte") for each in used]
+    figures = Figures(
+        vgprs=remarks.get("NumVgprs", None if total is None else total - (shared or 0)),
+        sgprs=metadata.get("sgpr_count", remarks.get("TotalNumSgprs", remarks.get("NumSgprs"))),
+        agprs=agprs,
+        scratch_bytes=metadata.get("private_segment_fixed_size", remarks.get("ScratchSize")),
+        register_spills=sum(i.scratch == "spill" and i.scratch_label is not None for i in code),
+        lds_bytes=metadata.get("group_segment_fixed_size", remarks.get("LDSByteSize")),
+        work_group_size=metadata.get("max_flat_workgroup_size"),
+        wavefront=metadata.get("wavefront_size", 32 if settings.get("wavefront_size32") else 64),
+        code_bytes=None if None in sizes else sum(size or 0 for size in sizes),
+    )
+    return Kernel(
+        name,
+        code,
+        with_counts(figures, code),
+        cu_mode=settings.get("workgroup_processor_mode") == 0,
+        dynamic_stack=entry.get("uses_dynamic_stack") == "true",
+        compiler_waves=remarks.get("Occupancy"),
+    )
+
+
+def _numbers(pattern: re.Pattern[str], text: str) -> dict[str, int]:
+    return {key: int(value) for key, value in pattern.findall(text)}

@@ -1,0 +1,28 @@
+"""The figures that follow from a listing's instructions, on machines that issue one at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from kernelscope.listing import Figures, Instruction
+
+_REGISTER_BYTES = 4
+
+
+def with_counts(figures: Figures, code: Sequence[Instruction]) -> Figures:
+    kinds = Counter(instruction.kind for instruction in code)
+    in_memory = Counter(instruction.scratch for instruction in code if not instruction.scratch_label)
+    scratch, arrays = figures.scratch_bytes, figures.array_bytes
+    if arrays is None and not (in_memory["spill"] and in_memory["array"]):
+        arrays = 0 if in_memory["spill"] else scratch
+    return structs.replace(
+        figures,
+        array_bytes=arrays,
+        scratch_regs=None if scratch is None else -(-scratch // _REGISTER_BYTES),
+        spill_stores=in_memory["spill"],
+        spill_loads=in_memory["reload"],
+        alu=kinds["alu"],
+        fetch=kinds["fetch"],
+        write=kinds["write"],
+    )

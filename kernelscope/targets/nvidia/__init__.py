@@ -1,0 +1,1 @@
+"""NVIDIA: clang to PTX, then NVIDIA's own assembler and disassembler."""

@@ -1,0 +1,78 @@
+"""From PTX to a Listing, whichever compiler wrote the PTX."""
+
+from collections.abc import Mapping
+
+from kernelscope.builds import Build
+from kernelscope.errors import BuildError
+from kernelscope.listing import Figures, Frame, Listing, Signature
+from kernelscope.targets.counting import with_counts
+from kernelscope.targets.group_size import group_size
+from kernelscope.targets.nvidia.annotations import spill_addresses
+from kernelscope.targets.nvidia.opcodes import describe
+from kernelscope.targets.nvidia.ptx import for_reading, with_version_of
+from kernelscope.targets.nvidia.ptxas_log import Usage, parse_log
+from kernelscope.targets.nvidia.resources import REGISTERS_PER_LANE, WARP, register_budget, residency
+from kernelscope.targets.nvidia.sass import parse_sass, without_line_comments
+from kernelscope.targets.nvidia.toolkit import Toolkit, require_toolkit
+from kernelscope.toolchain.job import Job
+
+_PTX, _CUBIN = "kernel.ptx", "kernel.cubin"
+_MIN_REGISTERS = 24  # ptxas raises a lower cap to this
+
+
+def listing_from_ptx(
+    job: Job, build: Build, kernel: Signature, ptx: str, places: Mapping[int, tuple[Frame, ...]] | None = None
+) -> Listing:
+    """Assemble one kernel of a PTX module. ``places`` says what its line numbers stand for, if not for lines."""
+    device, size, toolkit = build.device, group_size(build, kernel), require_toolkit(build.device)
+    usage = _assemble(job, build, toolkit, kernel.name, ptx)
+    text = job.check([toolkit.nvdisasm, "--print-code", "--print-line-info", _CUBIN]).stdout
+    spills: frozenset[int] = frozenset()
+    if usage.spill_store_bytes or usage.spill_load_bytes:
+        dump = job.check([job.llvm.tool("llvm-readelf"), "-x", f".nv.info.{kernel.name}", _CUBIN])
+        spills = spill_addresses(dump.stdout)
+    sass = parse_sass(text, spills, places)
+    budget, reason = register_budget(size, register_cap(build))
+    figures = Figures(
+        vgprs=usage.registers,
+        vgpr_budget=budget,
+        budget_reason=reason,
+        max_vgprs=REGISTERS_PER_LANE,
+        scratch_bytes=usage.stack_bytes,
+        lds_bytes=usage.shared_bytes,
+        work_group_size=size.items,
+        wavefront=WARP,
+        code_bytes=sass.code_bytes,
+    )
+    readable, lines = for_reading(ptx, places)
+    return Listing(
+        signature=kernel,
+        figures=with_counts(figures, sass.code),
+        code=sass.code,
+        opcodes={opcode: describe(opcode).opcode for opcode in dict.fromkeys(i.opcode for i in sass.code)},
+        residency=residency(device, usage.registers),
+        assembly=without_line_comments(text),
+        stages={"PTX": readable},
+        stage_lines={"PTX": lines},
+    )
+
+
+def register_cap(build: Build) -> int | None:
+    cap = build.options.max_registers
+    return cap and max(cap, _MIN_REGISTERS)
+
+
+def _assemble(job: Job, build: Build, toolkit: Toolkit, name: str, ptx: str) -> Usage:
+    (job.folder / _PTX).write_text(ptx, encoding="utf-8")
+    command = ["--verbose", "-lineinfo", f"--gpu-name={build.device.llvm_cpu}", f"--entry={name}", "-o", _CUBIN, _PTX]
+    finished = job.run([toolkit.ptxas, *command])
+    log = finished.stdout + finished.stderr
+    if finished.returncode:
+        if (older := with_version_of(ptx, log)) and older != ptx:
+            return _assemble(job, build, toolkit, name, older)
+        complaint = "\n".join([line for line in log.splitlines() if not line.startswith("ptxas info")][:6])
+        is_limit = any(words in log for words in ("too much", "requires .target", "not supported"))
+        raise BuildError("unsupported" if is_limit else "error", f"ptxas refuses {name}: {complaint}")
+    if (usage := dict(parse_log(log)).get(name)) is None:
+        raise BuildError("error", f"ptxas gave no figures for {name}: {log[:500]}")
+    return usage

@@ -1,0 +1,36 @@
+"""Prepare one kernel's IR for LLVM's NVPTX back end. Runs in a worker."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelscope.ir.attributes import set_text_attribute
+from kernelscope.ir.kernels import isolate
+from kernelscope.ir.module import Module
+from kernelscope.ir.undefined import refuse_undefined
+from kernelscope.targets.nvidia.passes.inline_calls import inline_calls
+from kernelscope.targets.nvidia.passes.number_places import Places, number_places
+from kernelscope.targets.nvidia.passes.printf import lower_printf
+from kernelscope.targets.nvidia.passes.samplers import declare_samplers
+
+
+@dataclass(frozen=True)
+class Lowered:
+    ir: str
+    places: Places
+
+
+def lower(program: Path, cpu: str, name: str, level: str, attributes: dict[str, str], output: Path) -> Lowered:
+    """Optimise one kernel of an unoptimised program, give it ``attributes``, and write it alone."""
+    with Module(program, cpu) as module:
+        kernel = isolate(module, name)
+        for key, value in attributes.items():
+            set_text_attribute(module, kernel, key, value)
+        inline_calls(module, kernel)
+        lower_printf(module)
+        module.run_passes(f"default<O{level}>,globaldce")
+        declare_samplers(module)
+        refuse_undefined(module, "libclc, libdevice or kernelscope's own builtins", ("vprintf",))
+        ir = module.text()
+        places = number_places(module)
+        module.write(output)
+        return Lowered(ir, places)

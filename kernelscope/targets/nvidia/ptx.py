@@ -1,0 +1,46 @@
+"""Read and adjust PTX as text."""
+
+import re
+from collections.abc import Mapping
+
+from kernelscope.listing import Frame
+
+_LOC = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
+_NOISE = re.compile(r"\s*(\.file\s|\$L__(tmp|func_begin|func_end)\d+:|// (begin|end) inline asm|\.section\s+\.debug)")
+_TARGET = re.compile(r"^\.target (\w+).*$", re.MULTILINE)
+_VERSION = re.compile(r"^\.version [\d.]+", re.MULTILINE)
+_NEWEST_VERSION = re.compile(r"Unsupported \.version [\d.]+; current version is '([\d.]+)'")
+
+
+def with_separate_samplers(ptx: str) -> str:
+    """OpenCL pairs any image with any sampler. CUDA, which LLVM assumes, does not."""
+    return _TARGET.sub(r".target \1, texmode_independent", ptx, count=1)
+
+
+def with_version_of(ptx: str, complaint: str) -> str | None:
+    """The PTX under the newest version that ptxas says it reads; None if its complaint is another."""
+    newest = _NEWEST_VERSION.search(complaint)
+    return _VERSION.sub(f".version {newest[1]}", ptx, count=1) if newest else None
+
+
+def for_reading(ptx: str, places: Mapping[int, tuple[Frame, ...]] | None) -> tuple[str, tuple[int | None, ...]]:
+    """The PTX with comments in place of its line directives, and the source line of each of its lines."""
+    rows: list[tuple[str, int | None]] = []
+    line = None
+    for text in ptx.splitlines():
+        if directive := _LOC.match(text):
+            frames = frames_at(int(directive[1]), places)
+            before, line = line, next((frame.line for frame in frames if frame.file is None), None)
+            if line and line != before:
+                rows.append((f"\t// line {line}", line))
+        elif not _NOISE.match(text) and (text.strip() or (rows and rows[-1][0].strip())):
+            line = None if text == "}" else line
+            rows.append((text, line))
+    return "\n".join(text for text, _ in rows) + "\n", tuple(line for _, line in rows)
+
+
+def frames_at(number: int, places: Mapping[int, tuple[Frame, ...]] | None) -> tuple[Frame, ...]:
+    """What a line number of the PTX stands for. Without a table it is a line of the source."""
+    if places is None:
+        return (Frame(number, 0),) if number else ()
+    return places.get(number, ())

@@ -1,0 +1,114 @@
+"""Find and install NVIDIA's assembler, disassembler and maths library. They are an optional extra."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelscope.devices import Device
+from kernelscope.errors import BuildError, ToolchainError
+from kernelscope.toolchain.conda import install_packages
+from kernelscope.toolchain.folders import home
+from kernelscope.toolchain.locate import SETUP_HINT, file_identity
+
+# CUDA 13 has dropped everything before Turing, so an older release serves those chips.
+RELEASES = ("13.0", "12.9")
+_PACKAGES = ("cuda-nvcc-tools", "cuda-nvdisasm", "cuda-nvvm-tools")
+_UNAVAILABLE = "NVIDIA publishes its tools for Linux and Windows only."
+_UNUSED = ("cicc", "nvlink", "cudafe++")
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    ptxas: Path
+    nvdisasm: Path
+    libdevice: Path
+    version: str
+    processors: frozenset[str]
+
+    @property
+    def identity(self) -> str:
+        return " ".join(map(file_identity, (self.ptxas, self.nvdisasm, self.libdevice)))
+
+
+def is_available() -> bool:
+    """Whether NVIDIA publishes its tools for this system."""
+    return sys.platform in ("linux", "win32")
+
+
+def toolkits() -> Iterator[Toolkit]:
+    """Complete installations, best first. ``KERNELSCOPE_CUDA`` names the only prefix to try."""
+    chosen = os.environ.get("KERNELSCOPE_CUDA")
+    return filter(None, map(_probe, [Path(chosen)] if chosen else _prefixes()))
+
+
+def find_toolkit(cpu: str) -> Toolkit | None:
+    """The first installation whose ptxas knows this processor."""
+    return next((toolkit for toolkit in toolkits() if cpu in toolkit.processors), None)
+
+
+def require_toolkit(device: Device) -> Toolkit:
+    """As :func:`find_toolkit`, but its absence makes the device unsupported, which spoils no other device."""
+    if toolkit := find_toolkit(device.llvm_cpu):
+        return toolkit
+    if not is_available():
+        raise BuildError("unsupported", f"The {device.name} needs ptxas. {_UNAVAILABLE}")
+    needs = f"a ptxas that knows {device.llvm_cpu}, with nvdisasm and libdevice"
+    raise BuildError("unsupported", f"The {device.name} needs {needs}. {SETUP_HINT}")
+
+
+def install_nvidia_tools(say: Callable[[str], None] = print) -> None:
+    """Install what is missing. Raises ToolchainError if that fails, or on a system that NVIDIA does not serve."""
+    if not is_available():
+        raise ToolchainError(_UNAVAILABLE)
+    for release in RELEASES:
+        prefix = _managed(release)
+        if not any(map(_probe, (prefix, prefix / "Library"))):
+            say(f"Installing ptxas, nvdisasm and libdevice of CUDA {release}, under NVIDIA's licence")
+            install_packages([f"{name} {release}.*" for name in _PACKAGES], prefix)
+            for path in [path for path in prefix.rglob("bin/*") if path.stem in _UNUSED]:
+                path.unlink()
+            if not any(map(_probe, (prefix, prefix / "Library"))):
+                raise ToolchainError(f"The ptxas that was installed in {prefix} does not run on this system.")
+
+
+def _managed(release: str) -> Path:
+    return home() / f"cuda-{release}"
+
+
+def _prefixes() -> Iterator[Path]:
+    for prefix in (*map(_managed, RELEASES), Path(sys.prefix)):
+        yield from (prefix, prefix / "Library")  # conda's layout on Windows
+    yield from (Path(folder, "nvidia", "cu13") for folder in sys.path if folder)  # NVIDIA's wheels
+    yield from (Path(folder) for name in ("CUDA_HOME", "CUDA_PATH") if (folder := os.environ.get(name)))
+    if found := shutil.which("ptxas"):
+        yield Path(found).resolve().parent.parent
+
+
+def _probe(prefix: Path) -> Toolkit | None:
+    libdevice = prefix / "nvvm" / "libdevice" / "libdevice.10.bc"
+    if not libdevice.is_file():
+        return None
+    ptxas, nvdisasm = (shutil.which(name, path=prefix / "bin") for name in ("ptxas", "nvdisasm"))
+    if not (ptxas and nvdisasm and (facts := _ask(ptxas, file_identity(Path(ptxas))))):
+        return None
+    return Toolkit(Path(ptxas), Path(nvdisasm), libdevice, *facts)
+
+
+@functools.cache
+def _ask(ptxas: str, _identity: str) -> tuple[str, frozenset[str]] | None:
+    """The version of a ptxas, and the processors that it knows."""
+    try:
+        about, usage = (
+            subprocess.run([ptxas, flag], capture_output=True, text=True, timeout=60).stdout
+            for flag in ("--version", "--help")
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    version = re.search(r"\bV(\d+\.[\d.]+)", about)
+    return (version[1], frozenset(re.findall(r"'(sm_\d+[af]?)'", usage))) if version else None
