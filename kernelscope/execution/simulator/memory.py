@@ -13,6 +13,7 @@ GARBAGE = 0xCD
 """Fills what the hardware leaves uninitialised, so that code which counts on zeros does not get them."""
 
 _UNITS = {1: np.uint8, 2: np.uint16, 4: np.uint32}
+_FAR = 1 << 24  # beyond this, the nearest region says little about the one that was meant
 _Part = slice | Words
 
 
@@ -57,9 +58,11 @@ class Region:
             offsets -= self.shift_of[lanes]
         if offsets.min() < 0 or offsets.max() + size > self.size:
             bad = int(np.argmax((offsets < 0) | (offsets + size > self.size)))
+            place = f"byte {offsets[bad]} of {self.name}, which has {_bytes(self.size)}"
+            if not -_FAR < offsets[bad] < self.size + _FAR:
+                place = f"address {addresses[bad]:#x}, far from any memory that it was given"
             raise FaultError(
-                f"out of bounds: it {verb} {_bytes(size)} at byte {offsets[bad]} of {self.name}, "
-                f"which has {_bytes(self.size)}. Check the index, the size of the memory and the size of the launch.",
+                f"out of bounds: it {verb} {_bytes(size)} at {place}. Check the index and the sizes.",
                 lanes[bad],
             )
         if size > 1 and (misaligned := offsets & (min(size, 4) - 1)).any():
