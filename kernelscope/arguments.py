@@ -44,7 +44,7 @@ class Request:
         from kernelscope.api import DEFAULT_DEVICES, analyze
         from kernelscope.toolchain.runner import DEFAULT_SECONDS
 
-        return analyze(
+        report = analyze(
             source,
             self.devices or DEFAULT_DEVICES,
             [word for word in self.options if _macro(word) not in self.sweep],
@@ -55,6 +55,8 @@ class Request:
             timeout=DEFAULT_SECONDS if self.timeout is None else self.timeout,
             progress=progress,
         )
+        _check_names(self.args, report)
+        return report
 
     def _launch(self) -> Launch | None:
         from kernelscope.launch import Launch
@@ -130,6 +132,20 @@ def join_macros(words: Iterable[str]) -> tuple[str, ...]:
     """Make ``-D X`` one word."""
     rest = iter(words)
     return tuple(word + next(rest, "") if word in ("-D", "-U", "-I") else word for word in rest)
+
+
+def _check_names(names: Iterable[str], report: Report) -> None:
+    """A misspelt ``--arg`` would otherwise be ignored."""
+    wanted, seen = set(names), set[str]()
+    for row in report.rows:
+        if wanted <= seen:
+            return
+        if listing := row.outcome.listing():
+            seen |= {argument.name for argument in listing.signature.arguments}
+    if report.ok and (unknown := wanted - seen):
+        raise ArgumentError(
+            f"The kernels have no argument named {min(unknown)!r}. They have: {', '.join(sorted(seen))}."
+        )
 
 
 def _macro(word: str) -> str | None:

@@ -10,7 +10,6 @@ from markupsafe import Markup
 _HERE = Path(__file__).parent
 # In the order in which they define what the next ones use.
 _SCRIPTS = ("dom.js", "scroller.js", "source.js", "code.js", "explorer.js", "table.js", "main.js")
-_STYLES = ("report.css", "explorer.css")
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "templates"),
@@ -35,7 +34,8 @@ def image_uri(svg: str) -> str:
 @functools.cache
 def assets() -> Markup:
     """The style and script elements. Each output carries its own, so that it needs no other cell."""
-    return fill("assets.html", style=_joined(_STYLES), script=_joined(_SCRIPTS))
+    styles = tuple(sorted(path.name for path in (_HERE / "static").glob("*.css")))
+    return fill("assets.html", style=_joined(styles), script=_joined(_SCRIPTS))
 
 
 def _joined(names: tuple[str, ...]) -> Markup:

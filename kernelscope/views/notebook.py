@@ -6,7 +6,7 @@ through display handles.
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.getipython import get_ipython
 from IPython.display import display
@@ -20,6 +20,9 @@ from kernelscope.views.charts.comparison import comparison
 from kernelscope.views.markup import fill
 from kernelscope.views.overview import Overview
 from kernelscope.views.text import summary_text
+
+if TYPE_CHECKING:
+    from kernelscope.execution.profile import Simulation
 
 Bundle = dict[str, Any]
 """One output, by MIME type."""
@@ -53,6 +56,16 @@ def show(report: Report) -> None:
         print_report(report)
     else:
         _Outputs().show([bundle for bundle in bundles(report) if bundle is not _NOTHING])
+
+
+def show_simulation(simulation: "Simulation") -> None:
+    """Show a simulated launch, with its profile as heat."""
+    from kernelscope.views.simulation import render
+
+    if _is_terminal():
+        print(repr(simulation))
+    else:
+        _Outputs().show([{"text/html": str(render(simulation)), "text/plain": repr(simulation)}])
 
 
 def bundles(report: Report, *, follows_controls: bool = False) -> list[Bundle]:

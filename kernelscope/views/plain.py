@@ -15,7 +15,7 @@ _MAX_SOURCE = 30_000
 _MAX_STAGE = 20_000
 
 
-def plain_listing(subject: Subject, size: int, *, is_first: bool) -> Markup:
+def plain_listing(subject: Subject, size: int, *, is_first: bool, same_as: str | None) -> Markup:
     """As much of the listing as fits in about ``size`` characters. The first also has the other tabs."""
     stages = subject.listing.stages.items() if is_first else ()
     around = {
@@ -24,16 +24,18 @@ def plain_listing(subject: Subject, size: int, *, is_first: bool) -> Markup:
         "tabs": plain_tabs(subject) if is_first else [],
         "stages": [(title, _shortened(text, _MAX_STAGE)) for title, text in stages],
     }
-    lines = []
+    if same_as:
+        return fill("plain_listing.html", code=f"The same code as {same_as}.", omitted=0, **around)
+    lines = [f"{'     ran  ' if subject.heat else ''}line |"]
     left = size - len(fill("plain_listing.html", code="", omitted=0, **around))
     for index, instruction in enumerate(subject.listing.code):
         heat = f"{subject.heat[index]:8.4g}x " if subject.heat else ""
-        line = heat + subject.gutters[index] + _line(instruction)
+        line = f"{heat}{instruction.line or '':>4} | {subject.gutters[index]}{_line(instruction)}"
         left -= len(line) + 1
         if left < 0:
             break
         lines.append(line)
-    omitted = len(subject.listing.code) - len(lines)
+    omitted = len(subject.listing.code) - (len(lines) - 1)
     return fill("plain_listing.html", code=Markup("\n".join(lines)), omitted=omitted, **around)
 
 
@@ -45,12 +47,11 @@ def plain_source(source: Source) -> tuple[str, str]:
 
 def _line(instruction: Instruction) -> str:
     text = html.escape(instruction.text, quote=False)
-    place = f"  ; line {instruction.line}" if instruction.line else ""
     if label := scratch_label(instruction):
-        return f"<mark>{text}  [{html.escape(label)}]</mark>{place}"
+        return f"<mark>{text}  [{html.escape(label)}]</mark>"
     if instruction.kind == "alu":  # most are, and colouring them would double the size
-        return text + place
-    return f'<span style="color:{COLOURS[instruction.kind]}">{text}</span>{place}'
+        return text
+    return f'<span style="color:{COLOURS[instruction.kind]}">{text}</span>'
 
 
 def _shortened(text: str, size: int) -> str:

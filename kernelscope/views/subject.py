@@ -1,9 +1,12 @@
 """One listing, with all that the views of it share."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from kernelscope.analysis.flow import Flow, control_flow
 from kernelscope.analysis.liveness import Liveness, live_registers
@@ -27,6 +30,15 @@ class Subject:
     @property
     def source(self) -> Source:
         return self.result.row.entry.build.source
+
+    @cached_property
+    def fingerprint(self) -> bytes | None:
+        """Equal for subjects that are drawn alike. None with a launch or heat, which may hold anything."""
+        if self.launch or self.heat:
+            return None
+        row = self.result.row
+        shown = (self.result.title, row.entry.variant, row.entry.build, row.outcome, repr(self.result.values))
+        return hashlib.blake2b(msgspec.msgpack.encode(shown)).digest()
 
     @cached_property
     def gutters(self) -> list[str]:

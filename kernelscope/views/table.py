@@ -43,6 +43,11 @@ class Field:
         return self.name in _SHARES
 
     @property
+    def is_alarm(self) -> bool:
+        """Whether any value but 0 is bad news."""
+        return self.name in (*_GROUPS["Scratch"], "register_spills")
+
+    @property
     def explanation(self) -> str:
         column = self.column
         alias = f" KernelAnalyzer2 calls it {column.analyzer2}." if column.analyzer2 else ""

@@ -8,6 +8,7 @@ import base64
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -16,6 +17,7 @@ from markupsafe import Markup
 from kernelscope.source import Source
 from kernelscope.views.highlight import highlight_source
 from kernelscope.views.markup import fill
+from kernelscope.views.memo import remembered
 from kernelscope.views.overview import Overview, Result
 from kernelscope.views.plain import plain_listing, plain_source
 from kernelscope.views.subject import Subject
@@ -83,7 +85,7 @@ def _within_budget(subjects: Iterator[Subject]) -> Iterator[_Packed]:
         instructions += len(subject.listing.code)
         if size and instructions > _MAX_INSTRUCTIONS:
             return
-        data = _pack({"facts": fill("facts.html", subject=subject), "tabs": code_tabs(subject) + drawn_tabs(subject)})
+        data = remembered(subject, "packed", partial(_pack_listing, subject))
         if size and size + len(data) > _PACKED_BYTES:
             return
         size += len(data)
@@ -96,9 +98,15 @@ def _plain(subjects: Sequence[Subject]) -> list[Markup]:
     left = _PLAIN_BYTES
     for place, subject in enumerate(subjects):
         reserved = (len(subjects) - place - 1) * _PLAIN_BYTES // (2 * len(subjects))
-        parts.append(plain_listing(subject, left - reserved, is_first=place == 0))
+        twins = (other.result.title for other in subjects[:place] if other.listing.code == subject.listing.code)
+        draw = partial(plain_listing, subject, left - reserved, is_first=place == 0, same_as=next(twins, None))
+        parts.append(Markup(remembered(subject, (left - reserved, *draw.keywords.values()), draw)))
         left -= len(parts[-1])
     return parts
+
+
+def _pack_listing(subject: Subject) -> str:
+    return _pack({"facts": fill("facts.html", subject=subject), "tabs": code_tabs(subject) + drawn_tabs(subject)})
 
 
 def _source_data(source: Source) -> dict[str, Any]:

@@ -31,8 +31,10 @@ class CodePane {
     this.map.onclick = (event) => this.scroller.reveal(Math.floor((event.offsetY / this.map.clientHeight) * tab.text.length));
     this.scroller = new Scroller(tab.text.length, tab.title, (index) => this.row(index), (...click) => this.click(...click));
     this.scroller.node.onkeydown = (event) => this.press(event);
+    const gauges = [tab.heat && "ran", tab.live && "live"].filter(Boolean);
+    const titles = captions(gauges, tab.lines.some((lines) => lines.length) ? "line" : "");
     const body = element("div", { className: "ks-mapped" }, this.scroller.node, this.map);
-    this.node = element("div", { className: "ks-pane ks-listing" }, this.toolbar(), body);
+    this.node = element("div", { className: "ks-pane ks-listing" }, this.toolbar(), titles, body);
     this.paintMap();
   }
 

@@ -33,7 +33,7 @@ class Explorer {
       element("button", { type: "button", role: "tab", onclick: () => this.showTab(title) }, title)));
     if (!this.node.isConnected) this.host.replaceChildren(this.node);
     this.body.replaceChildren(this.source.node);
-    this.showTab(this.title);
+    this.showTab(line ? "ISA" : this.title);
     this.onOpen(row);
     if (line) this.showLine(line);
     else this.start(isa);
@@ -70,7 +70,7 @@ class Explorer {
     this.title = tab.title;
     for (const each of this.tabBar.children) each.ariaSelected = each.textContent === tab.title;
     this.current = this.pane(tab);
-    this.source.node.hidden = Boolean(tab.wide);
+    this.source.node.hidden = Boolean(tab.wide) || !this.source.costs.size;
     this.source.node.nextSibling?.remove();
     this.body.append(this.current.node);
     this.current.scroller?.scrollTo(this.current.scroller.top);

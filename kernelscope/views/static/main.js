@@ -2,7 +2,9 @@
 
 function mount(report) {
   const table = report.querySelector(".ks-statistics table");
+  const summary = report.querySelector(".ks-summary");
   if (table) makeSortable(table);
+  if (table && summary) offerMoreColumns(table.parentElement, summary);
   const payload = report.querySelector("script.ks-payload");
   if (!payload) return;
   const data = JSON.parse(payload.textContent);
@@ -13,12 +15,16 @@ function mount(report) {
     const row = Number(link.dataset.row);
     if (!explorer.has(row)) continue;
     link.classList.add("ks-opens");
-    link.onclick = () => explorer.open(row, Number(link.dataset.line) || null);
+    link.onclick = async () => {
+      await explorer.open(row, Number(link.dataset.line) || null);
+      if (link.dataset.line) explorer.node.scrollIntoView({ block: "nearest" });
+    };
   }
   explorer.open(data.listings[0].row);
 }
 
-const own = document.currentScript?.previousElementSibling?.previousElementSibling;
-for (const report of own?.matches(".ks") && own.parentElement !== document.body ? [own] : document.querySelectorAll(".ks")) {
+// A notebook runs this once for each output; not every host says which script is running.
+const scope = document.currentScript?.parentElement ?? document;
+for (const report of scope.querySelectorAll(".ks")) {
   if (!report.isMounted) mount(Object.assign(report, { isMounted: true }));
 }

@@ -3,6 +3,12 @@
 const ROW_HEIGHT = 18;
 const SPARE_ROWS = 12;
 
+// The titles over a list's gauges, and over its right margin.
+function captions(gauges, margin) {
+  const titles = gauges.map((title) => element("span", { className: "ks-gauge" }, title));
+  return element("div", { className: "ks-captions" }, ...titles, element("span", { className: "ks-last" }, margin));
+}
+
 class Scroller {
   // rowHtml(index) gives one element of class ks-row, with data-index.
   constructor(count, label, rowHtml, onClick) {

@@ -19,9 +19,9 @@ class SourcePane {
     const onClick = (index) => onLine(index + source.first);
     this.scroller = new Scroller(source.lines.length, "Source", (index) => this.row(index), onClick);
     const title = element("b", {}, source.name);
-    const hint = element("span", { className: "ks-dim" }, `${this.unit} for each line; click one to find them`);
+    const hint = element("span", { className: "ks-dim" }, "Click a line to find its instructions");
     const toolbar = element("div", { className: "ks-toolbar" }, title, hint);
-    this.node = element("div", { className: "ks-pane ks-source" }, toolbar, this.scroller.node);
+    this.node = element("div", { className: "ks-pane ks-source" }, toolbar, captions([isa.heat ? "ran" : "instr."], ""), this.scroller.node);
   }
 
   select(line) {
@@ -33,7 +33,7 @@ class SourcePane {
   row(index) {
     const line = index + this.source.first;
     const cost = this.costs.get(line);
-    const flags = escapeHtml([...(cost?.flags ?? [])].map(([flag, count]) => `${count} ${flag}`).join(", "));
+    const flags = escapeHtml([...(cost?.flags ?? [])].map(([flag, count]) => `${flag} ×${count}`).join(", "));
     const title = cost ? `${brief(cost.count)} ${this.unit}${flags && `; ${flags}`}` : "";
     const share = cost ? (100 * cost.count) / this.most : 0;
     return `<div class="ks-row${line === this.line ? " ks-linked" : ""}${flags && " ks-flagged"}" data-index="${index}">`

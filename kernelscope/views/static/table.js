@@ -21,3 +21,16 @@ function makeSortable(table) {
     };
   });
 }
+
+// Many systems hide scroll bars, and with them the fact that the table goes on to the right.
+function offerMoreColumns(box, summary) {
+  const isAtEnd = () => box.scrollLeft + box.clientWidth >= box.scrollWidth - 2;
+  const turn = () => box.scrollTo({ left: isAtEnd() ? 0 : box.scrollLeft + 0.7 * box.clientWidth, behavior: "smooth" });
+  const more = button("", "Scroll the table", turn, "ks-more");
+  box.onscroll = () => {
+    more.hidden = box.scrollWidth <= box.clientWidth;
+    more.textContent = isAtEnd() ? "‹ First columns" : "More columns ›";
+  };
+  new ResizeObserver(box.onscroll).observe(box);
+  summary.append(more);
+}

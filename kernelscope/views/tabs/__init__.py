@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from markupsafe import Markup
 
+from kernelscope.views.memo import remembered
 from kernelscope.views.subject import Subject
 from kernelscope.views.tabs import graph, mix, occupancy, registers
 from kernelscope.views.tabs.code import code_tabs
@@ -29,9 +30,13 @@ _NEEDS_NO_STYLE: tuple[Tab, ...] = (occupancy, registers, mix)
 
 
 def drawn_tabs(subject: Subject) -> list[dict[str, Any]]:
-    drawn = [(tab, tab.render(subject)) for tab in TABS]
+    drawn = [(tab, _render(tab, subject)) for tab in TABS]
     return [{"title": tab.TITLE, "html": html, "wide": not tab.BESIDE_SOURCE} for tab, html in drawn if html]
 
 
 def plain_tabs(subject: Subject) -> list[tuple[str, Markup]]:
-    return [(tab.TITLE, html) for tab in _NEEDS_NO_STYLE if (html := tab.render(subject))]
+    return [(tab.TITLE, html) for tab in _NEEDS_NO_STYLE if (html := _render(tab, subject))]
+
+
+def _render(tab: Tab, subject: Subject) -> Markup:
+    return Markup(remembered(subject, tab.TITLE, lambda: tab.render(subject)))

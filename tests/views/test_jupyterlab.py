@@ -1,0 +1,82 @@
+"""One notebook's life in a real JupyterLab: run, changed, saved, reopened and exported."""
+
+import nbformat
+import pytest
+from lab import jupyterlab, new_page, write_notebook
+from nbconvert import HTMLExporter
+from playwright.sync_api import expect
+from samples import CASES
+
+CELL = "%%clkernel --devices Turks,Cypress --sweep N=16,80\n" + (CASES / "pressure.cl").read_text()
+
+
+@pytest.fixture(scope="module")
+def lab(browser, tmp_path_factory):
+    with jupyterlab(browser, tmp_path_factory.mktemp("lab")) as lab:
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def saved(lab):
+    """A notebook that was run, changed through its controls and saved, and whose kernel is gone."""
+    page, path = lab.page, lab.folder / "spills.ipynb"
+    write_notebook(path, "%load_ext kernelscope", CELL)
+    lab.open(path.name)
+    lab.command("notebook:run-all-cells")
+    expect(page.locator(".ks-summary")).to_contain_text("spills in accumulate")
+    page.get_by_label("Work-group").select_option(label="64")
+    expect(page.locator(".ks-summary")).to_contain_text("no scratch")
+    page.get_by_label("Work-group").select_option(label="default")
+    expect(page.locator(".ks-summary")).to_contain_text("spills in accumulate")
+    assert_jumps_to_a_spill(page)
+    lab.save_and_close()
+    return path
+
+
+def assert_jumps_to_a_spill(page):
+    page.get_by_role("button", name="Next spill").click()
+    expect(page.locator(".ks-cursor .ks-flag")).to_have_text("spill")
+    expect(page.locator(".ks-cursor")).to_be_in_viewport()
+    expect(page.locator(".ks-source .ks-linked")).to_contain_text("spill")
+
+
+def assert_shows_results_and_no_error(page):
+    expect(page.locator(".ks tbody tr", has_text="spills")).to_have_count(2)
+    shown = "".join(page.locator(".jp-OutputArea").all_inner_texts()).lower()
+    assert not any(text in shown for text in ("error", "widget", "javascript"))
+
+
+def test_a_control_replaces_the_outputs_rather_than_adding_to_them(saved):
+    controls, page, chart = nbformat.read(saved, 4).cells[1].outputs
+    assert "application/vnd.jupyter.widget-view+json" in controls.data
+    assert "4 of 4 built" in page.data["text/plain"]
+    assert "application/vnd.plotly.v1+json" in chart.data
+
+
+def test_reopened_on_a_new_kernel_it_is_still_interactive(lab, saved):
+    lab.open(saved.name)
+    assert_jumps_to_a_spill(lab.page)
+    expect(lab.page.locator(".js-plotly-plot")).to_contain_text("N=80")
+    expect(lab.page.get_by_text("model not found")).to_be_attached()  # JupyterLab's box is there, and must be hidden
+    assert_shows_results_and_no_error(lab.page)
+    lab.save_and_close()
+
+
+def test_untrusted_it_is_readable(lab, saved):
+    (lab.folder / "given.ipynb").write_text(saved.read_text().replace("%load_ext ", "%load_ext  "))
+    lab.open("given.ipynb")
+    expect(lab.page.locator("details[open] pre mark").first).to_contain_text("[spill]")
+    expect(lab.page.locator(".js-plotly-plot, .jp-OutputArea > div > div > div > img").first).to_be_visible()
+    expect(lab.page.locator(".ks-frame")).to_have_count(0)
+    assert_shows_results_and_no_error(lab.page)
+    lab.save_and_close()
+
+
+def test_exported_by_nbconvert_it_needs_no_network(browser, saved):
+    page = new_page(browser, offline=True)
+    page.route("**", lambda route: route.abort())
+    page.set_content(HTMLExporter().from_filename(str(saved))[0])
+    assert_jumps_to_a_spill(page)
+    page.wait_for_function("document.querySelector('.ks-picture img').naturalWidth > 0")
+    assert_shows_results_and_no_error(page)
+    page.close()
