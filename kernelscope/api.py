@@ -5,21 +5,23 @@ import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from itertools import product
 from pathlib import Path
-
-from msgspec import structs
+from typing import Literal
 
 from kernelscope.builds import Build, BuildResult
 from kernelscope.columns import COLUMNS
+from kernelscope.comparing import bisection
 from kernelscope.devices import select_devices
 from kernelscope.errors import ArgumentError, CompileError
 from kernelscope.launch import Launch, Size, resolve_size
 from kernelscope.options import parse_options
 from kernelscope.pipeline import Progress, run_builds
 from kernelscope.report import Entry, Report
+from kernelscope.settings import vary
 from kernelscope.source import Source
 from kernelscope.toolchain.runner import DEFAULT_SECONDS, Runner
-from kernelscope.variants import Sweep, Variant, expand
+from kernelscope.variants import SETTINGS, Sweep, Variant, expand
 
 Input = str | os.PathLike[str] | Sequence[os.PathLike[str]] | Source
 
@@ -38,6 +40,8 @@ def analyze(
     *,
     kernels: str | Iterable[str] | None = None,
     headers: Mapping[str, str] | None = None,
+    language: Literal["opencl", "brook"] | None = None,
+    bisect: bool = False,
     timeout: float = DEFAULT_SECONDS,
     progress: Progress | None = None,
 ) -> Report:
@@ -47,12 +51,14 @@ def analyze(
         source: OpenCL text as a ``str``, a file as a ``Path``, or the files of one program as a list of them.
         devices: Chip or card names, as a list or separated by commas.
         options: OpenCL build options, such as ``"-DN=4 -I inc -cl-fast-relaxed-math"``.
-        sweep: Values for macros. Every combination is built as a variant.
+        sweep: Values for macros, or for "work_group_size", "options" and "llvm". Each combination is a variant.
         work_group_size: The size to plan for where a kernel has no ``reqd_work_group_size``.
         launch: Sizes and argument values. Its ``local_size`` stands in for ``work_group_size``.
         executor: Runs the builds. By default, a thread for each core.
         kernels: Report on these kernels alone.
         headers: Text for ``#include`` lines to find, by file name.
+        language: "brook" translates Brook+ first. That is the default for a file named ``*.br``.
+        bisect: Build only the points of a numeric sweep that it takes to find its cliffs.
         timeout: Seconds that one run of a compiler may take.
         progress: Called with the builds done and the builds in all.
 
@@ -61,15 +67,11 @@ def analyze(
         CompileError: The source has errors on every device. Any other failure is a row of ``stats``.
         ToolchainError: The compilers are not installed.
     """
-    text, cards, parsed, variants = (
-        _source(source),
-        select_devices(devices),
-        parse_options(options),
-        expand(sweep),
-    )
+    text = read_source(source, language)
+    cards, parsed, variants = select_devices(devices), parse_options(options), expand(sweep)
     if headers:
         text = text.with_headers(headers)
-    if taken := [name for name in sweep or () if name in COLUMNS]:
+    if taken := [name for name in sweep or () if name in COLUMNS and name not in SETTINGS]:
         raise ArgumentError(f"Cannot sweep {taken[0]}: a column of the statistics has that name. Rename the macro.")
     if not isinstance(timeout, numbers.Real) or not 0 < timeout <= _MAX_SECONDS:
         raise ArgumentError(f"timeout must be more than 0 and at most {_MAX_SECONDS} seconds, not {timeout!r}.")
@@ -77,19 +79,32 @@ def analyze(
         raise ArgumentError(f"launch must be a kernelscope.Launch, not {launch!r}.")
     if work_group_size is None and launch:
         work_group_size = launch.local_size
-    wanted = _kernel_names(kernels)
+    wanted = kernel_names(kernels)
 
     def plan(name: str, variant: Variant) -> Build:
         size = None if work_group_size is None else resolve_size(work_group_size, variant, "The work-group size")
-        swept = structs.replace(parsed, macros=parsed.macros + variant.macros)
-        return Build(text, cards[name], swept, math.prod(size) if size else None, wanted)
+        return vary(Build(text, cards[name], parsed, math.prod(size) if size else None, wanted), variant)
 
-    places = [(name, variant) for name in cards for variant in variants]
-    builds = [plan(*place) for place in places]
-    results = run_builds(builds, Runner(float(timeout)), executor, progress)
-    _check_built(results, wanted)
-    entries = [Entry(*place, build, result) for place, build, result in zip(places, builds, results, strict=True)]
+    def build(places: Sequence[tuple[str, Variant]]) -> list[Entry]:
+        builds = [plan(*place) for place in places]
+        results = run_builds(builds, Runner(float(timeout)), executor, progress)
+        return [Entry(*place, each, result) for place, each, result in zip(places, builds, results, strict=True)]
+
+    entries = bisection.bisect(cards, variants, launch, build) if bisect else build(list(product(cards, variants)))
+    _check_built([entry.result for entry in entries], wanted)
     return Report(entries, launch)
+
+
+def read_source(source: Input, language: str | None = None) -> Source:
+    """The OpenCL to compile. With no ``language``, a file named ``*.br`` is Brook+."""
+    if language not in (None, "opencl", "brook"):
+        raise ArgumentError(f"language must be 'opencl' or 'brook', not {language!r}.")
+    text = _source(source)
+    if language == "brook" or (language is None and text.name.lower().endswith(".br")):
+        from kernelscope.importers.brook import translate_source
+
+        return translate_source(text)
+    return text
 
 
 def _source(source: Input) -> Source:
@@ -101,12 +116,12 @@ def _source(source: Input) -> Source:
         return Source.from_files([Path(path) for path in source])
     if not isinstance(source, str):
         raise ArgumentError(f"source must be OpenCL text, a Path or a list of Paths, not {type(source).__name__}.")
-    if source.endswith(".cl") and not set(source) & set("\n{;"):
+    if source.endswith((".cl", ".br")) and not set(source) & set("\n{;"):
         raise ArgumentError(f"A str is taken as OpenCL text. To read a file, pass Path({source!r}).")
     return Source.from_text(source)
 
 
-def _kernel_names(kernels: str | Iterable[str] | None) -> tuple[str, ...]:
+def kernel_names(kernels: str | Iterable[str] | None) -> tuple[str, ...]:
     items = [kernels] if isinstance(kernels, str) else kernels or ()
     return tuple(name.strip() for item in items for name in item.split(",") if name.strip())
 

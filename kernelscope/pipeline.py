@@ -78,7 +78,12 @@ def run_build(build: Build, llvm: Llvm, compiler: str, runner: Runner) -> BuildR
         outcomes = tuple(_generate(job, build, program, kernel) for kernel in chosen)
     names = tuple(kernel.name for kernel in program.kernels)
     digest = source_hash(build.source, program.includes)
-    return BuildResult(outcomes, compiler, program.log, program.notes, names, program.includes, digest)
+    notes = program.notes
+    if build.source.original:
+        from kernelscope.importers.brook import NOTE
+
+        notes += (NOTE,)
+    return BuildResult(outcomes, compiler, program.log, notes, names, program.includes, digest)
 
 
 def _generate(job: Job, build: Build, program: Program, kernel: Signature) -> Outcome:

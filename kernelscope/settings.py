@@ -6,9 +6,11 @@ from collections.abc import Callable
 from msgspec import structs
 
 from kernelscope.builds import Build
+from kernelscope.errors import ArgumentError
 from kernelscope.launch import Launch, resolve_size
 from kernelscope.options import Options, parse_options
-from kernelscope.variants import GROUP_SIZE, NO_OPTIONS, OPTIONS, Variant
+from kernelscope.toolchain.locate import LLVM_MAJOR, LLVM_RELEASES
+from kernelscope.variants import GROUP_SIZE, LLVM, NO_OPTIONS, OPTIONS, Variant
 
 
 def vary(build: Build, variant: Variant) -> Build:
@@ -36,6 +38,13 @@ def _set_options(build: Build, variant: Variant) -> Build:
     return build if words == NO_OPTIONS else _with_options(build, parse_options(words))
 
 
+def _set_llvm(build: Build, variant: Variant) -> Build:
+    releases = {str(release): release for release in LLVM_RELEASES}
+    if (given := str(variant.get(LLVM))) not in releases:
+        raise ArgumentError(f"llvm={given} is no release that kernelscope can use. Choose from {', '.join(releases)}.")
+    return structs.replace(build, llvm=None if releases[given] == LLVM_MAJOR else releases[given])
+
+
 def _with_options(build: Build, more: Options) -> Build:
     options = structs.replace(
         build.options,
@@ -47,4 +56,8 @@ def _with_options(build: Build, more: Options) -> Build:
     return structs.replace(build, options=options)
 
 
-_SETTERS: dict[str, Callable[[Build, Variant], Build]] = {GROUP_SIZE: _set_group_size, OPTIONS: _set_options}
+_SETTERS: dict[str, Callable[[Build, Variant], Build]] = {
+    GROUP_SIZE: _set_group_size,
+    OPTIONS: _set_options,
+    LLVM: _set_llvm,
+}

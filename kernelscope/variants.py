@@ -16,8 +16,8 @@ Sweep = Mapping[str, Iterable[Value | Sequence[int | str]] | Value]
 MAX_VARIANTS = 10_000
 DEFAULT_LABEL = "default"
 
-GROUP_SIZE, OPTIONS = "work_group_size", "options"
-SETTINGS = (GROUP_SIZE, OPTIONS)
+GROUP_SIZE, OPTIONS, LLVM = "work_group_size", "options", "llvm"
+SETTINGS = (GROUP_SIZE, OPTIONS, LLVM)
 """The axes that are not macros. :mod:`kernelscope.settings` says what each does to a build."""
 NO_OPTIONS = "none"
 

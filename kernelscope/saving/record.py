@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import pandas as pd
 
 from kernelscope import __version__
 from kernelscope.columns import COLUMNS
@@ -29,7 +30,7 @@ class Table(Record, frozen=True):
         stats, columns = report.stats, {}
         for name, column in COLUMNS.items():
             if name in _LABELS or (column.dtype != "string" and column.origin in ("compiler", "model")):
-                values = [_rounded(value) for value in stats[name].to_numpy(object, na_value=None)]
+                values = [None if value is pd.NA else _rounded(value) for value in stats[name].tolist()]
                 columns[name] = values[:1] if len(set(values)) == 1 else values
         return Table(len(stats), columns)
 

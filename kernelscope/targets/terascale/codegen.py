@@ -46,7 +46,9 @@ def generate(job: Job, bitcode: Path, cpu: str, budget: int) -> Code:
         note = f"LLVM keeps {kernel.array_bytes} bytes of private arrays in registers or local memory, not in scratch."
         return Code(assembly, kernel.text, notes=(note,) if kernel.array_bytes else ())
     kernel = job.in_worker(prepare_scratch, bitcode, cpu, job.folder / "scratch.bc")
-    machine_ir, spill_bytes = job.in_worker(fit, llc.schedule(kernel), budget, cpu == "cayman")
+    # By default LLVM would turn a private pointer's trip through an integer into a cast that it cannot select.
+    scheduled = llc.schedule(kernel, "-addr-sink-using-gep=false")
+    machine_ir, spill_bytes = job.in_worker(fit, scheduled, budget, cpu == "cayman")
     # Without the flag, an instruction with no location takes that of the scratch access before it.
     assembly = llc.allocate(machine_ir, "-use-unknown-locations=Enable")
     return Code(assembly, kernel.text, kernel.array_bytes, spill_bytes)
@@ -62,9 +64,9 @@ class _Llc:
             [self.job.llvm.llc, "-O3", f"-mcpu={self.cpu}", *flags, source, "-o", "-"], seconds
         ).stdout
 
-    def schedule(self, kernel: Kernel) -> str:
+    def schedule(self, kernel: Kernel, *flags: str) -> str:
         """Machine IR, ready for register allocation."""
-        return self.run(kernel.bitcode, "-stop-before=greedy")
+        return self.run(kernel.bitcode, "-stop-before=greedy", *flags)
 
     def allocate(self, machine_ir: str, *flags: str, seconds: float | None = None) -> str:
         path = self.job.folder / "kernel.mir"

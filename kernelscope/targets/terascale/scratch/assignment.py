@@ -112,7 +112,8 @@ def _rewrite(function: Function, liveness: list[Liveness], places: Mapping[int, 
 
     def placed(operation: Operation) -> Iterator[Operation]:
         for operand in filter(_starts_vector, operation.operands):
-            yield parse_operation(f"{_name(places[operand.register])} = IMPLICIT_DEF")
+            if operand.register not in operation.reads:  # a one-word fetch finds its address there
+                yield parse_operation(f"{_name(places[operand.register])} = IMPLICIT_DEF")
         names = [name(operand) for operand in operation.operands]
         if not (operation.opcode == "COPY" and len(names) == 2 and names[0] == names[1]):
             yield operation.with_operands(names)
