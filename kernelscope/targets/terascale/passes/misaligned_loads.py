@@ -49,5 +49,5 @@ def _scalar(module: Module, load: Ref, kind: Ref, start: int) -> Ref:
             )
         value = piece
     cast = llvm.BuildIntToPtr if llvm.GetTypeKind(kind) == POINTER_KIND else llvm.BuildBitCast
-    value = cast(builder, value, kind, b"")
-    return value
+    result: Ref = cast(builder, value, kind, b"")
+    return result
