@@ -8,15 +8,18 @@ from kernelscope.ir.kernels import isolate
 from kernelscope.ir.module import Module
 from kernelscope.ir.undefined import refuse_undefined
 from kernelscope.targets.nvidia.passes.inline_calls import inline_calls
+from kernelscope.targets.nvidia.passes.name_handles import name_handles
 from kernelscope.targets.nvidia.passes.number_places import Places, number_places
 from kernelscope.targets.nvidia.passes.printf import lower_printf
-from kernelscope.targets.nvidia.passes.samplers import declare_samplers
+from kernelscope.targets.nvidia.passes.split_copies import split_copies
 
 
 @dataclass(frozen=True)
 class Lowered:
     ir: str
     places: Places
+    handles: dict[str, str]
+    """The PTX types of the parameters that are images and samplers."""
 
 
 def lower(program: Path, cpu: str, name: str, level: str, attributes: dict[str, str], output: Path) -> Lowered:
@@ -28,9 +31,10 @@ def lower(program: Path, cpu: str, name: str, level: str, attributes: dict[str, 
         inline_calls(module, kernel)
         lower_printf(module)
         module.run_passes(f"default<O{level}>,globaldce")
-        declare_samplers(module)
+        handles = name_handles(module, kernel)
+        split_copies(module)
         refuse_undefined(module, "libclc, libdevice or kernelscope's own builtins", ("vprintf",))
         ir = module.text()
         places = number_places(module)
         module.write(output)
-        return Lowered(ir, places)
+        return Lowered(ir, places, handles)

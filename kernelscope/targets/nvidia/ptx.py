@@ -6,14 +6,16 @@ from collections.abc import Mapping
 from kernelscope.listing import Frame
 
 _LOC = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
-_NOISE = re.compile(r"\s*(\.file\s|\$L__(tmp|func_begin|func_end)\d+:|// (begin|end) inline asm|\.section\s+\.debug)")
+_NOISE = re.compile(r"\s*(\.file\s|\$L__(tmp|func_begin|func_end)\d+:|// (begin|end) inline asm|// %bb|// (Start|End) of file|\.section\s+\.debug)")
 _TARGET = re.compile(r"^\.target (\w+).*$", re.MULTILINE)
+_POINTER = re.compile(r"\.param \.u64 \.ptr [^,\n]* (\w+)")
 _VERSION = re.compile(r"^\.version [\d.]+", re.MULTILINE)
 _NEWEST_VERSION = re.compile(r"Unsupported \.version [\d.]+; current version is '([\d.]+)'")
 
 
-def with_separate_samplers(ptx: str) -> str:
-    """OpenCL pairs any image with any sampler. CUDA, which LLVM assumes, does not."""
+def with_opencl_images(ptx: str, handles: Mapping[str, str]) -> str:
+    """Give these parameters their types, and pair any image with any sampler. LLVM assumes CUDA, which does neither."""
+    ptx = _POINTER.sub(lambda p: f".param .{handles[p[1]]} {p[1]}" if p[1] in handles else p[0], ptx)
     return _TARGET.sub(r".target \1, texmode_independent", ptx, count=1)
 
 

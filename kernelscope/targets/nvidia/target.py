@@ -16,7 +16,7 @@ from kernelscope.targets import Tools
 from kernelscope.targets.group_size import group_size
 from kernelscope.targets.nvidia.assembler import listing_from_ptx, register_cap
 from kernelscope.targets.nvidia.lowering import lower
-from kernelscope.targets.nvidia.ptx import with_separate_samplers
+from kernelscope.targets.nvidia.ptx import with_opencl_images
 from kernelscope.targets.nvidia.resources import register_budget, residency
 from kernelscope.targets.nvidia.toolkit import find_toolkit, require_toolkit, toolkits
 from kernelscope.targets.optimisation import optimisation_level
@@ -29,6 +29,11 @@ _PTX_VERSION = "+ptx78"
 _PTX_TARGETS = (90, 80, 75, 70, 60, 53, 50)
 _SUPPORT = ("work_items.cl", "math.cl", "integer.cl", "images.cl")
 _EXTENSIONS = ("-Xclang", "-cl-ext=+cl_khr_3d_image_writes,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics")
+_CLANG_FLAGS = (
+    *("-Xclang", "-disable-llvm-passes", "-Wno-linker-warnings"),
+    "-gline-directives-only",  # full line tables would make ptxas compile for a debugger
+    *("-ffp-contract=fast-honor-pragmas", "-fno-jump-tables"),  # as the driver does
+)
 _FAST_FLAGS = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-ffast-math"}
 _EXACT_FLAG = "-cl-fp32-correctly-rounded-divide-sqrt"
 _NOTE = (
@@ -55,8 +60,7 @@ def front_end(job: Job, build: Build) -> Program:
     machine = [f"-march={cpu}", f"--cuda-feature={_PTX_VERSION}", *_EXTENSIONS]
     support = [_support(job, name, build.options) for name in _SUPPORT]
     libraries = link_builtins(*support, find_libclc().library(TRIPLE), toolkit.libdevice)
-    flags = (*machine, *libraries, "-gline-directives-only", "-Xclang", "-disable-llvm-passes", "-Wno-linker-warnings")
-    program = compile_source(job, build, TRIPLE, cpu, flags)
+    program = compile_source(job, build, TRIPLE, cpu, [*machine, *libraries, *_CLANG_FLAGS])
     return dataclasses.replace(program, notes=(_NOTE, *program.notes))
 
 
@@ -65,7 +69,7 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
     lowered = job.in_worker(lower, program.bitcode, cpu, kernel.name, level, _attributes(build, kernel), bitcode)
     flags = [f"-O{level if level.isdigit() else 2}", f"-mcpu={cpu}", f"-mattr={_PTX_VERSION}"]
     ptx = job.check([job.llvm.llc, *flags, *_precision(build.options), bitcode, "-o", "-"]).stdout
-    listing = listing_from_ptx(job, build, kernel, with_separate_samplers(ptx), lowered.places)
+    listing = listing_from_ptx(job, build, kernel, with_opencl_images(ptx, lowered.handles), lowered.places)
     return structs.replace(listing, stages=listing.stages | {"LLVM IR": lowered.ir})
 
 
