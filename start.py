@@ -56,7 +56,7 @@ def install_browser() -> None:
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["test"]:
         install("dev")
-        run(PYTHON, "-m", "kernelscope", "setup", "--pocl")
+        run(PYTHON, "-m", "kernelscope", "setup", "--pocl", "--llvm=19")
         install_browser()
         run(PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *arguments[1:])
     else:

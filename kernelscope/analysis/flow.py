@@ -36,9 +36,9 @@ class Flow:
 def control_flow(code: Sequence[Instruction]) -> Flow:
     leaders = {0}
     for index, instruction in enumerate(code):
-        if instruction.target is not None:
-            leaders.add(instruction.target)
-        if instruction.target is not None or not instruction.falls_through:
+        targets = [target for target in (instruction.target, *instruction.more_targets) if target is not None]
+        leaders.update(targets)
+        if targets or not instruction.falls_through:
             leaders.add(index + 1)
     starts = sorted(start for start in leaders if start < len(code))
     spans = list(zip(starts, [*starts[1:], len(code)], strict=False))
@@ -46,7 +46,7 @@ def control_flow(code: Sequence[Instruction]) -> Flow:
     successors = []
     for _, stop in spans:
         last = code[stop - 1]
-        places = dict.fromkeys((stop if last.falls_through else None, last.target))
+        places = dict.fromkeys((stop if last.falls_through else None, last.target, *last.more_targets))
         successors.append(tuple(number[place] for place in places if place is not None and place in number))
     loops = find_loops(successors)
     depths = [0] * len(spans)

@@ -4,6 +4,7 @@ Needs no root. It is safe to interrupt, and to run again. KERNELSCOPE_HOME moves
 """
 
 import argparse
+import contextlib
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -21,25 +22,38 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--llvm", type=int, choices=LLVM_RELEASES, metavar="RELEASE", help="also install this LLVM, to compare with"
     )
     parser.add_argument("--libclc", type=Path, metavar="PATH", help="take libclc from this .deb file or folder")
+    parser.add_argument("--pack", type=Path, metavar="FILE", help="install from a file that `kernelscope pack` made")
+    parser.add_argument("--no-nvidia", action="store_true", help="leave out the tools that compile for NVIDIA GPUs")
     parser.add_argument("--pocl", action="store_true", help="install PoCL even if there is another OpenCL device")
     parser.add_argument("--minimal", action="store_true", help="only what compiling for AMD's GPUs needs")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kernelscope.toolchain import install
+    from kernelscope.toolchain.packs import opened_pack
 
-    if arguments.libclc and not arguments.libclc.exists():
-        raise ArgumentError(f"--libclc {arguments.libclc} does not exist.")
-    for major in dict.fromkeys((LLVM_MAJOR, arguments.llvm or LLVM_MAJOR)):
-        llvm = install.ensure_llvm(major, _say)
-        given = arguments.libclc if major == (arguments.llvm or LLVM_MAJOR) else None
-        _say(f"LLVM     {llvm.version} in {llvm.prefix}")
-        _say(f"libclc   {install.ensure_libclc(llvm, given, _say)}")
-    _check_build("Turks")
-    if not arguments.minimal:
-        _optional("OpenCL", "measuring", lambda: install.ensure_opencl(arguments.pocl, _say))
+    for path in (arguments.libclc, arguments.pack):
+        if path and not path.exists():
+            raise ArgumentError(f"{path} does not exist.")
+    with opened_pack(arguments.pack) if arguments.pack else contextlib.nullcontext({}) as packed_libclc:
+        _install(arguments, packed_libclc)
     _say("kernelscope is ready.")
     return 0
+
+
+def _install(arguments: argparse.Namespace, libclc: dict[int, Path]) -> None:
+    from kernelscope.toolchain import install
+
+    if arguments.libclc:
+        libclc[arguments.llvm or LLVM_MAJOR] = arguments.libclc
+    for major in dict.fromkeys((LLVM_MAJOR, arguments.llvm or LLVM_MAJOR, *libclc)):
+        llvm = install.ensure_llvm(major, _say)
+        _say(f"LLVM     {llvm.version} in {llvm.prefix}")
+        _say(f"libclc   {install.ensure_libclc(llvm, libclc.get(major), _say)}")
+        _check_build(major)
+    if not (arguments.minimal or arguments.no_nvidia):
+        _optional("NVIDIA", "compiling for NVIDIA GPUs", lambda: install.ensure_nvidia(_say))
+    if not arguments.minimal:
+        _optional("OpenCL", "measuring", lambda: install.ensure_opencl(arguments.pocl, _say))
 
 
 def _optional(title: str, purpose: str, ensure: Callable[[], str]) -> None:
@@ -50,12 +64,12 @@ def _optional(title: str, purpose: str, ensure: Callable[[], str]) -> None:
         _say(f"{title:8} not available, so {purpose} will not work. {error}")
 
 
-def _check_build(device: str) -> None:
+def _check_build(major: int) -> None:
     from kernelscope.api import analyze
 
     try:
-        problem = analyze(_PROBE, device).rows[0].outcome.message
+        problem = analyze(_PROBE, "Turks", sweep={"llvm": [major]}).rows[0].outcome.message
     except KernelscopeError as error:
         problem = str(error)
     if problem:
-        raise ToolchainError(f"The compilers are installed, but a test kernel does not build for {device}: {problem}")
+        raise ToolchainError(f"The compilers are installed, but a test kernel does not build: {problem}")

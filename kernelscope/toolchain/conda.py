@@ -13,6 +13,13 @@ from kernelscope.errors import ToolchainError
 from kernelscope.toolchain.folders import home
 from kernelscope.toolchain.staging import staged
 
+MIRROR_VARIABLE = "CONDA_CHANNEL_ALIAS"
+
+
+def channel() -> str:
+    mirror = os.environ.get(MIRROR_VARIABLE)
+    return f"{mirror.rstrip('/')}/conda-forge" if mirror else "conda-forge"
+
 
 def install_packages(specs: Sequence[str], prefix: Path) -> None:
     """Replace ``prefix`` with these packages. What an interrupted run has downloaded is used again."""
@@ -29,7 +36,7 @@ def install_packages(specs: Sequence[str], prefix: Path) -> None:
         if returncode:
             raise ToolchainError(
                 f"Could not install {', '.join(specs)} from conda-forge: {reason or f'exit status {returncode}'}\n"
-                "Check the network, then run `kernelscope setup` again. CONDA_CHANNEL_ALIAS can name a mirror."
+                f"Check the network, then run `kernelscope setup` again. {MIRROR_VARIABLE} can name a mirror."
             )
     shutil.rmtree(downloads, ignore_errors=True)
 
@@ -37,10 +44,9 @@ def install_packages(specs: Sequence[str], prefix: Path) -> None:
 async def _install(partial: str, prefix: str, downloads: str, *specs: str) -> None:
     import rattler
 
-    mirror, animate = os.environ.get("CONDA_CHANNEL_ALIAS"), sys.stderr.isatty()
-    channel = f"{mirror.rstrip('/')}/conda-forge" if mirror else "conda-forge"
+    animate = sys.stderr.isatty()
     gateway = rattler.Gateway(cache_dir=Path(downloads, "index"), show_progress=animate)
-    records = await rattler.solve([channel], specs, gateway, virtual_packages=rattler.VirtualPackage.detect())
+    records = await rattler.solve([channel()], specs, gateway, virtual_packages=rattler.VirtualPackage.detect())
     megabytes = sum(record.size or 0 for record in records) >> 20
     print(f"  downloading {len(records)} packages, {megabytes} MB", flush=True)
     await rattler.install(

@@ -1,12 +1,14 @@
 """Find or install everything that kernelscope needs."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import filelock
 
 from kernelscope.errors import ToolchainError
+from kernelscope.targets.nvidia.toolkit import install_nvidia_tools, toolkits
 from kernelscope.toolchain.conda import install_packages
 from kernelscope.toolchain.folders import home
 from kernelscope.toolchain.libclc import install_libclc
@@ -39,6 +41,12 @@ def ensure_libclc(llvm: Llvm, given: Path | None, say: Say) -> str:
     return _describe_libclc(llvm)
 
 
+def ensure_nvidia(say: Say) -> str:
+    with _exclusive("NVIDIA's tools"):
+        install_nvidia_tools(say)
+    return ", ".join(dict.fromkeys(f"ptxas {toolkit.version}" for toolkit in toolkits()))
+
+
 def ensure_opencl(want_pocl: bool, say: Say) -> str:
     devices = opencl_devices(opencl_environment())
     if not devices or (want_pocl and not opencl_environment()):
@@ -55,13 +63,18 @@ def _describe_libclc(llvm: Llvm) -> str:
     return f"{libclc.version} in {libclc.folder}"
 
 
-@contextlib.contextmanager
-def _installing(what: str, say: Say) -> Iterator[None]:
-    """Announce an install, and keep other processes from doing one at the same time."""
+def _installing(what: str, say: Say) -> contextlib.AbstractContextManager[None]:
     say(f"Installing {what}...")
+    return _exclusive(what)
+
+
+@contextlib.contextmanager
+def _exclusive(what: str) -> Iterator[None]:
+    """Keep other processes from installing at the same time."""
     try:
         home().mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(home() / "setup.lock"):
+        # A shared home may be read-only, which matters only if something turns out to be missing.
+        with filelock.FileLock(home() / "setup.lock") if os.access(home(), os.W_OK) else contextlib.nullcontext():
             yield
     except OSError as error:
         raise ToolchainError(

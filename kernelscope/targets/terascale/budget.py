@@ -7,11 +7,11 @@ from kernelscope.builds import Build
 from kernelscope.devices import Device
 from kernelscope.errors import BuildError
 from kernelscope.listing import RegisterFile, Residency, Signature
+from kernelscope.targets.group_size import group_size
 
 SHARED_GPRS = 248  # 256, less four clause temporaries for each of the two wavefronts in flight
 ADDRESSABLE_GPRS = 124
 MIN_GPRS = 8  # the spiller needs room for the operands of one instruction and for its own addresses
-_DEFAULT_GROUP = 256
 _MAX_WAVES, _MAX_GROUPS = 32, 8
 
 
@@ -45,24 +45,12 @@ def _device_budget(build: Build, kernel: Signature) -> Budget:
     if device.max_workgroup is None:
         reason = f"The {device.name} has no work-groups, so all {ADDRESSABLE_GPRS} addressable GPRs are free."
         return Budget(ADDRESSABLE_GPRS, reason, None)
-    if kernel.required_size:
-        size, origin = math.prod(kernel.required_size), "the kernel requires"
-    elif build.work_group_size:
-        size, origin = build.work_group_size, "you chose"
-    else:
-        size, origin = min(_DEFAULT_GROUP, device.max_workgroup), "is assumed without reqd_work_group_size"
-    if size > device.max_workgroup:
-        raise BuildError(
-            "unsupported",
-            f"The work-group of {size} that {origin} is larger than the {device.max_workgroup} "
-            f"that the {device.name} allows.",
-        )
-    waves = math.ceil(size / device.wavefront)
+    group = group_size(build, kernel)
+    waves = math.ceil(group.items / device.wavefront)
     if waves <= SHARED_GPRS // ADDRESSABLE_GPRS:
-        reason = f"A work-group of {size}, which {origin}, leaves each work-item all that it can address."
-        return Budget(ADDRESSABLE_GPRS, reason, size)
+        return Budget(ADDRESSABLE_GPRS, f"{group} leaves each work-item all that it can address.", group.items)
     reason = (
-        f"A work-group of {size}, which {origin}, is {waves} wavefronts that share {SHARED_GPRS} GPRs. "
+        f"{group} is {waves} wavefronts that share {SHARED_GPRS} GPRs. "
         f"A group of {2 * device.wavefront} or fewer lifts the budget to {ADDRESSABLE_GPRS}."
     )
-    return Budget(SHARED_GPRS // waves, reason, size)
+    return Budget(SHARED_GPRS // waves, reason, group.items)

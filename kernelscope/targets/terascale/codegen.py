@@ -10,6 +10,8 @@ from pathlib import Path
 from kernelscope.errors import BuildError
 from kernelscope.targets.terascale.assembly import declared_gprs
 from kernelscope.targets.terascale.budget import ADDRESSABLE_GPRS
+from kernelscope.targets.terascale.cayman import clarify, printing_flags
+from kernelscope.targets.terascale.hazards import has_indexing_hazard
 from kernelscope.targets.terascale.scratch.fitting import fit
 from kernelscope.targets.terascale.scratch.mir import parse_function
 from kernelscope.targets.terascale.scratch.prepare import Kernel, inspect, prepare_scratch
@@ -60,9 +62,8 @@ class _Llc:
     cpu: str
 
     def run(self, source: Path, *flags: str, seconds: float | None = None) -> str:
-        return self.job.check(
-            [self.job.llvm.llc, "-O3", f"-mcpu={self.cpu}", *flags, source, "-o", "-"], seconds
-        ).stdout
+        options = ["-O3", f"-mcpu={self.cpu}", *printing_flags(self.cpu), *flags]
+        return clarify(self.job.check([self.job.llvm.llc, *options, source, "-o", "-"], seconds).stdout)
 
     def schedule(self, kernel: Kernel, *flags: str) -> str:
         """Machine IR, ready for register allocation."""
@@ -84,7 +85,7 @@ def _as_it_is(llc: _Llc, kernel: Kernel, budget: int) -> str | None:
         assembly = llc.allocate(machine_ir, seconds=seconds) if machine_ir else llc.run(kernel.bitcode, seconds=seconds)
     except BuildError:
         return None
-    return assembly if declared_gprs(assembly) <= budget else None
+    return assembly if declared_gprs(assembly) <= budget and not has_indexing_hazard(assembly) else None
 
 
 def _gprs_needed(machine_ir: str) -> int:
