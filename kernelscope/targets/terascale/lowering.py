@@ -10,12 +10,15 @@ from kernelscope.ir.kernels import isolate
 from kernelscope.ir.module import Module, instructions
 from kernelscope.targets.terascale.passes import (
     atomics,
+    cayman_compare_exchange,
     constant_addresses,
     fences,
     images,
     inlining,
+    misaligned_loads,
     printing,
     software_fma,
+    struct_arguments,
     unresolved,
     vector_shapes,
 )
@@ -58,7 +61,8 @@ def lower(task: Lowering, output: Path) -> None:
             module.run_passes(_TIDY if task.optimises else "function(dce)")
         if expanded or task.has_failed:
             vector_shapes.run(module, kernel)
-        _run(module, kernel, unresolved, atomics, constant_addresses)
+        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, constant_addresses)
+        _run(module, kernel, misaligned_loads, struct_arguments)
         module.write(output)
 
 
