@@ -27,6 +27,7 @@ class Request:
     sweep: dict[str, Any] = field(default_factory=dict)
     work_group_size: str | None = None
     timeout: float | None = None
+    conditions: tuple[str, ...] = ()
     global_size: str | None = None
     args: dict[str, Any] = field(default_factory=dict)
     trips: dict[int, float] = field(default_factory=dict)
@@ -37,13 +38,17 @@ class Request:
         replaced = {_macro(word) for word in self.options} - {None}
         given["options"] = (*(word for word in defaults.options if _macro(word) not in replaced), *self.options)
         given["sweep"] = {name: axis for name, axis in defaults.sweep.items() if name not in replaced} | self.sweep
+        given["conditions"] = defaults.conditions + self.conditions
         given["args"], given["trips"] = defaults.args | self.args, defaults.trips | self.trips
         return dataclasses.replace(defaults, **given)
 
     def run(self, source: Source, progress: Progress | None = None) -> Report:
         from kernelscope.api import DEFAULT_DEVICES, analyze
+        from kernelscope.conditions import Condition
         from kernelscope.toolchain.runner import DEFAULT_SECONDS
 
+        for condition in self.conditions:
+            Condition(condition, self.sweep)  # so that a mistake in it is reported before a long sweep, not after
         report = analyze(
             source,
             self.devices or DEFAULT_DEVICES,
@@ -57,6 +62,11 @@ class Request:
         )
         _check_names(self.args, report)
         return report
+
+    def enforce(self, report: Report) -> None:
+        """Raise RequirementError if a row fails a condition. It comes after the report has been shown."""
+        for condition in self.conditions:
+            report.require(condition)
 
     def _launch(self) -> Launch | None:
         from kernelscope.launch import Launch
@@ -86,6 +96,7 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
         "-w", "--work-group-size", metavar="SIZE", help="64 or 16x16; for kernels with no reqd_work_group_size"
     )
     build.add_argument("--timeout", type=float, metavar="SECONDS", help="the limit for one run of a compiler")
+    repeatable(build, "--require", "CONDITION", 'fail unless every row meets it, as in "scratch_bytes == 0"')
     launch.add_argument("--global-size", metavar="SIZE", help="work-items in all: 65536 or 1920x1080")
     repeatable(launch, "--arg", "NAME=VALUE", "a scalar argument's value, or the bytes of a local argument")
     repeatable(launch, "--trips", "LINE=COUNT", "how often the loop on a source line runs")
@@ -106,6 +117,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
         sweep=sweep,
         work_group_size=arguments.work_group_size,
         timeout=arguments.timeout,
+        conditions=tuple(arguments.require),
         global_size=arguments.global_size,
         args=dict(_argument(text) for text in arguments.arg),
         trips=dict(_trips(text) for text in arguments.trips),

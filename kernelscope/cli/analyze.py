@@ -1,6 +1,6 @@
 """Compile OpenCL files for some GPUs and print the statistics of every kernel.
 
-The exit status is 0 if every kernel built, 1 if one did not, and 2 for bad usage.
+The exit status is 0 if every kernel built, 1 if one did not or failed --require, and 2 for bad usage.
 """
 
 import argparse
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kernelscope.arguments import add_request_arguments, read_request
-from kernelscope.errors import ArgumentError, CompileError
+from kernelscope.errors import ArgumentError, CompileError, RequirementError
 
 if TYPE_CHECKING:
     from kernelscope.report import Report
@@ -37,7 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.isa and arguments.format != "table":
         raise ArgumentError("--isa goes with --format table. The HTML always has the listings; CSV and JSON never do.")
     request = read_request(arguments)
-    sources = _named(read_programs(arguments.files, arguments.together))
+    alone = [path for path in arguments.files if path.suffix == ".br"]  # a Brook+ file is always a whole program
+    shared = read_programs([path for path in arguments.files if path not in alone], arguments.together)
+    sources = _named([*shared, *(program for path in alone for program in read_programs([path]))])
     reports = {}
     for name, source in sources.items():
         try:
@@ -47,7 +49,14 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"kernelscope: {name}: {error}", file=sys.stderr)
     if reports:
         print_reports(reports, arguments, name_files=len(sources) > 1)
-    return 0 if len(reports) == len(sources) and all(report.ok for report in reports.values()) else 1
+    passed = len(reports) == len(sources) and all(report.ok for report in reports.values())
+    for name, report in reports.items():
+        try:
+            request.enforce(report)
+        except RequirementError as error:
+            print(f"kernelscope: {name}: {error}", file=sys.stderr)
+            passed = False
+    return 0 if passed else 1
 
 
 def _named(sources: "list[Source]") -> "dict[str, Source]":

@@ -28,8 +28,17 @@ def kernel_parser(*, takes_file: bool) -> argparse.ArgumentParser:
     parser = _parser("%clkernel" if takes_file else "%%clkernel", "Compile OpenCL for GPUs that need not be present.")
     if takes_file:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="the files of one program")
-    parser.add_argument("-n", "--name", type=_variable, help="bind the Report to this Python variable")
+    add_name_argument(parser)
     return parser
+
+
+def bare_parser(name: str, description: str) -> argparse.ArgumentParser:
+    """A parser for a magic, with no options yet. Its errors are IPython's UsageError."""
+    return _Parser(name, description=description, allow_abbrev=False)
+
+
+def add_name_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-n", "--name", type=_variable, help="bind the result to this Python variable")
 
 
 def defaults_parser() -> argparse.ArgumentParser:
@@ -39,7 +48,7 @@ def defaults_parser() -> argparse.ArgumentParser:
 
 
 def header_parser() -> argparse.ArgumentParser:
-    parser = _Parser("%%clheader", description="Keep the cell as a header for later cells to include.")
+    parser = bare_parser("%%clheader", "Keep the cell as a header for later cells to include.")
     parser.add_argument("name", metavar="NAME", help="the name to include it by, such as common.h")
     return parser
 

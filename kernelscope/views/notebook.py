@@ -86,7 +86,12 @@ def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *
     if _is_terminal():
         bind(report := request.run(source))
         show(report)
-        return
+    else:
+        report = _run_in_notebook(request, source, bind, static=static)
+    request.enforce(report)
+
+
+def _run_in_notebook(request: Request, source: Source, bind: Callable[[Report], None], *, static: bool) -> Report:
     outputs = _Outputs()
     try:
         report = request.run(source, progress_reporter(lambda html: outputs.show([{"text/html": html}])))
@@ -97,14 +102,16 @@ def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *
         raise
     if static:
         outputs.show([bundle for bundle in results if bundle is not _NOTHING])
-        return
+        return report
     from kernelscope.views.controls import Controls
 
     def rebuild(changed: Request, say: Callable[[str], None]) -> None:
         bind(report := changed.run(source, progress_reporter(say)))
         outputs.show(bundles(report, follows_controls=True), start=1)
+        changed.enforce(report)
 
     outputs.show([Controls(request, rebuild).bundle(), *results])
+    return report
 
 
 def progress_reporter(say: Callable[[str], None]) -> Callable[[int, int], None]:

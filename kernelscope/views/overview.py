@@ -1,5 +1,6 @@
 """What there is to say about a report as a whole, in any medium."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from kernelscope.provenance import options_text
 from kernelscope.report import Report, Row
 
 _MAX_NAMES = 4
@@ -33,6 +35,17 @@ class Result:
         return f"{self.row.kernel or entry.build.source.name} on {entry.device}{variant}"
 
     @property
+    def has_code(self) -> bool:
+        """An imported table has figures alone."""
+        listing = self.row.outcome.listing() if self.row.entry.result.imported_from else None
+        return self.ok if listing is None else bool(listing.code)
+
+    @property
+    def scratch(self) -> int:
+        """Some tools give scratch memory in registers alone."""
+        return int(self.values["scratch_bytes"] or self.values["scratch_regs"] or 0)
+
+    @property
     def spills(self) -> int:
         return int((self.values["spill_stores"] or 0) + (self.values["spill_loads"] or 0))
 
@@ -41,13 +54,13 @@ class Result:
         """A word for the row: its status if it failed, else whether it spills or uses scratch."""
         if not self.ok:
             return self.row.outcome.status
-        return "spills" if self.spills else "scratch" if self.values["scratch_bytes"] else "ok"
+        return "spills" if self.spills else "scratch" if self.scratch else "ok"
 
     @property
     def badness(self) -> tuple[float, ...]:
         """Sorts the kernel that most needs a look last."""
         values = self.values
-        return (values["scratch_bytes"] or 0, self.spills, -(values["occupancy"] or 1), values["alu"] or 0)
+        return (self.scratch, self.spills, -(values["occupancy"] or 1), values["alu"] or 0)
 
 
 @dataclass(frozen=True)
@@ -78,6 +91,8 @@ class Overview:
     def headline(self) -> str:
         kernels = name_some(self.kernels) if len(self.kernels) == 1 else count(len(self.kernels), "kernel")
         variants = f", {count(len(self.variants), 'variant')}" if self.report.swept else ""
+        if not self.kernels:
+            kernels = self.report.entries[0].build.source.name
         return f"{kernels} on {name_some(self.devices)}{variants}"
 
     @property
@@ -85,7 +100,8 @@ class Overview:
         """A verdict and its phrase, for each kind of outcome that occurred."""
         verdicts = Counter(result.verdict for result in self.results)
         built = len(self.worst_first)
-        tallies = [("ok", f"{built:,} of {len(self.results):,} built")] if built else []
+        verb = "imported" if all(entry.result.imported_from for entry in self.report.entries) else "built"
+        tallies = [("ok", f"{built:,} of {len(self.results):,} {verb}")] if built else []
         for verdict, phrase in (("spills", "spills in"), ("scratch", "scratch memory in")):
             if kernels := [result.row.kernel or "" for result in self.results if result.verdict == verdict]:
                 tallies.append((verdict, f"{phrase} {name_some(kernels)}"))
@@ -122,12 +138,14 @@ class Overview:
         entries = self.report.entries
         compilers = self._by_device((entry.device, entry.result.compiler) for entry in entries)
         parts = [f"{each.text} ({each.subject})" if each.subject else each.text for each in compilers]
-        if entries:
-            options = entries[0].build.options
-            swept = entries[0].variant.macros
-            cap = [f"-max-registers={options.max_registers}"] if options.max_registers else []
-            words = [*(macro for macro in options.macros if macro not in swept), *options.flags, *cap]
-            parts.append(f"options: {' '.join(words) or 'none'}")
+        compiled = [entry for entry in entries if not entry.result.imported_from]
+        if compiled:
+            # What only some builds have is in the labels of their variants.
+            first, *others = (shlex.split(options_text(each)) for each in {e.build.options: 0 for e in compiled})
+            shared = [word for word in first if all(word in other for other in others)]
+            parts.append(f"options: {shlex.join(shared) or 'none'}")
+        if digests := [entry.result.source_hash for entry in compiled if entry.result.source_hash]:
+            parts.append(f"source {name_some(digests)}")
         return " · ".join(parts)
 
     def _by_device(self, texts: Iterable[tuple[str, str]]) -> list[Remark]:

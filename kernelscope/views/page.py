@@ -8,7 +8,7 @@ from markupsafe import Markup
 from kernelscope.report import Report
 from kernelscope.views.markup import assets, fill
 from kernelscope.views.overview import Overview
-from kernelscope.views.panels import chart, explorer, messages, stamp, statistics, summary
+from kernelscope.views.panels import chart, explorer, messages, stamp, statistics, summary, translation
 
 
 class Panel(Protocol):
@@ -23,10 +23,10 @@ class Panel(Protocol):
         """Empty if there is nothing to say."""
 
 
-NOTEBOOK: tuple[Panel, ...] = (summary, statistics, messages, explorer, stamp)
+NOTEBOOK: tuple[Panel, ...] = (summary, statistics, messages, explorer, translation, stamp)
 """A notebook gets the chart as an output of its own, which plotly draws."""
 
-DOCUMENT: tuple[Panel, ...] = (summary, statistics, messages, chart, explorer, stamp)
+DOCUMENT: tuple[Panel, ...] = (summary, statistics, messages, chart, explorer, translation, stamp)
 
 
 def fragment(overview: Overview, *, follows_controls: bool = False) -> Markup:

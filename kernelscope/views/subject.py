@@ -29,7 +29,9 @@ class Subject:
 
     @property
     def source(self) -> Source:
-        return self.result.row.entry.build.source
+        """As the user wrote it."""
+        source = self.result.row.entry.build.source
+        return msgspec.structs.replace(source, text=source.original) if source.original else source
 
     @cached_property
     def fingerprint(self) -> bytes | None:

@@ -75,6 +75,12 @@ def test_a_failed_row_and_a_warning_are_printed_and_the_status_is_1(command, tmp
     assert all(text in out for text in ("k.cl:3:2: error: no", "[red]look", "options: -cl-mad-enable"))
 
 
+def test_a_failed_requirement_is_status_1_and_the_rows_are_still_printed(command):
+    status, out, err = command("analyze", THREE, "--require", "scratch_bytes == 0", "--format", "json")
+    assert (status, len(json.loads(out))) == (1, 6)
+    assert "expand" in err
+
+
 @pytest.mark.parametrize("words", [["missing.cl"], [THREE, "-d", "Turk"], [THREE, "--isa", "--format", "csv"]])
 def test_bad_usage_is_status_2_with_nothing_on_standard_output(command, words):
     status, out, err = command("analyze", *words)

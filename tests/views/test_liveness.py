@@ -76,7 +76,7 @@ def test_counts_agree_with_a_search_of_every_path(rows):
     assert list(live(*code).counts) == wanted
 
 
-@pytest.mark.parametrize("device", ["Turks"])
+@pytest.mark.parametrize("device", ["Turks", "gfx1100", "H100"])
 def test_real_code_peaks_near_its_allocation_on_the_lines_that_fill_the_array(device):
     listing = kernelscope.analyze(CASES / "pressure.cl", device, "-DN=16").listing("accumulate", device)
     file = listing.residency.registers[0]

@@ -6,7 +6,7 @@ from IPython.core.completer import provisionalcompleter
 from IPython.core.error import UsageError
 from samples import CASES
 
-from kernelscope import ArgumentError, CompileError
+from kernelscope import ArgumentError, CompileError, RequirementError
 from kernelscope.views import controls
 
 KERNEL = "kernel void scale(global float *x) {\n    x[get_global_id(0)] *= 2;\n}\n"
@@ -149,6 +149,13 @@ def test_a_local_argument_makes_occupancy_a_bound_until_it_has_a_size(shell):
 def test_a_launch_value_that_fits_no_kernel_is_refused(shell):
     with pytest.raises(ArgumentError, match=r"no argument named 'tile'.*x"):
         run(shell, "-d Turks --arg tile=16")
+
+
+def test_a_failed_requirement_fails_the_cell_after_showing_it(shell):
+    run(shell, '-d Turks --require "vgprs < 9"')
+    with pytest.raises(RequirementError, match="vgprs > 9"):
+        run(shell, '-d Turks --require "vgprs > 9"')
+    assert "scale on Turks" in html(shell)
 
 
 def test_a_control_recompiles_in_place_and_rebinds_the_name(shell, strip):

@@ -36,12 +36,13 @@ class _Packed:
 
 
 def render(overview: Overview) -> Markup:
+    results = [result for result in _by_interest(overview) if result.has_code]
     subjects = (
         Subject(result, listing, overview.report.launch)
-        for result in _by_interest(overview)[:MAX_LISTINGS]
+        for result in results[:MAX_LISTINGS]
         if (listing := result.row.outcome.listing()) and listing.code
     )
-    return explorer(subjects, len(overview.worst_first))
+    return explorer(subjects, len(results))
 
 
 def explorer(subjects: Iterator[Subject], total: int) -> Markup:
@@ -64,7 +65,7 @@ def explorer(subjects: Iterator[Subject], total: int) -> Markup:
         "explorer.html",
         payload={"listings": listings, "sources": [_pack(_source_data(source)) for source in sources]},
         plain=_plain([each.subject for each in packed]),
-        sources=[plain_source(source) for source in sources[:2]],
+        sources=[plain_source(source) for source in sources[:2] if source.text],
         shown=len(packed),
         total=total,
     )

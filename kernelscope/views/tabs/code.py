@@ -47,7 +47,7 @@ def _starts(subject: Subject) -> list[int]:
 def _stage(subject: Subject, title: str, text: str) -> dict[str, Any]:
     lines = text.rstrip().expandtabs(4).split("\n")
     shown = [line[:_MAX_LINE_LENGTH] for line in lines[:_MAX_STAGE_LINES]]
-    places = getattr(subject.listing, "stage_lines", {}).get(title, ())[: len(shown)]
+    places = subject.listing.stage_lines.get(title, ())[: len(shown)]
     if len(lines) > len(shown):
         shown.append(f"; {len(lines) - len(shown):,} more lines are in report.listing(...).stages[{title!r}]")
     return {"title": title, "text": shown, "lines": [[line] if line else [] for line in places]}
