@@ -6,7 +6,7 @@ import argparse
 import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from kernelscope.errors import ArgumentError
 
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from kernelscope.pipeline import Progress
     from kernelscope.report import Report
     from kernelscope.source import Source
+
+_SWEEP_HELP = (
+    "build for each value of a macro; ranges are 1..8 or 0..64..16. NAME may also be work-group-size, options or llvm"
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,8 @@ class Request:
     sweep: dict[str, Any] = field(default_factory=dict)
     work_group_size: str | None = None
     timeout: float | None = None
-    conditions: tuple[str, ...] = ()
+    language: Literal["opencl", "brook"] | None = None
+    requirements: tuple[str, ...] = ()
     global_size: str | None = None
     args: dict[str, Any] = field(default_factory=dict)
     trips: dict[int, float] = field(default_factory=dict)
@@ -38,7 +43,7 @@ class Request:
         replaced = {_macro(word) for word in self.options} - {None}
         given["options"] = (*(word for word in defaults.options if _macro(word) not in replaced), *self.options)
         given["sweep"] = {name: axis for name, axis in defaults.sweep.items() if name not in replaced} | self.sweep
-        given["conditions"] = defaults.conditions + self.conditions
+        given["requirements"] = defaults.requirements + self.requirements
         given["args"], given["trips"] = defaults.args | self.args, defaults.trips | self.trips
         return dataclasses.replace(defaults, **given)
 
@@ -47,7 +52,7 @@ class Request:
         from kernelscope.conditions import Condition
         from kernelscope.toolchain.runner import DEFAULT_SECONDS
 
-        for condition in self.conditions:
+        for condition in self.requirements:
             Condition(condition, self.sweep)  # so that a mistake in it is reported before a long sweep, not after
         report = analyze(
             source,
@@ -58,6 +63,7 @@ class Request:
             self._launch(),
             kernels=self.kernels,
             timeout=DEFAULT_SECONDS if self.timeout is None else self.timeout,
+            language=self.language,
             progress=progress,
         )
         _check_names(self.args, report)
@@ -65,7 +71,7 @@ class Request:
 
     def enforce(self, report: Report) -> None:
         """Raise RequirementError if a row fails a condition. It comes after the report has been shown."""
-        for condition in self.conditions:
+        for condition in self.requirements:
             report.require(condition)
 
     def _launch(self) -> Launch | None:
@@ -91,11 +97,12 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     repeatable(build, "-U", "NAME", "undefine a macro", dest="words", type=lambda text: [f"-U{text}"])
     repeatable(build, "-I", "DIR", "look for included files here", dest="words", type=lambda text: [f"-I{text}"])
     repeatable(build, "-o --options", "OPTIONS", 'build options, as in -o "-cl-mad-enable -DN=4"', dest="words")
-    repeatable(build, "--sweep", "NAME=A,B", "build for each value of a macro; ranges are 1..8 or 0..64..16")
+    repeatable(build, "--sweep", "NAME=A,B", _SWEEP_HELP)
     build.add_argument(
         "-w", "--work-group-size", metavar="SIZE", help="64 or 16x16; for kernels with no reqd_work_group_size"
     )
     build.add_argument("--timeout", type=float, metavar="SECONDS", help="the limit for one run of a compiler")
+    build.add_argument("--language", choices=("opencl", "brook"), help="default: brook for a .br file, else opencl")
     repeatable(build, "--require", "CONDITION", 'fail unless every row meets it, as in "scratch_bytes == 0"')
     launch.add_argument("--global-size", metavar="SIZE", help="work-items in all: 65536 or 1920x1080")
     repeatable(launch, "--arg", "NAME=VALUE", "a scalar argument's value, or the bytes of a local argument")
@@ -117,7 +124,8 @@ def read_request(arguments: argparse.Namespace) -> Request:
         sweep=sweep,
         work_group_size=arguments.work_group_size,
         timeout=arguments.timeout,
-        conditions=tuple(arguments.require),
+        language=arguments.language,
+        requirements=tuple(arguments.require),
         global_size=arguments.global_size,
         args=dict(_argument(text) for text in arguments.arg),
         trips=dict(_trips(text) for text in arguments.trips),

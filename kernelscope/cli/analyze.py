@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--together", action="store_true", help="compile all the files as one program")
     add_request_arguments(parser)
     add_format_arguments(parser)
+    parser.add_argument("--save", type=Path, metavar="FILE", help="also save the report, for kernelscope.load")
 
 
 def add_format_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     alone = [path for path in arguments.files if path.suffix == ".br"]  # a Brook+ file is always a whole program
     shared = read_programs([path for path in arguments.files if path not in alone], arguments.together)
     sources = _named([*shared, *(program for path in alone for program in read_programs([path]))])
+    if arguments.save and len(sources) > 1:
+        raise ArgumentError("--save takes the report of one program. Give one file, or add --together.")
     reports = {}
     for name, source in sources.items():
         try:
@@ -51,6 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
         print_reports(reports, arguments, name_files=len(sources) > 1)
     passed = len(reports) == len(sources) and all(report.ok for report in reports.values())
     for name, report in reports.items():
+        if arguments.save:
+            report.save(arguments.save)
         try:
             request.enforce(report)
         except RequirementError as error:

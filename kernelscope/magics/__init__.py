@@ -6,9 +6,9 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
 
-from kernelscope.arguments import Request, read_request
 from kernelscope.magics.completion import complete
-from kernelscope.magics.line import defaults_parser, header_parser, kernel_parser, parse_line, split_line
+from kernelscope.magics.line import split_line
+from kernelscope.magics.state import NotebookState
 
 
 @magics_class
@@ -19,10 +19,7 @@ class KernelscopeMagics(Magics):
 
     def __init__(self, shell: InteractiveShell) -> None:
         super().__init__(shell)
-        self._defaults = Request()
-        self._defaults_line = ""
-        self._static = False
-        self._headers: dict[str, str] = {}
+        self.state = NotebookState()
 
     @no_var_expand
     @line_cell_magic
@@ -31,48 +28,31 @@ class KernelscopeMagics(Magics):
 
         ``%clkernel --help`` lists the options.
         """
-        arguments = parse_line(kernel_parser(takes_file=cell is None), line, self.shell.user_ns)
-        if arguments is None:
+        if (read := self.state.read_kernel(line, cell, self.shell.user_ns)) is None:
             return
-        from kernelscope.source import Source
         from kernelscope.views.notebook import run_cell
+
+        arguments, request, source = read
 
         def bind(report: Any) -> None:
             if arguments.name:
                 self.shell.user_ns[arguments.name] = report
 
-        request = read_request(arguments).over(self._defaults)
-        source = Source.from_files(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
-        static = self._static if arguments.static is None else arguments.static
-        run_cell(request, source.with_headers(self._headers), bind, static=static)
+        run_cell(request, source, bind, static=arguments.static)
 
     @no_var_expand
     @cell_magic
     def clheader(self, line: str, cell: str) -> None:
         """``%%clheader common.h`` keeps the cell for later cells to ``#include "common.h"``."""
-        from kernelscope.source import check_header_name
-
-        if arguments := parse_line(header_parser(), line, self.shell.user_ns):
-            check_header_name(arguments.name)
-            self._headers[arguments.name] = "\n" + cell  # so that messages count the magic's own line
+        self.state.add_header(line, cell, self.shell.user_ns)
 
     @no_var_expand
     @line_magic
     def clkernel_defaults(self, line: str) -> None:
         """Set options for every later ``%%clkernel``. With no options, show them; ``--reset`` clears them."""
-        arguments = parse_line(defaults_parser(), line, self.shell.user_ns)
+        self.state.set_defaults(line, self.shell.user_ns)
         if not line.strip():
-            print(self._defaults_line or "No defaults are set. For example: %clkernel_defaults --devices Turks,Cayman")
-        elif arguments:
-            from kernelscope.devices import select_devices
-            from kernelscope.options import parse_options
-
-            request = read_request(arguments)
-            parse_options(request.options)  # a mistake is reported here, not in each later cell
-            if request.devices:
-                select_devices(request.devices)
-            self._defaults, self._static = request, bool(arguments.static)
-            self._defaults_line = line.replace("--reset", "").strip()
+            print(self.state.defaults_line or "No defaults are set. Try %clkernel_defaults --devices Turks,Cayman")
 
     @no_var_expand
     @line_magic

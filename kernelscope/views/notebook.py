@@ -13,6 +13,7 @@ from IPython.display import display
 
 from kernelscope.arguments import Request
 from kernelscope.report import Report
+from kernelscope.saving.record import record_of
 from kernelscope.source import Source
 from kernelscope.views import page
 from kernelscope.views.charts import figure, svg
@@ -74,7 +75,7 @@ def bundles(report: Report, *, follows_controls: bool = False) -> list[Bundle]:
     html = page.fragment(overview, follows_controls=follows_controls)
     chart = comparison(overview)
     return [
-        {"text/html": str(html), "text/plain": summary_text(overview)},
+        {"text/html": str(html), "text/plain": summary_text(overview), **record_of(report)},
         {figure.MIME_TYPE: figure.figure(chart), "text/html": str(svg.picture(chart)), "text/plain": chart.description}
         if chart
         else _NOTHING,

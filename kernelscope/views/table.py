@@ -17,7 +17,17 @@ _GROUPS = {
     "Sizes": ("lds_bytes", "code_bytes", "work_group_size", "required_x", "required_y", "required_z"),
     "Device limits": ("wavefront", "max_vgprs", "max_sgprs", "max_lds_bytes"),
 }
-_SHOWN_ELSEWHERE = ("kernel", "device", "variant", "status", "message", "compiler", "next_step", "occupancy_note")
+_SHOWN_ELSEWHERE: tuple[str, ...] = (
+    "kernel",
+    "device",
+    "variant",
+    "status",
+    "message",
+    "compiler",
+    "next_step",
+    "occupancy_note",
+)
+_SHOWN_ELSEWHERE += ("options", "source_hash")
 _SHARES = ("occupancy", "packing")
 _ORIGINS = {
     "input": "From your source or options.",

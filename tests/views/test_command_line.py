@@ -81,6 +81,11 @@ def test_a_failed_requirement_is_status_1_and_the_rows_are_still_printed(command
     assert "expand" in err
 
 
+def test_save_writes_a_report_that_loads(command, tmp_path):
+    command("analyze", THREE, "--save", tmp_path / "saved")
+    assert len(kernelscope.load(tmp_path / "saved").stats) == 6
+
+
 @pytest.mark.parametrize("words", [["missing.cl"], [THREE, "-d", "Turk"], [THREE, "--isa", "--format", "csv"]])
 def test_bad_usage_is_status_2_with_nothing_on_standard_output(command, words):
     status, out, err = command("analyze", *words)

@@ -57,7 +57,8 @@ def test_a_cell_binds_its_report_and_shows_controls_then_results(shell):
 def test_static_leaves_out_the_controls_and_a_sweep_has_a_chart(shell):
     report = run(shell, "-d Turks --static --sweep N={1,2}")
     assert list(report.stats.N) == [1, 2]
-    assert types(shell) == {"text/html", "text/plain", PLOTLY}
+    assert PLOTLY in types(shell)
+    assert WIDGET not in types(shell)
 
 
 @pytest.mark.parametrize(
