@@ -128,4 +128,8 @@ COLUMNS = {
         for axis in "xyz"
     },
     "compiler": Column("Compiler", "string", "compiler", "The compiler and libraries, with their versions."),
+    "options": Column("Options", "string", "input", "The build options, with the swept macros."),
+    "source_hash": Column(
+        "Source", "string", "input", "A digest of the source, which tells builds of other text apart."
+    ),
 }

@@ -9,6 +9,7 @@ from msgspec import structs
 from kernelscope.analysis.occupancy import local_argument_bytes, occupancy_of
 from kernelscope.columns import COLUMNS
 from kernelscope.launch import Launch
+from kernelscope.provenance import options_text
 from kernelscope.report import Row
 
 
@@ -18,7 +19,8 @@ def stats_frame(rows: Sequence[Row], launch: Launch | None) -> pd.DataFrame:
         name: pd.array([record.get(name) for record in records], column.dtype) for name, column in COLUMNS.items()
     }
     for macro in dict.fromkeys(name for row in rows for name, _ in row.entry.variant.values):
-        columns[macro] = [dict(row.entry.variant.values).get(macro) for row in rows]
+        if macro not in COLUMNS:
+            columns[macro] = [dict(row.entry.variant.values).get(macro) for row in rows]
     return pd.DataFrame(columns)
 
 
@@ -32,6 +34,8 @@ def _record(row: Row, launch: Launch | None) -> dict[str, Any]:
         "message": row.outcome.message,
         "max_lds_bytes": entry.build.device.lds_bytes,
         "compiler": entry.result.compiler,
+        "options": options_text(entry.build.options) or None,
+        "source_hash": entry.result.source_hash or None,
     }
     if listing := row.outcome.listing():
         record |= structs.asdict(listing.figures)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kernelscope.errors import ToolchainError
-from kernelscope.toolchain.locate import LLVM_MAJOR, SETUP_HINT, Llvm, managed_llvm
+from kernelscope.toolchain.locate import SETUP_HINT, Llvm, managed_llvm
 
-_FOLDERS = ("lib/amdgcn/bitcode", "amdgcn/bitcode", f"lib/clang/{LLVM_MAJOR}/amdgcn/bitcode")
+_FOLDERS = ("lib/amdgcn/bitcode", "amdgcn/bitcode")
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class DeviceLibraries:
 
 def find_device_libraries(llvm: Llvm) -> DeviceLibraries:
     """Those beside the compilers, else those that setup installed, else those of ROCm itself."""
-    for prefix in (llvm.prefix, managed_llvm(), Path(os.environ.get("ROCM_PATH") or "/opt/rocm")):
-        for folder in _FOLDERS:
+    for prefix in (llvm.prefix, managed_llvm(llvm.major), Path(os.environ.get("ROCM_PATH") or "/opt/rocm")):
+        for folder in (*_FOLDERS, f"lib/clang/{llvm.major}/amdgcn/bitcode"):
             if (prefix / folder / "opencl.bc").is_file():
                 return DeviceLibraries(prefix, prefix / folder)
     raise ToolchainError(f"rocm-device-libs, the builtins for GCN, CDNA and RDNA, is not installed. {SETUP_HINT}")

@@ -6,10 +6,10 @@ from kernelscope.builds import Build
 from kernelscope.errors import BuildError
 from kernelscope.listing import Figures, Frame, Listing, Signature
 from kernelscope.targets.counting import with_counts
-from kernelscope.targets.group_size import group_size
+from kernelscope.targets.group_size import GroupSize, group_size
 from kernelscope.targets.nvidia.annotations import spill_addresses
 from kernelscope.targets.nvidia.opcodes import describe
-from kernelscope.targets.nvidia.ptx import for_reading, with_version_of
+from kernelscope.targets.nvidia.ptx import for_reading, with_directives, with_version_of
 from kernelscope.targets.nvidia.ptxas_log import Usage, parse_log
 from kernelscope.targets.nvidia.resources import REGISTERS_PER_LANE, WARP, register_budget, residency
 from kernelscope.targets.nvidia.sass import parse_sass, without_line_comments
@@ -18,6 +18,10 @@ from kernelscope.toolchain.job import Job
 
 _PTX, _CUBIN = "kernel.ptx", "kernel.cubin"
 _MIN_REGISTERS = 24  # ptxas raises a lower cap to this
+_ANGLE_NOTE = (
+    "sin, cos and tan keep a small private array for reducing very large angles. It counts as scratch memory here, "
+    "and ordinary angles never touch it."
+)
 
 
 def listing_from_ptx(
@@ -25,6 +29,9 @@ def listing_from_ptx(
 ) -> Listing:
     """Assemble one kernel of a PTX module. ``places`` says what its line numbers stand for, if not for lines."""
     device, size, toolkit = build.device, group_size(build, kernel), require_toolkit(build.device)
+    cap = build.options.max_registers
+    budget, reason = register_budget(size, cap and max(cap, _MIN_REGISTERS))
+    ptx = with_directives(ptx, kernel.name, _limits(kernel, size) | ({".maxnreg": str(budget)} if cap else {}))
     usage = _assemble(job, build, toolkit, kernel.name, ptx)
     text = job.check([toolkit.nvdisasm, "--print-code", "--print-line-info", _CUBIN]).stdout
     spills: frozenset[int] = frozenset()
@@ -32,7 +39,6 @@ def listing_from_ptx(
         dump = job.check([job.llvm.tool("llvm-readelf"), "-x", f".nv.info.{kernel.name}", _CUBIN])
         spills = spill_addresses(dump.stdout)
     sass = parse_sass(text, spills, places)
-    budget, reason = register_budget(size, register_cap(build))
     figures = Figures(
         vgprs=usage.registers,
         vgpr_budget=budget,
@@ -54,12 +60,15 @@ def listing_from_ptx(
         assembly=without_line_comments(text),
         stages={"PTX": readable},
         stage_lines={"PTX": lines},
+        notes=(_ANGLE_NOTE,) if figures.scratch_bytes and "__cudart_i2opi" in ptx else (),
     )
 
 
-def register_cap(build: Build) -> int | None:
-    cap = build.options.max_registers
-    return cap and max(cap, _MIN_REGISTERS)
+def _limits(kernel: Signature, size: GroupSize) -> dict[str, str]:
+    """With no size given, the driver tells ptxas none."""
+    if kernel.required_size:
+        return {".reqntid": ", ".join(map(str, kernel.required_size))}
+    return {} if size.is_assumed else {".maxntid": str(size.items)}
 
 
 def _assemble(job: Job, build: Build, toolkit: Toolkit, name: str, ptx: str) -> Usage:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelscope.ir.attributes import set_text_attribute
 from kernelscope.ir.kernels import isolate
 from kernelscope.ir.module import Module
 from kernelscope.ir.undefined import refuse_undefined
-from kernelscope.targets.nvidia.passes.inline_calls import inline_calls
+from kernelscope.targets.nvidia.passes.inline_calls import TWIN, inline_calls
 from kernelscope.targets.nvidia.passes.name_handles import name_handles
 from kernelscope.targets.nvidia.passes.number_places import Places, number_places
 from kernelscope.targets.nvidia.passes.printf import lower_printf
@@ -22,12 +21,11 @@ class Lowered:
     """The PTX types of the parameters that are images and samplers."""
 
 
-def lower(program: Path, cpu: str, name: str, level: str, attributes: dict[str, str], output: Path) -> Lowered:
-    """Optimise one kernel of an unoptimised program, give it ``attributes``, and write it alone."""
+def lower(program: Path, cpu: str, name: str, level: str, output: Path) -> Lowered:
+    """Optimise one kernel of an unoptimised program, and write it alone."""
     with Module(program, cpu) as module:
         kernel = isolate(module, name)
-        for key, value in attributes.items():
-            set_text_attribute(module, kernel, key, value)
+        has_twin = bool(module.function(TWIN + name))
         inline_calls(module, kernel)
         lower_printf(module)
         module.run_passes(f"default<O{level}>,globaldce")
@@ -35,6 +33,6 @@ def lower(program: Path, cpu: str, name: str, level: str, attributes: dict[str, 
         split_copies(module)
         refuse_undefined(module, "libclc, libdevice or kernelscope's own builtins", ("vprintf",))
         ir = module.text()
-        places = number_places(module)
+        places = number_places(module, has_twin)
         module.write(output)
         return Lowered(ir, places, handles)

@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from kernelscope.listing import Frame
 
 _LOC = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
-_NOISE = re.compile(r"\s*(\.file\s|\$L__(tmp|func_begin|func_end)\d+:|// (begin|end) inline asm|// %bb|// (Start|End) of file|\.section\s+\.debug)")
+_NOISE = re.compile(
+    r"\s*(\.file\s|\$L__(tmp|func_begin|func_end)\d+:|\.section\s+\.debug"
+    r"|// (begin|end) inline asm|// %bb|// (Start|End) of file)"
+)
 _TARGET = re.compile(r"^\.target (\w+).*$", re.MULTILINE)
-_POINTER = re.compile(r"\.param \.u64 \.ptr [^,\n]* (\w+)")
+_POINTER = re.compile(r"\.param \.u64 (?:\.ptr [^,\n]* )?(\w+)")
 _VERSION = re.compile(r"^\.version [\d.]+", re.MULTILINE)
 _NEWEST_VERSION = re.compile(r"Unsupported \.version [\d.]+; current version is '([\d.]+)'")
 
@@ -17,6 +20,16 @@ def with_opencl_images(ptx: str, handles: Mapping[str, str]) -> str:
     """Give these parameters their types, and pair any image with any sampler. LLVM assumes CUDA, which does neither."""
     ptx = _POINTER.sub(lambda p: f".param .{handles[p[1]]} {p[1]}" if p[1] in handles else p[0], ptx)
     return _TARGET.sub(r".target \1, texmode_independent", ptx, count=1)
+
+
+def with_directives(ptx: str, kernel: str, directives: Mapping[str, str]) -> str:
+    """Give a kernel those directives, such as ``.maxnreg``, that it does not have or contradict."""
+
+    def add(head: re.Match[str]) -> str:
+        missing = (name for name in directives if name not in head[0] and not ("ntid" in name and "ntid" in head[2]))
+        return head[0] + "".join(f"{name} {directives[name]}\n" for name in missing)
+
+    return re.sub(rf"(\.entry {re.escape(kernel)}\([^)]*\))([^{{]*)", add, ptx, count=1)
 
 
 def with_version_of(ptx: str, complaint: str) -> str | None:

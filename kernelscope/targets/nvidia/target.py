@@ -13,11 +13,10 @@ from kernelscope.frontend.support import support_bitcode
 from kernelscope.listing import Listing, Signature
 from kernelscope.options import Options
 from kernelscope.targets import Tools
-from kernelscope.targets.group_size import group_size
-from kernelscope.targets.nvidia.assembler import listing_from_ptx, register_cap
+from kernelscope.targets.nvidia.assembler import listing_from_ptx
 from kernelscope.targets.nvidia.lowering import lower
 from kernelscope.targets.nvidia.ptx import with_opencl_images
-from kernelscope.targets.nvidia.resources import register_budget, residency
+from kernelscope.targets.nvidia.resources import residency
 from kernelscope.targets.nvidia.toolkit import find_toolkit, require_toolkit, toolkits
 from kernelscope.targets.optimisation import optimisation_level
 from kernelscope.toolchain.job import Job
@@ -43,7 +42,7 @@ _NOTE = (
 
 
 def tools(llvm: Llvm, device: Device) -> Tools:
-    libclc, toolkit = find_libclc(), find_toolkit(device.llvm_cpu)
+    libclc, toolkit = find_libclc(llvm), find_toolkit(device.llvm_cpu)
     if toolkit is None:
         if residency(device, 0) is None or device.llvm_cpu[-1].isalpha():
             _refuse_name(device)
@@ -59,14 +58,14 @@ def front_end(job: Job, build: Build) -> Program:
     build = structs.replace(build, options=structs.replace(build.options, flags=flags))
     machine = [f"-march={cpu}", f"--cuda-feature={_PTX_VERSION}", *_EXTENSIONS]
     support = [_support(job, name, build.options) for name in _SUPPORT]
-    libraries = link_builtins(*support, find_libclc().library(TRIPLE), toolkit.libdevice)
+    libraries = link_builtins(*support, find_libclc(job.llvm).library(TRIPLE), toolkit.libdevice)
     program = compile_source(job, build, TRIPLE, cpu, [*machine, *libraries, *_CLANG_FLAGS])
     return dataclasses.replace(program, notes=(_NOTE, *program.notes))
 
 
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     cpu, level, bitcode = _ptx_target(build.device), optimisation_level(build.options), job.folder / "lowered.bc"
-    lowered = job.in_worker(lower, program.bitcode, cpu, kernel.name, level, _attributes(build, kernel), bitcode)
+    lowered = job.in_worker(lower, program.bitcode, cpu, kernel.name, level, bitcode)
     flags = [f"-O{level if level.isdigit() else 2}", f"-mcpu={cpu}", f"-mattr={_PTX_VERSION}"]
     ptx = job.check([job.llvm.llc, *flags, *_precision(build.options), bitcode, "-o", "-"]).stdout
     listing = listing_from_ptx(job, build, kernel, with_opencl_images(ptx, lowered.handles), lowered.places)
@@ -99,15 +98,3 @@ def _precision(options: Options) -> list[str]:
     is_exact = _EXACT_FLAG in options.flags
     division = 2 if is_exact else 0 if _is_fast(options) else 1
     return [f"-nvptx-prec-divf32={division}", f"-nvptx-prec-sqrtf32={int(is_exact)}"]
-
-
-def _attributes(build: Build, kernel: Signature) -> dict[str, str]:
-    """With no size given the driver tells ptxas none, and launches fail if the registers do not fit."""
-    size, attributes = group_size(build, kernel), {}
-    if kernel.required_size:
-        attributes["nvvm.reqntid"] = ",".join(map(str, kernel.required_size))
-    elif not size.is_assumed:
-        attributes["nvvm.maxntid"] = str(size.items)
-    if cap := register_cap(build):
-        attributes["nvvm.maxnreg"] = str(register_budget(size, cap)[0])
-    return attributes

@@ -67,22 +67,27 @@ def install_nvidia_tools(say: Callable[[str], None] = print) -> None:
     if not is_available():
         raise ToolchainError(_UNAVAILABLE)
     for release in RELEASES:
-        prefix = _managed(release)
+        prefix = managed_cuda(release)
         if not any(map(_probe, (prefix, prefix / "Library"))):
             say(f"Installing ptxas, nvdisasm and libdevice of CUDA {release}, under NVIDIA's licence")
-            install_packages([f"{name} {release}.*" for name in _PACKAGES], prefix)
+            install_packages(package_specs(release), prefix)
             for path in [path for path in prefix.rglob("bin/*") if path.stem in _UNUSED]:
                 path.unlink()
             if not any(map(_probe, (prefix, prefix / "Library"))):
                 raise ToolchainError(f"The ptxas that was installed in {prefix} does not run on this system.")
 
 
-def _managed(release: str) -> Path:
+def package_specs(release: str) -> list[str]:
+    """The conda-forge packages of one of the ``RELEASES``."""
+    return [f"{name} {release}.*" for name in _PACKAGES]
+
+
+def managed_cuda(release: str) -> Path:
     return home() / f"cuda-{release}"
 
 
 def _prefixes() -> Iterator[Path]:
-    for prefix in (*map(_managed, RELEASES), Path(sys.prefix)):
+    for prefix in (*map(managed_cuda, RELEASES), Path(sys.prefix)):
         yield from (prefix, prefix / "Library")  # conda's layout on Windows
     yield from (Path(folder, "nvidia", "cu13") for folder in sys.path if folder)  # NVIDIA's wheels
     yield from (Path(folder) for name in ("CUDA_HOME", "CUDA_PATH") if (folder := os.environ.get(name)))

@@ -52,7 +52,7 @@ MIXED(double, int, ldexp, __nv_ldexp(x, y)) LENGTHS(SPLAT_2, double, int, ldexp)
 UNARY(float, sqrt, EXACT ? __nvvm_sqrt_rn_f(x) : native_sqrt(x))
 UNARY(double, sqrt, __builtin_sqrt(x))
 
-#define FOR_BOTH(T, pi) \
+#define FOR_BOTH(T, pi, suffix) \
     UNARY(T, asinpi, asin(x) * (1 / pi)) \
     UNARY(T, acospi, acos(x) * (1 / pi)) \
     UNARY(T, atanpi, atan(x) * (1 / pi)) \
@@ -62,15 +62,15 @@ UNARY(double, sqrt, __builtin_sqrt(x))
     MIXED(T, int, pown, pow(x, (T)y)) \
     TERNARY(T, fma, __builtin_elementwise_fma(x, y, z)) \
     TERNARY(T, mad, __builtin_elementwise_fma(x, y, z)) \
-    BINARY_OR_SCALAR(T, fmin, __builtin_elementwise_minnum(x, y)) \
-    BINARY_OR_SCALAR(T, fmax, __builtin_elementwise_maxnum(x, y)) \
+    BINARY_OR_SCALAR(T, fmin, __builtin_fmin##suffix(x, y)) \
+    BINARY_OR_SCALAR(T, fmax, __builtin_fmax##suffix(x, y)) \
     BINARY_OR_SCALAR(T, min, fmin(x, y)) \
     BINARY_OR_SCALAR(T, max, fmax(x, y)) \
     TERNARY(T, clamp, fmin(fmax(x, y), z)) LENGTHS(CLAMP_TO_SCALARS, T)
 #define CLAMP_TO_SCALARS(n, a, b, T) \
     BUILTIN T##n clamp(T##n p, T low, T high) { return clamp(p, (T##n)(low), (T##n)(high)); }
-FOR_BOTH(float, M_PI_F)
-FOR_BOTH(double, M_PI)
+FOR_BOTH(float, M_PI_F, f)
+FOR_BOTH(double, M_PI, )
 
 // sincos shares one reduction of the angle.
 void __nv_sincosf(float, float *, float *);
