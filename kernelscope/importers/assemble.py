@@ -76,29 +76,41 @@ def _places(named: str | None, chosen: dict[str, Device]) -> dict[str, Device]:
     if named is None:
         return chosen or {UNKNOWN_DEVICE: card_named(UNKNOWN_DEVICE)}
     card = card_named(named)
-    return {name: each for name, each in chosen.items() if each == card} if chosen else {named: card}
+    if not chosen:
+        return {named: card}
+    is_chip = named.lower().startswith((card.llvm_cpu, card.codename.lower())) and bool(card.target)
+    return {name: each for name, each in chosen.items() if each == card or (is_chip and each.llvm_cpu == card.llvm_cpu)}
 
 
 def _rows_of(found: FoundKernel, document: Document, chosen: dict[str, Device], named_by_file: bool) -> list[_Row]:
     notes = []
-    if found.target is None:
+    if found.target is None or found.device:
         places = _places(found.device, chosen)
     elif chosen:
         places = chosen
         if wrong := [name for name, card in chosen.items() if card.target != found.target]:
             raise ArgumentError(
                 f"{document.name} holds code of another architecture than that of {wrong[0]}. "
-                f"Name a card that could run it, such as {found.device or found.likely_device}."
+                f"Name a card that could run it, such as {found.likely_device}."
             )
     else:
-        name = found.device or card_in_file_name(document.name, found.target) or found.likely_device
+        name = card_in_file_name(document.name, found.target) or found.likely_device
         places = _places(name, {})
-        if not found.device:
-            notes.append(f"The listing does not name its device, so {name} is assumed. --devices chooses others.")
+        notes.append(f"The listing does not name its device, so {name} is assumed. --devices chooses others.")
     use_stem = document.is_file and (named_by_file or found.target is not None)
     kernel = found.name or (_stem(document.name) if use_stem else UNNAMED)
     return [
-        _Row(document.name, found.tool, kernel, name, card, found.listing(card), found.failure, list(notes))
+        _Row(
+            document.name,
+            found.tool,
+            kernel,
+            name,
+            card,
+            found.listing(card),
+            found.failure,
+            [*notes],
+            [*found.findings],
+        )
         for name, card in places.items()
     ]
 

@@ -12,6 +12,7 @@ from kernelscope.analysis.classic import CLASSIC_COLUMNS, classic_frame
 from kernelscope.errors import ArgumentError
 from kernelscope.report import Report, Row
 from kernelscope.variants import DEFAULT_LABEL
+from kernelscope.views.export import as_text
 
 LAYOUTS = ("ska", "rga")
 _MISSING = "N/A"
@@ -90,7 +91,4 @@ def _rga_figures(row: Row) -> dict[Any, Any]:
 
 
 def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return _MISSING
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else str(value)
+    return _MISSING if pd.isna(value) else str(as_text(value))

@@ -1,8 +1,10 @@
 """What a reader finds in another tool's output, before it is matched with cards and made a Report."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from kernelscope.builds import Finding
 from kernelscope.devices import Device
 from kernelscope.listing import Listing
 
@@ -27,3 +29,10 @@ class FoundKernel:
     """A card that could run the code, for when nothing names one."""
     failure: str | None = None
     """Why there are no figures."""
+    findings: tuple[Finding, ...] = ()
+
+
+def llvm_name(assembly: str) -> str:
+    """The compiler that wrote some assembly, with its version if it signed it."""
+    version = re.search(r"clang version (\d+\.\d+\.\d+)", assembly)
+    return f"LLVM {version[1]}" if version else "LLVM"

@@ -1,6 +1,7 @@
 """Detect what other tools wrote, and read it into a Report."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -8,17 +9,22 @@ from kernelscope.devices import select_devices
 from kernelscope.errors import ArgumentError
 from kernelscope.importers.assemble import Document, assemble
 from kernelscope.importers.catalyst import read_catalyst
+from kernelscope.importers.gcn import read_gcn
 from kernelscope.importers.logs import read_log
+from kernelscope.importers.ptxas import read_ptxas
+from kernelscope.importers.r600 import read_r600
 from kernelscope.importers.tables import read_tables
 from kernelscope.report import Report
 from kernelscope.source import Source, read_text
 
 # One text can hold several kinds of output, as a forum post does, so every reader gets to see it.
-_READERS = (read_catalyst, read_tables)
+_READERS = (read_catalyst, read_r600, read_gcn, read_ptxas, read_tables)
 _FORMATS = (
     "kernelscope reads Catalyst, RGA and LLVM listings, ptxas -v logs, AMD build logs, "
     "and the statistics of SKA, GPU ShaderAnalyzer, KernelAnalyzer2, CodeXL and RGA."
 )
+_MAX_DIGITS = 40
+_ENDLESS_NUMBER = re.compile(rf"\d{{{_MAX_DIGITS},}}")
 _Path = str | os.PathLike[str]
 
 
@@ -45,6 +51,8 @@ def _report(documents: Sequence[Document], devices: str | Iterable[str] | None) 
 
 
 def _read(text: str, name: str, is_file: bool) -> Document:
+    # No figure is that long, and Python refuses to convert some that are.
+    text = _ENDLESS_NUMBER.sub(lambda digits: digits[0][:_MAX_DIGITS], text)
     try:
         kernels = [kernel for reader in _READERS for kernel in reader(text)]
     except ArgumentError as error:
