@@ -1,0 +1,1 @@
+"""Shrink a source, on this machine, while a failure or another condition remains."""
