@@ -7,24 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
+from kernelscope.facts import Facts
+from kernelscope.records import Frame as Frame
+from kernelscope.records import Record as Record
+
 if TYPE_CHECKING:
     import pandas as pd
 
 Kind = Literal["alu", "fetch", "write", "local", "flow", "other", "unknown"]
 Scratch = Literal["spill", "reload", "array"]
 Space = Literal["value", "global", "constant", "local", "image", "sampler"]
-
-
-class Record(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A frozen value that can be cached, saved and sent to another process."""
-
-
-class Frame(Record, frozen=True):
-    """A place in the source. ``file`` is None for the cell or file being analysed."""
-
-    line: int
-    column: int
-    file: str | None = None
 
 
 class Opcode(Record, frozen=True):
@@ -166,19 +158,21 @@ class Listing(Record, frozen=True):
     signature: Signature
     figures: Figures
     code: tuple[Instruction, ...] = ()
-    opcodes: dict[str, Opcode] = {}
+    opcodes: dict[str, Opcode] = msgspec.field(default_factory=dict)
     residency: Residency | None = None
     assembly: str = ""
     """The compiler's output, untouched."""
-    stages: dict[str, str] = {}
+    stages: dict[str, str] = msgspec.field(default_factory=dict)
     """The text of earlier stages, by title: "LLVM IR"."""
     notes: tuple[str, ...] = ()
     """What a reader must know so as not to be misled by this kernel's figures."""
-    quoted: dict[str, int | float | str] = {}
+    quoted: dict[str, int | float | str] = msgspec.field(default_factory=dict)
     """For an imported kernel: what the other tool printed beyond ``figures``. A key may be a column of ``stats``."""
+    facts: Facts | None = None
+    """What the IR says of loops, branches and memory accesses. An imported listing has none."""
     partial: bool = False
     """An imported listing that was cut off: its counts are lower bounds, and no time is estimated from it."""
-    stage_lines: dict[str, tuple[int | None, ...]] = {}
+    stage_lines: dict[str, tuple[int | None, ...]] = msgspec.field(default_factory=dict)
     """For a title of ``stages``: the source line of each line of its text."""
 
     @property

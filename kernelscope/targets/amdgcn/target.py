@@ -8,6 +8,7 @@ from kernelscope.builds import Build
 from kernelscope.devices import Device
 from kernelscope.errors import BuildError
 from kernelscope.frontend.clang import Program, compile_source
+from kernelscope.ir.facts import RECORD_FLAGS, read_facts, tie
 from kernelscope.listing import Listing, Signature
 from kernelscope.targets import Tools
 from kernelscope.targets.amdgcn.assembly import parse_kernels
@@ -56,6 +57,7 @@ def front_end(job: Job, build: Build) -> Program:
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     device, size = build.device, group_size(build, kernel)
     lowered = job.in_worker(lower, program.bitcode, device.llvm_cpu, kernel.name, job.folder / "lowered.bc")
+    facts = read_facts(job, job.folder / "lowered.bc", device.llvm_cpu, kernel.name)
     assembly = _generate(job, build)
     compiled = parse_kernels(assembly)[kernel.name]
     figures, resources = compiled.figures, resources_of(device.llvm_cpu)
@@ -65,7 +67,7 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
     if caps.vgprs and resources.agprs == "shared":
         caps = dataclasses.replace(caps, vgprs=2 * caps.vgprs)
     budget, reason = vgpr_budget(shares, size, figures.wavefront or device.wavefront, caps)
-    return Listing(
+    listing = Listing(
         signature=kernel,
         figures=structs.replace(
             figures,
@@ -80,7 +82,9 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
         assembly=assembly,
         stages={"LLVM IR": lowered.ir},
         notes=(_STACK_NOTE,) if compiled.dynamic_stack else (),
+        facts=facts,
     )
+    return tie(listing)
 
 
 def _with_wavefront(build: Build) -> Build:
@@ -103,7 +107,7 @@ def _vgpr_attribute(build: Build) -> int | None:
 def _optimise(job: Job, build: Build, program: Program, flags: list[str]) -> None:
     """Link the libraries into the program's bitcode and optimise it, in place."""
     output = ("-Xclang", "-emit-llvm-uselists", "-c", "-emit-llvm", "-o", "optimised.bc")
-    tuning = (f"-O{optimisation_level(build.options)}", "-w", *build.options.flags)
+    tuning = (f"-O{optimisation_level(build.options)}", "-w", *RECORD_FLAGS, *build.options.flags)
     job.check([job.llvm.clang, "--no-default-config", "-target", TRIPLE, *flags, *tuning, *output, program.bitcode])
     (job.folder / "optimised.bc").replace(program.bitcode)
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from kernelscope.facts import Call
+from kernelscope.ir.facts.call_sites import calls_in
 from kernelscope.ir.kernels import isolate
 from kernelscope.ir.module import Module
 from kernelscope.ir.undefined import refuse_undefined
@@ -16,7 +18,8 @@ from kernelscope.targets.nvidia.passes.split_copies import split_copies
 @dataclass(frozen=True)
 class Lowered:
     ir: str
-    places: Places
+    calls: tuple[Call, ...]
+    has_twin: bool
     handles: dict[str, str]
     """The PTX types of the parameters that are images and samplers."""
 
@@ -26,13 +29,20 @@ def lower(program: Path, cpu: str, name: str, level: str, output: Path) -> Lower
     with Module(program, cpu) as module:
         kernel = isolate(module, name)
         has_twin = bool(module.function(TWIN + name))
+        calls = calls_in(module)
         inline_calls(module, kernel)
         lower_printf(module)
         module.run_passes(f"default<O{level}>,globaldce")
         handles = name_handles(module, kernel)
         split_copies(module)
         refuse_undefined(module, "libclc, libdevice or kernelscope's own builtins", ("vprintf",))
-        ir = module.text()
-        places = number_places(module, has_twin)
         module.write(output)
-        return Lowered(ir, places, handles)
+        return Lowered(module.text(), calls, has_twin, handles)
+
+
+def with_numbered_places(bitcode: Path, cpu: str, has_twin: bool) -> Places:
+    """Number the source locations of a module, in place."""
+    with Module(bitcode, cpu) as module:
+        places = number_places(module, has_twin)
+        module.write(bitcode)
+        return places

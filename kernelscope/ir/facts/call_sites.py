@@ -1,0 +1,47 @@
+"""Find what is called where. Builtins have no debug information: once inlined, only the inliner's record names them."""
+
+import functools
+import re
+from pathlib import Path
+
+from kernelscope.facts import Call
+from kernelscope.ir.calls import calls, demangled
+from kernelscope.ir.capi import llvm
+from kernelscope.ir.facts.locations import Locations, frame_at
+from kernelscope.ir.module import Module, name_of
+
+RECORD_FILE = "inlining.yaml"
+RECORD_FLAGS = (f"-foptimization-record-file={RECORD_FILE}", "-foptimization-record-passes=inline")
+"""What makes clang write the record."""
+
+_TWIN = "__clang_ocl_kern_imp_"
+_PLACE = re.compile(r"^DebugLoc: +\{ File: +(.*?),\s+Line: (\d+),\s+Column: (\d+)", re.MULTILINE | re.DOTALL)
+_CALLEE = re.compile(r"- Callee: +(\S+)\n( +DebugLoc)?")
+
+
+def calls_in(module: Module) -> tuple[Call, ...]:
+    """The calls that have not been inlined. Runs in a worker."""
+    locations = Locations()
+    return tuple(
+        Call(frames[0], demangled(name), builtin=bool(llvm.IsDeclaration(function)) or not llvm.GetSubprogram(function))
+        for function in module.functions()
+        if not (name := name_of(function)).startswith(("llvm.", _TWIN))
+        for call in calls(function)
+        if (frames := locations.frames(call))
+    )
+
+
+def recorded_calls(record: Path) -> tuple[Call, ...]:
+    return _parse(record.read_text(encoding="utf-8", errors="replace")) if record.exists() else ()
+
+
+@functools.lru_cache(maxsize=1)  # the kernels of a build share one record
+def _parse(text: str) -> tuple[Call, ...]:
+    found = []
+    for remark in text.split("\n--- "):
+        place, callee = _PLACE.search(remark), _CALLEE.search(remark)
+        if place and callee and not callee[1].startswith(_TWIN):
+            frame = frame_at(place[1].strip("'\""), int(place[2]), int(place[3]))
+            found.append(Call(frame, demangled(callee[1]), builtin=not callee[2] or "NoDefinition" in remark))
+    # The libraries' own functions come up again at the place of the builtin that called them.
+    return tuple(sorted(dict.fromkeys(found), key=lambda call: call.name.startswith("__")))

@@ -1,0 +1,15 @@
+"""The base of all records, and the one that most of them hold."""
+
+import msgspec
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A frozen value that can be cached, saved and sent to another process."""
+
+
+class Frame(Record, frozen=True):
+    """A place in the source. ``file`` is None for the cell or file being analysed."""
+
+    line: int
+    column: int
+    file: str | None = None
