@@ -1,0 +1,152 @@
+"""The kernels that the cost model is held against, and their stored measurements.
+
+A set is a file ``NAME.toml`` of groups. A group is one kernel and launch in several variants: two for a pair,
+any number for a microbenchmark. Its keys:
+
+``name``, ``category``, ``file``
+    ``file`` lies under ``kernels/``.
+``kernel``, ``options``, ``global_size``, ``local_size``
+    Sizes and counts may end in ``K`` or ``M``, which are powers of 1024.
+``args``
+    By name: a number, ``{ local = BYTES }``, or a buffer such as ``{ floats = COUNT, low = 0, high = 1 }``.
+``trips``
+    Mean trips by source line, for loops whose length depends on the data.
+``variants.NAME``
+    Overrides of the keys above. Options are appended, and arguments are merged.
+``sweep``
+    In place of ``variants``: lists of values for arguments, sizes or macros, of which every combination is run.
+"""
+
+import hashlib
+import itertools
+import json
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parent
+_ELEMENTS = {"floats": "float32", "doubles": "float64", "ints": "int32", "uints": "uint32", "bytes": "uint8"}
+_SUFFIXES = {"K": 1024, "M": 1024**2}
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """A buffer's contents: ``random`` in [low, high), a ``shuffle`` of its indices, or a ``ring`` of index + step."""
+
+    dtype: str
+    count: int
+    low: float = 0
+    high: float = 1
+    fill: str = "random"
+    step: int = 0
+
+
+@dataclass(frozen=True)
+class Case:
+    """One variant of a group. ``scalars`` holds numbers, and the sizes in bytes of ``local`` arguments."""
+
+    group: str
+    variant: str
+    category: str
+    path: Path
+    kernel: str
+    options: str
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...]
+    scalars: Mapping[str, float]
+    buffers: Mapping[str, Buffer]
+    trips: Mapping[int, float]
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that a measurement depends on."""
+        source = self.path.read_text(encoding="utf-8")
+        launch = (self.kernel, self.options, self.global_size, self.local_size, self.scalars, self.buffers)
+        return hashlib.sha256(repr((source, launch)).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A median time, and the interquartile range as a share of it.
+
+    ``difference`` is the largest difference of the outputs from the first variant's, as a share of the largest output.
+    """
+
+    seconds: float
+    spread: float
+    registers: int | None
+    stack_bytes: int | None
+    spill_store_bytes: int | None
+    difference: float | None
+    fingerprint: str
+
+
+def load_cases(name: str) -> list[Case]:
+    groups = tomllib.loads((ROOT / f"{name}.toml").read_text(encoding="utf-8"))["group"]
+    return [_case(group, variant, changes) for group in groups for variant, changes in _variants(group)]
+
+
+def load_measurements(name: str) -> dict[tuple[str, str], Measurement]:
+    """The stored measurements of a set, by group and variant."""
+    rows = _stored(name)["cases"]
+    return {(row.pop("group"), row.pop("variant")): Measurement(**row) for row in rows}
+
+
+def load_machine(name: str) -> dict[str, Any]:
+    """The hardware and driver on which a set was measured."""
+    return dict(_stored(name)["machine"])
+
+
+def _stored(name: str) -> Any:
+    return json.loads((ROOT / "measurements" / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def _variants(group: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    if "sweep" not in group:
+        yield from group.get("variants", {"default": {}}).items()
+        return
+    for values in itertools.product(*group["sweep"].values()):
+        point = dict(zip(group["sweep"], values, strict=True))
+        sizes = {key: value for key, value in point.items() if key in ("global_size", "local_size")}
+        args = {key: value for key, value in point.items() if key in group["args"]}
+        macros = [f"-D{key}={value}" for key, value in point.items() if key not in sizes and key not in args]
+        name = ",".join(f"{key}={value['local'] if isinstance(value, dict) else value}" for key, value in point.items())
+        yield name, {**sizes, "args": args, "options": " ".join(macros)}
+
+
+def _case(group: Mapping[str, Any], variant: str, changes: Mapping[str, Any]) -> Case:
+    merged = {**group, **changes}
+    scalars: dict[str, float] = {}
+    buffers = {}
+    for name, value in {**group.get("args", {}), **changes.get("args", {})}.items():
+        if not isinstance(value, dict):
+            scalars[name] = _number(value)
+        elif "local" in value:
+            scalars[name] = _number(value["local"])
+        else:
+            (element,) = _ELEMENTS.keys() & value.keys()
+            contents = {key: _number(item) if key != "fill" else item for key, item in value.items()}
+            buffers[name] = Buffer(_ELEMENTS[element], contents.pop(element), **contents)
+    return Case(
+        group=group["name"],
+        variant=variant,
+        category=group["category"],
+        path=ROOT / "kernels" / merged["file"],
+        kernel=merged["kernel"],
+        options=f"{group.get('options', '')} {changes.get('options', '')}".strip(),
+        global_size=_size(merged["global_size"]),
+        local_size=_size(merged["local_size"]),
+        scalars=scalars,
+        buffers=buffers,
+        trips={int(line): trips for line, trips in merged.get("trips", {}).items()},
+    )
+
+
+def _size(value: Any) -> tuple[int, ...]:
+    return tuple(map(_number, value if isinstance(value, list) else [value]))
+
+
+def _number(value: Any) -> Any:
+    return int(value[:-1]) * _SUFFIXES[value[-1]] if isinstance(value, str) else value

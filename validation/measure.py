@@ -1,0 +1,210 @@
+"""Time the validation kernels on a GPU. It needs NumPy and pyopencl, and neither kernelscope nor clang.
+
+    python validation/measure.py micro development held_out
+
+For each set it writes ``measurements/SET.json``. Times come from OpenCL's events. After a warm-up the variants of
+a group take turns. Each turn is two launches, of which the second counts, so it finds the caches as it left them.
+"""
+
+import argparse
+import dataclasses
+import datetime
+import functools
+import itertools
+import json
+import multiprocessing
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from cases import ROOT, Buffer, Case, Measurement, load_cases
+
+ROUNDS = 21
+WARM_UP_ROUNDS = 3
+_SCALARS = {"int": np.int32, "uint": np.uint32, "ulong": np.uint64, "float": np.float32, "double": np.float64}
+_RESOURCES = re.compile(
+    r"Function properties for (\w+)\n[^\n]*?(\d+) bytes stack frame, (\d+) bytes spill stores[^\n]*\n"
+    r"[^\n]*Used (\d+) registers"
+)
+
+Build = tuple[Path, str]
+Resources = dict[str, tuple[int, int, int]]
+
+
+@functools.cache
+def _queue() -> cl.CommandQueue:
+    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    device = max(devices, key=lambda device: bool(device.type & cl.device_type.GPU))
+    return cl.CommandQueue(cl.Context([device]), properties=cl.command_queue_properties.PROFILING_ENABLE)
+
+
+@functools.cache
+def _program(path: Path, options: str) -> cl.Program:
+    verbose = " -cl-nv-verbose" if "NVIDIA" in _queue().device.vendor else ""
+    program = cl.Program(_queue().context, path.read_text(encoding="utf-8"))
+    return program.build(f"{options} -cl-kernel-arg-info{verbose}", cache_dir=False)
+
+
+def _resources(build: Build) -> Resources:
+    """Registers, stack bytes and spilled bytes by kernel, where the driver's log gives them."""
+    try:
+        log = _program(*build).get_build_info(_queue().device, cl.program_build_info.LOG)
+    except cl.Error:
+        return {}  # the error is reported with the group that needs this build
+    return {name: (int(used), int(stack), int(spilled)) for name, stack, spilled, used in _RESOURCES.findall(log)}
+
+
+@functools.lru_cache(maxsize=24)
+def _contents(buffer: Buffer, position: int) -> np.ndarray:
+    random = np.random.default_rng(position)
+    if buffer.fill == "ring":
+        return ((np.arange(buffer.count) + buffer.step) % buffer.count).astype(buffer.dtype)
+    if buffer.fill == "shuffle":
+        return random.permutation(buffer.count).astype(buffer.dtype)
+    if buffer.dtype.startswith("float"):
+        return buffer.low + (buffer.high - buffer.low) * random.random(buffer.count, dtype=buffer.dtype)
+    return random.integers(buffer.low, buffer.high, buffer.count, dtype=buffer.dtype)
+
+
+class Launcher:
+    """A case's kernel, bound to its arguments. Variants share the buffers that they define alike."""
+
+    def __init__(self, case: Case, memory: dict[tuple[str, Buffer], cl.Buffer], smoke: bool) -> None:
+        self.case = case
+        self.global_size = case.local_size if smoke else case.global_size
+        self.kernel = cl.Kernel(_program(case.path, case.options), case.kernel)
+        self.outputs: dict[str, tuple[cl.Buffer, np.ndarray]] = {}
+        for index in range(self.kernel.num_args):
+            self.kernel.set_arg(index, self._argument(index, memory))
+
+    def _argument(self, index: int, memory: dict[tuple[str, Buffer], cl.Buffer]) -> Any:
+        info = functools.partial(self.kernel.get_arg_info, index)
+        name = info(cl.kernel_arg_info.NAME).removeprefix("_cl_")  # PoCL renames what is also a builtin
+        type_name = info(cl.kernel_arg_info.TYPE_NAME).replace("unsigned ", "u")
+        if name not in self.case.buffers:
+            value = self.case.scalars[name]
+            return cl.LocalMemory(int(value)) if "*" in type_name else _SCALARS[type_name](value)
+        buffer = self.case.buffers[name]
+        contents = _contents(buffer, list(self.case.buffers).index(name))
+        if (name, buffer) not in memory:
+            memory[name, buffer] = cl.Buffer(_queue().context, cl.mem_flags.READ_WRITE, contents.nbytes)
+            cl.enqueue_copy(_queue(), memory[name, buffer], contents)
+        if not info(cl.kernel_arg_info.TYPE_QUALIFIER) & cl.kernel_arg_type_qualifier.CONST:
+            self.outputs[name] = (memory[name, buffer], contents)
+        return memory[name, buffer]
+
+    def launch(self) -> cl.Event:
+        return cl.enqueue_nd_range_kernel(_queue(), self.kernel, self.global_size, self.case.local_size)
+
+    def results(self) -> dict[str, np.ndarray]:
+        """Up to a million samples of each output, after one launch on fresh buffers."""
+        for device_buffer, contents in self.outputs.values():
+            cl.enqueue_copy(_queue(), device_buffer, contents)
+        self.launch().wait()
+        samples = {}
+        for name, (device_buffer, contents) in self.outputs.items():
+            result = np.empty_like(contents)
+            cl.enqueue_copy(_queue(), result, device_buffer)
+            samples[name] = result[:: len(result) // 1_000_000 | 1].astype(float)
+        return samples
+
+
+def _difference(first: dict[str, np.ndarray], second: dict[str, np.ndarray]) -> float | None:
+    shared = [name for name in first if name in second and first[name].shape == second[name].shape]
+    shares = [np.abs(first[name] - second[name]).max() / (np.abs(first[name]).max() or 1) for name in shared]
+    return float(f"{max(shares):.2g}") if shares and np.isfinite(shares).all() else None
+
+
+def _measure(cases: list[Case], resources: dict[Build, Resources], smoke: bool) -> list[Measurement]:
+    memory: dict[tuple[str, Buffer], cl.Buffer] = {}
+    try:
+        launchers = [Launcher(case, memory, smoke) for case in cases]
+        difference = _difference(*(launcher.results() for launcher in launchers)) if len(cases) == 2 else None
+        rounds = []
+        for _ in range(1 if smoke else WARM_UP_ROUNDS + ROUNDS):
+            events = [(launcher.launch(), launcher.launch())[1] for launcher in launchers]
+            _queue().finish()
+            rounds.append([(event.profile.end - event.profile.start) * 1e-9 for event in events])
+    except cl.Error as error:
+        raise RuntimeError(str(error)) from None  # pyopencl's errors cannot leave the process
+    measurements = []
+    for case, times in zip(cases, np.transpose(rounds[-ROUNDS:]), strict=True):
+        low, median, high = np.percentile(times, [25, 50, 75])
+        used = resources[case.path, case.options].get(case.kernel, (None, None, None))
+        timing = (float(f"{median:.5g}"), round((high - low) / median, 4))
+        measurements.append(Measurement(*timing, *used, None if case is cases[0] else difference, case.fingerprint))
+    return measurements
+
+
+def _machine() -> dict[str, Any]:
+    device = _queue().device
+    machine = {
+        "device": device.name,
+        "driver": device.driver_version,
+        "platform": device.platform.version,
+        "compute_units": device.max_compute_units,
+        "clock_mhz": device.max_clock_frequency,
+        "pyopencl": cl.VERSION_TEXT,
+        "date": datetime.date.today().isoformat(),
+    }
+    if shutil.which("nvidia-smi"):
+        query = ["nvidia-smi", "--query-gpu=clocks.sm,clocks.mem,power.limit,ecc.mode.current", "--format=csv"]
+        names, values, *_ = subprocess.run(query, capture_output=True, text=True, check=True).stdout.splitlines()
+        machine |= dict(zip(names.split(", "), values.split(", "), strict=True))
+    return machine
+
+
+def _pool(size: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(size, multiprocessing.get_context("spawn"))
+
+
+def measure_set(cases: list[Case], output: Path, smoke: bool) -> bool:
+    """Measure the cases and write the results. Returns whether all of them ran."""
+    builds = list(dict.fromkeys((case.path, case.options) for case in cases))
+    with _pool(1 if smoke else min(8, os.cpu_count() or 1)) as pool:
+        resources = dict(zip(builds, pool.map(_resources, builds), strict=True))
+    rows, pool = [], _pool(1)
+    for group, members in itertools.groupby(cases, lambda case: case.group):
+        variants = list(members)
+        try:
+            measurements = pool.submit(_measure, variants, resources, smoke).result()
+        except (RuntimeError, KeyError, BrokenExecutor) as error:
+            print(f"{group}: FAILED: {error!r}", file=sys.stderr)
+            pool.shutdown()
+            pool = _pool(1)  # a fault spoils the context for good
+            continue
+        for case, measurement in zip(variants, measurements, strict=True):
+            rows.append({"group": group, "variant": case.variant, **dataclasses.asdict(measurement)})
+    machine = pool.submit(_machine).result()
+    pool.shutdown()
+    lines = ",\n".join(map(json.dumps, rows))
+    output.write_text(f'{{"machine": {json.dumps(machine)},\n"cases": [\n{lines}\n]}}\n', encoding="utf-8")
+    print(f"{output}: {len(rows)} of {len(cases)} cases on {machine['device']}")
+    return len(rows) == len(cases)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Time the validation kernels on a GPU.")
+    parser.add_argument("sets", nargs="+", metavar="SET", help="the name of a .toml file beside this script")
+    parser.add_argument("--output", type=Path, help="the folder for the results (default: measurements/)")
+    parser.add_argument("--smoke", action="store_true", help="run one work-group of each case, to check that it runs")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["CUDA_CACHE_PATH"] = scratch  # a cached build has no log, so start with an empty cache
+        os.environ["PYTHONWARNINGS"] = "ignore"  # pyopencl warns of every build log
+        folder = arguments.output or (Path(scratch) if arguments.smoke else ROOT / "measurements")
+        folder.mkdir(parents=True, exist_ok=True)
+        complete = [measure_set(load_cases(name), folder / f"{name}.json", arguments.smoke) for name in arguments.sets]
+    return 0 if all(complete) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
