@@ -16,8 +16,8 @@ Condition = str | Callable[[Report], object]
 _NAMED = {"spills": "spill_stores>0", "still spills": "spill_stores>0", "scratch": "scratch_bytes>0"}
 _FINDING = re.compile(r"[a-z]+(?:-[a-z]+)*")
 _DIAGNOSTIC = re.compile(r"^.*?\berror: (.*)$", re.MULTILINE)
-# Lines, addresses, sizes and LLVM's numbering of values all change as the source shrinks.
-_VOLATILE = re.compile(r"\S+:\d+(?::\d+)?:?|0x[0-9a-f]+|\b(?:t|%)?\d[\d,.]*|; did you mean .*")
+# Lines, addresses, sizes, signatures and LLVM's numbering of values all change as the source shrinks.
+_VOLATILE = re.compile(r"\S+:\d+(?::\d+)?:?|in function .*?\): |0x[0-9a-f]+|\b(?:t|%)?\d[\d,.]*|; did you mean .*")
 _NAME = re.compile(r"[^\W\d]\w*")
 _SIGNIFICANT = 160
 
