@@ -27,6 +27,9 @@ STANDARD_FLAGS = (
     *(f"-cl-std=CL{version}" for version in ("1.0", "1.1", "1.2", "2.0", "3.0")),
 )
 
+CPP_FLAG = "-cl-std=clc++2021"
+"""What stands in for AMD's static C++ kernel language, which Catalyst chose by ``-x clc++``."""
+
 # Only what tunes the build is passed on: clang also has flags that load plug-ins or write files.
 _TUNING = re.compile(
     r"-O[0-3sz]|-w|-W[\w=+-]+|-ffp-contract=(on|off|fast)|-m(no-)?(wavefrontsize64|cumode)"
@@ -34,7 +37,7 @@ _TUNING = re.compile(
 )
 _REGISTER_CAP = re.compile(r"-(?:max-registers|cl-nv-maxrregcount)=([1-9]\d{0,3})")
 # Drivers' flags that change what is logged or stored, and not the code.
-_NO_EFFECT = re.compile(r"-g|-cl-nv-verbose|-f(no-)?bin-\w+|-save-temps(=.*)?")
+_NO_EFFECT = re.compile(r"-g|-cl-nv-verbose|-f(no-)?bin-\w+|-save-temps(=.*)?|-legacy")
 
 
 class Options(Record, frozen=True):
@@ -80,6 +83,12 @@ def parse_options(options: str | Sequence[str] | None) -> Options:
             else:
                 wanted = "a folder" if word[:2] == "-I" else "a macro's name, as in -D N=4"
                 raise ArgumentError(f"{word[:2]} needs {wanted}; it got {value!r}.")
+        elif word == "-xclc++" or word.lower() in ("-cl-std=clc++", CPP_FLAG):
+            flags.append(CPP_FLAG)
+        elif word == "-x":
+            if next(words, "") != "clc++":
+                raise ArgumentError("-x takes only clc++, for AMD's static C++ kernel language.")
+            flags.append(CPP_FLAG)
         elif cap := _REGISTER_CAP.fullmatch(word):
             max_registers = int(cap[1])
         elif word in STANDARD_FLAGS or _TUNING.fullmatch(word):

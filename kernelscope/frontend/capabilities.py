@@ -52,7 +52,9 @@ _INT32_ATOMICS = tuple(
     f"cl_khr_{at}_int32_{set_}_atomics" for at in ("global", "local") for set_ in ("base", "extended")
 )
 _RULES = {
-    Feature.DOUBLES: _Rule(_is_scalar, "uses double precision", _SCALAR_CARDS, "Use float", ("cl_khr_fp64",)),
+    Feature.DOUBLES: _Rule(
+        _is_scalar, "uses double precision", _SCALAR_CARDS, "Use float", ("cl_khr_fp64", "__opencl_c_fp64")
+    ),
     Feature.HALVES: _Rule(
         _is_scalar, "computes in half precision", _SCALAR_CARDS, "Use vload_half and vstore_half", ("cl_khr_fp16",)
     ),

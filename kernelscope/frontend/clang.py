@@ -14,7 +14,7 @@ from kernelscope.frontend.draft import OWN_HEADERS, Draft
 from kernelscope.frontend.inspection import Needs, inspect
 from kernelscope.frontend.locations import MAIN_FILE
 from kernelscope.frontend.pretence import pretence_flags, start_pretending
-from kernelscope.frontend.refusals import no_kernel, refusals_of, users_undefined
+from kernelscope.frontend.refusals import macro_hint, no_kernel, refusals_of, users_undefined
 from kernelscope.frontend.remedies import apply_remedies
 from kernelscope.listing import Signature
 from kernelscope.toolchain.job import Job
@@ -24,7 +24,7 @@ _BITCODE, _RULE = "program.bc", "program.d"
 _FLAGS = (
     *("--no-default-config", "-x", "cl", "-c", "-emit-llvm", "-cl-kernel-arg-info"),
     *("-gline-tables-only", "-fdebug-compilation-dir=."),
-    *("-fno-crash-diagnostics", "-fno-color-diagnostics", "-ferror-limit=500"),
+    *("-fno-crash-diagnostics", "-fno-color-diagnostics", "-ferror-limit=500", "-fdiagnostics-print-source-range-info"),
     # The order of a value's uses steers code generation, so without it counts drift from bare clang's.
     *("-Xclang", "-emit-llvm-uselists"),
 )
@@ -89,7 +89,7 @@ def _compile(job: Job, draft: Draft, target: Sequence[str]) -> str:
             return _log(draft, diagnostics)
         if not (start_pretending(draft, errors) or apply_remedies(draft, errors)):
             break
-    raise BuildError("error", _log(draft, diagnostics) or finished.stderr[:_MAX_LOG])
+    raise BuildError("error", (_log(draft, diagnostics) or finished.stderr[:_MAX_LOG]) + macro_hint(errors))
 
 
 def _command(job: Job, draft: Draft, target: Sequence[str]) -> list[str | Path]:

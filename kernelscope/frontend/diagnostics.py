@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 _HEADING = re.compile(r"(?:(.+?):(\d+):(\d+): |[\w.+-]+: )?(warning|error|fatal error|note): (.*)")
+_RANGES = re.compile(r"(?<=\d:)(?:\{\d+:\d+-\d+:\d+\})+:(?= (?:warning|error|fatal error|note): )")
+_RANGE = re.compile(r"(\d+):(\d+)-(\d+):(\d+)")
 _SUMMARY = re.compile(r"\d+ (warnings?|errors?)( and \d+ errors?)? generated\.")
 
 
@@ -24,6 +26,8 @@ class Diagnostic:
     message: str
     places: list[Place] = field(default_factory=list)
     """Where it is, then each macro's body that it was expanded from."""
+    operands: list[tuple[Place, Place]] = field(default_factory=list)
+    """The start and end of each expression that clang underlines."""
     lines: list[str] = field(default_factory=list)
     """All that clang printed for it."""
 
@@ -31,15 +35,19 @@ class Diagnostic:
 def parse_diagnostics(log: str) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     lead_in: list[str] = []
-    for line in log.splitlines():
+    for printed in log.split("\n"):
+        ranges, line = _RANGES.search(printed), _RANGES.sub("", printed, 1)
         heading = None if line.startswith(" ") else _HEADING.fullmatch(line)
         if heading and (heading[4] != "note" or not found):
             found.append(Diagnostic("error" in heading[4], heading[5]))
         if heading and heading[1] and (heading[4] != "note" or heading[5].startswith("expanded from")):
             found[-1].places.append(Place(heading[1].removeprefix("./"), int(heading[2]), int(heading[3])))
+            for span in _RANGE.findall(ranges[0]) if ranges and heading[4] != "note" else ():
+                file, numbers = found[-1].places[0].file, [int(number) for number in span]
+                found[-1].operands.append((Place(file, *numbers[:2]), Place(file, *numbers[2:])))
         if not found or line.startswith("In file included from"):
             lead_in.append(line)
-        elif not _SUMMARY.fullmatch(line):
+        elif line and not _SUMMARY.fullmatch(line):
             found[-1].lines += [*lead_in, line]
             lead_in = []
     return found

@@ -30,7 +30,7 @@ def device_flags(device: Device) -> list[str]:
     names = [*added_extensions(device), *_chip_macros(device), *["__IMAGE_SUPPORT__"] * has_images]
     flags = [f"-D{name}=1" for name in names] + [f"-U{name}" for name in missing_extensions(device)]
     if device.target == "terascale" and has_images:
-        flags += ["-Xclang", "-cl-ext=+cl_khr_3d_image_writes"]
+        flags += ["-Xclang", "-cl-ext=+cl_khr_3d_image_writes,+__opencl_c_3d_image_writes,+__opencl_c_images"]
     return [*flags, f"-D__OPENCL_VERSION__={_opencl_version(device)}"]
 
 

@@ -1,13 +1,17 @@
 """Say why a kernel, or a whole source, cannot be built for a device."""
 
+import re
 from collections.abc import Iterable
 
 from kernelscope.builds import Build
 from kernelscope.devices import Device
 from kernelscope.errors import BuildError
 from kernelscope.frontend.capabilities import explain_lack, feature_of, lacking, on_line, refusal
+from kernelscope.frontend.diagnostics import Diagnostic
 from kernelscope.frontend.inspection import Needs
 from kernelscope.frontend.scanning import Guard, kernel_places
+
+_UNKNOWN_CAPITALS = re.compile(r"(?:use of undeclared identifier|unknown type name) '([A-Z][A-Z\d_]*)'")
 
 
 def refusals_of(device: Device, kernels: Iterable[Needs]) -> dict[str, BuildError]:
@@ -50,6 +54,13 @@ def no_kernel(build: Build, text: str) -> BuildError:
             "Choose a device that the condition asks for.",
         )
     return BuildError("error", f"{opening}: its kernels depend on {conditions}. Set the macros with -D.")
+
+
+def macro_hint(errors: Iterable[Diagnostic]) -> str:
+    """A line to follow the errors, if they look like the want of macros that a host program defines."""
+    found = (_UNKNOWN_CAPITALS.match(error.message) for error in errors)
+    flags = " ".join(f"-D {name}=..." for name in list(dict.fromkeys(each[1] for each in found if each))[:5])
+    return f"\nIf the host program defines these names, give them as build options: {flags}" if flags else ""
 
 
 def _quote(guard: Guard) -> str:

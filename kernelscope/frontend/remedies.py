@@ -9,6 +9,7 @@ from kernelscope.frontend.diagnostics import Diagnostic, Place
 from kernelscope.frontend.dialect import added_extensions
 from kernelscope.frontend.draft import OWN_HEADERS, Draft, Edit
 from kernelscope.frontend.scanning import blank, code_only
+from kernelscope.options import CPP_FLAG
 
 _TAKES_INTEGERS = {"min", "max", "clamp", "abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "mad_hi"}
 _TAKES_INTEGERS |= {"mad_sat", "mul24", "mad24", "rotate", "bitselect", "amd_bitalign", "amd_bytealign"}
@@ -166,9 +167,9 @@ _SWITCHES = (
         (r"-Wno-error=\1",),
     ),
     _Switch(
-        "use of undeclared identifier '(M_(?:E|LOG2E|LOG10E|LN2|LN10|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2))'",
-        r"\1 is a double, which this device lacks, so \1_F stands in for it.",
-        (r"-D\1=\1_F",),
+        "unknown type name '(class|template|namespace)'",
+        "The source is in AMD's static C++ kernel language, and is compiled as C++ for OpenCL.",
+        (CPP_FLAG,),
     ),
     _Switch(
         "bit-fields are not supported in OpenCL",
@@ -184,7 +185,7 @@ def apply_remedies(draft: Draft, errors: Sequence[Diagnostic]) -> bool:
     switched = False
     for error in errors:
         switched |= _switch(draft, error) | _define_catalyst_name(draft, error)
-        edits += _rewrite(draft, error) or _respell_include(draft, error)
+        edits += _rewrite(draft, error) or _narrow_scalar(draft, error) or _respell_include(draft, error)
     if any(edit.text.startswith("__common(") for edit in edits):
         draft.add_flags("-include", str(OWN_HEADERS / "common_type.h"))
     draft.apply(edits)
@@ -219,6 +220,18 @@ def _rewrite(draft: Draft, error: Diagnostic) -> Sequence[Edit]:
     return []
 
 
+def _narrow_scalar(draft: Draft, error: Diagnostic) -> list[Edit]:
+    """Cast the scalar in ``0.5 * v``, where the vector's elements are narrower."""
+    if not error.message.startswith("scalar operand type has greater rank") or len(error.operands) != 2:
+        return []
+    vector = re.search(r"\(vector of \d+ '([a-z ]+)' values\)+( and)?", error.message)
+    start, end = (_site(draft, place) for place in error.operands[bool(vector and vector[2])])
+    if not (vector and start and end) or len(error.places) > 1:  # in a macro, the ranges are those of its call
+        return []
+    draft.note("A scalar that is wider than the elements of the vector beside it is converted to them.", start.place)
+    return [start.edit(start.at, start.at, f"({vector[1]})("), end.edit(end.at, end.at, ")")]
+
+
 def _respell_include(draft: Draft, error: Diagnostic) -> list[Edit]:
     """Find a header as Windows would: with backslashes, and in any case."""
     found, site = re.match("'(.+)' file not found", error.message), next(_sites(draft, error), None)
@@ -244,9 +257,13 @@ def _spelling(folder: Path, name: str) -> str | None:
 
 
 def _sites(draft: Draft, error: Diagnostic) -> Iterator[_Site]:
-    for place in error.places:
-        text = draft.text_of(place.file) or ""
-        lines = text.split("\n")
-        if text and place.line <= len(lines):
-            column = len(lines[place.line - 1].encode()[: place.column - 1].decode(errors="ignore"))
-            yield _Site(place, text, sum(len(line) + 1 for line in lines[: place.line - 1]) + column)
+    return filter(None, (_site(draft, place) for place in error.places))
+
+
+def _site(draft: Draft, place: Place) -> _Site | None:
+    text = draft.text_of(place.file) or ""
+    lines = text.split("\n")
+    if not text or place.line > len(lines):
+        return None
+    column = len(lines[place.line - 1].encode()[: place.column - 1].decode(errors="ignore"))
+    return _Site(place, text, sum(len(line) + 1 for line in lines[: place.line - 1]) + column)

@@ -12,6 +12,7 @@ _LITERAL = re.compile(
 )
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|[^\n])*", re.MULTILINE)
 _KERNEL = re.compile(r"\b(?:__)?kernel\s+(?:void|__attribute)")
+_FUNCTION = re.compile(r"\)[\s\\]*\{.*;", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "", "0": "", "\n": "\0"}
 # Only at the start of a line or after `=`, so that a macro call in an expression is not mistaken for one.
@@ -46,7 +47,7 @@ def _from_literals(text: str) -> Unwrapped | None:
     literals = [found for found in literals if not any(start <= found.start() < end for start, end in directives)]
     inner = _join_literals(text, literals)
     # A header of helpers has no kernel, but then its braces are all inside the quotes.
-    is_code = _KERNEL.search(inner) or ("{" in inner and ";" in inner and not set("{(") & set(outside))
+    is_code = _KERNEL.search(inner) or (_FUNCTION.search(inner) and not set("{(") & set(outside))
     return Unwrapped(inner, "C string literals") if is_code else None
 
 

@@ -11,7 +11,7 @@ from kernelscope.ir.calls import demangled
 from kernelscope.targets.terascale.chips import libclc_name, processor
 from kernelscope.targets.terascale.runtime_abi import PRINTF_BASE, PRINTF_BYTES
 from kernelscope.toolchain.job import Job
-from kernelscope.toolchain.locate import find_libclc
+from kernelscope.toolchain.locate import Llvm, find_libclc
 
 TRIPLE = "r600--"
 
@@ -23,8 +23,8 @@ _FLAGS = (
 )
 
 
-def target_flags(device: Device) -> list[str]:
-    return [f"-mcpu={processor(device)}", *link_builtins(find_libclc().library(libclc_name(device)))]
+def target_flags(llvm: Llvm, device: Device) -> list[str]:
+    return [f"-mcpu={processor(device)}", *link_builtins(find_libclc(llvm).library(libclc_name(device)))]
 
 
 def support_for(job: Job, device: Device, undefined: Iterable[str]) -> list[Path]:
@@ -33,4 +33,4 @@ def support_for(job: Job, device: Device, undefined: Iterable[str]) -> list[Path
     files = [file for file, pattern in _DEFINES.items() if any(re.match(pattern, name) for name in names)]
     files = [file for file in files if file != "fma.cl" or processor(device) not in _WITH_FMA]
     folder = Path(__file__).with_name("support")
-    return [support_bitcode(job, folder / file, [*_FLAGS, *target_flags(device)]) for file in files]
+    return [support_bitcode(job, folder / file, [*_FLAGS, *target_flags(job.llvm, device)]) for file in files]

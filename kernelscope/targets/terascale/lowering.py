@@ -7,7 +7,7 @@ from types import ModuleType
 
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.kernels import isolate
-from kernelscope.ir.module import Module, instructions
+from kernelscope.ir.module import Module, instructions, name_of
 from kernelscope.targets.terascale.passes import (
     atomics,
     cayman_compare_exchange,
@@ -15,11 +15,15 @@ from kernelscope.targets.terascale.passes import (
     fences,
     images,
     inlining,
+    irreducible_flow,
     misaligned_loads,
     printing,
+    program_end,
     software_fma,
     struct_arguments,
+    unaligned_vectors,
     unresolved,
+    unused_local_reads,
     vector_shapes,
 )
 
@@ -48,26 +52,36 @@ def lower(task: Lowering, output: Path) -> None:
     """Write a module with this kernel alone, in which all is rewritten that the back end cannot select."""
     with Module(task.program, task.cpu) as module:
         kernel = isolate(module, task.kernel)
-        for library in task.libraries:
+        is_supported = bool(task.libraries) and any(map(_may_need_support, module.functions()))
+        for library in task.libraries if is_supported else ():
             module.link(library.read_bytes())
         expanded = _run(module, kernel, printing, software_fma)
-        if task.libraries:
+        if is_supported:
             isolate(module, task.kernel)
-        if inlining.run(module, kernel) and (task.libraries or _has_variables(kernel)):
+        if inlining.run(module, kernel) and (is_supported or _has_variables(kernel)):
             module.run_passes(_TO_REGISTERS)
             expanded = True
         expanded |= _run(module, kernel, images, fences)
         if expanded:
             module.run_passes(_TIDY if task.optimises else "function(dce)")
-        if expanded or task.has_failed:
             vector_shapes.run(module, kernel)
-        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, constant_addresses)
+        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, irreducible_flow)
         _run(module, kernel, misaligned_loads, struct_arguments)
+        if task.has_failed:
+            _run(module, kernel, unused_local_reads, unaligned_vectors, program_end)
+        if constant_addresses.run(module, kernel, everywhere=task.has_failed):
+            module.run_passes("function(instsimplify)")
         module.write(output)
 
 
 def _run(module: Module, kernel: Ref, *passes: ModuleType) -> bool:
     return any([each.run(module, kernel) for each in passes])  # noqa: C419 (every pass must run)
+
+
+def _may_need_support(function: Ref) -> bool:
+    """The libraries are chosen for the whole program, and must not change a kernel that does not use them."""
+    name = name_of(function)
+    return bool(llvm.IsDeclaration(function)) and (name.startswith("llvm.fma.") or not name.startswith("llvm."))
 
 
 def _has_variables(kernel: Ref) -> bool:

@@ -18,7 +18,7 @@ from kernelscope.targets.terascale.figures import count_figures
 from kernelscope.targets.terascale.libraries import TRIPLE, support_for, target_flags
 from kernelscope.targets.terascale.lowering import Lowering, lower
 from kernelscope.targets.terascale.opcodes import OPCODES
-from kernelscope.targets.terascale.waits import write_waits
+from kernelscope.targets.terascale.waits import has_end, write_waits
 from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
 
@@ -30,14 +30,14 @@ _SCRATCH_NOTE = (
 
 
 def tools(llvm: Llvm, device: Device) -> Tools:
-    libclc = find_libclc()
+    libclc = find_libclc(llvm)
     identity = f"{llvm.identity} {file_identity(libclc.library(libclc_name(device)))}"
     return Tools(f"LLVM {llvm.version}, libclc {libclc.version}", identity)
 
 
 def front_end(job: Job, build: Build) -> Program:
     device, cpu = build.device, processor(build.device)
-    program = compile_source(job, build, TRIPLE, cpu, target_flags(device))
+    program = compile_source(job, build, TRIPLE, cpu, target_flags(job.llvm, device))
     notes = [_LLVM_NOTE]
     if predates_evergreen(device):
         notes.append(
@@ -73,11 +73,15 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
 
 
 def _generate(job: Job, task: Lowering, budget: int) -> Code:
+    """The kernel's code. If llc fails, it gets a second try with more rewritten."""
     bitcode = job.folder / "lowered.bc"
     job.in_worker(lower, task, bitcode)
     try:
-        return generate(job, bitcode, task.cpu, budget)
+        code = generate(job, bitcode, task.cpu, budget)
+        if has_end(code.assembly):
+            return code
+        raise BuildError("crashed", "llc left the kernel's control flow unfinished.")
     except BuildError as error:
-        if task.has_failed or error.status not in ("crashed", "error"):
+        if task.has_failed or error.status == "timeout":
             raise
     return _generate(job, dataclasses.replace(task, has_failed=True), budget)

@@ -9,10 +9,11 @@ import re
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module
 
-FENCE, AFTER_ATOMIC = 15, 14
-"""The RATs that mark a plain wait, and a wait for the result of the atomic before it."""
+FENCE, AFTER_ATOMIC, PROGRAM_END = 15, 14, 13
+"""The RATs that mark a plain wait, a wait for the result of the atomic before it, and the kernel's end."""
 
-_PLACEHOLDER = re.compile(rf"MEM_RAT STORE_TYPED RAT\(({FENCE}|{AFTER_ATOMIC})\).*")
+_PLACEHOLDER = re.compile(rf"MEM_RAT STORE_TYPED RAT\(({FENCE}|{AFTER_ATOMIC}|{PROGRAM_END})\).*")
+_END = re.compile(rf"MEM_RAT STORE_TYPED RAT\({PROGRAM_END}\).*((?:\n\s*[.;].*)*\n\s*)CF_END")
 _ATOMIC = re.compile(r"MEM_RAT ATOMIC_\w+")
 
 
@@ -22,11 +23,15 @@ def build_wait(module: Module, kind: int) -> Ref:
     return module.call(module.intrinsic("llvm.r600.rat.store.typed"), [nothing, nothing, module.constant(kind)])
 
 
+def has_end(assembly: str) -> bool:
+    return "\tCF_END" in assembly
+
+
 def write_waits(assembly: str) -> str:
     """The assembly with the real instructions in place of the placeholders."""
     if not _PLACEHOLDER.search(assembly):
         return assembly
-    lines, last_atomic = assembly.split("\n"), None
+    lines, last_atomic = _END.sub(r"CF_END\1PAD", assembly).split("\n"), None
     for index, line in enumerate(lines):
         if _ATOMIC.search(line):
             last_atomic = index

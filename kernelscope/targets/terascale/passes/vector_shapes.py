@@ -1,7 +1,8 @@
 """Split vector operations into scalars, which the back end would do later, if it got that far.
 
 It cannot select some changes of a vector's length (``insert_subvector``, ``concat_vectors``). Which ones arise
-is decided deep inside it, so this pass runs on kernels that have failed, and on those that use support code.
+is decided deep inside it, so this pass runs on every kernel that has been expanded with support code.
+Any other kernel that fails is split by ``unaligned_vectors``, which does this too.
 """
 
 from kernelscope.ir.capi import Ref

@@ -1,0 +1,13 @@
+"""Load and store vectors element by element, and leave it to the back end to join those that are aligned.
+
+It moves a vector that is less aligned than its size through the stack, which it keeps in registers, and
+crashes when a kernel does so more often than there are registers.
+"""
+
+from kernelscope.ir.capi import Ref
+from kernelscope.ir.module import Module
+
+
+def run(module: Module, _: Ref) -> bool:
+    module.run_passes("function(scalarizer<load-store>,instsimplify,dce)")
+    return True
