@@ -16,6 +16,7 @@ from kernelscope.frontend.locations import MAIN_FILE
 from kernelscope.frontend.pretence import pretence_flags, start_pretending
 from kernelscope.frontend.refusals import macro_hint, no_kernel, refusals_of, users_undefined
 from kernelscope.frontend.remedies import apply_remedies
+from kernelscope.ir.facts import RECORD_FLAGS
 from kernelscope.listing import Signature
 from kernelscope.toolchain.job import Job
 
@@ -27,6 +28,7 @@ _FLAGS = (
     *("-fno-crash-diagnostics", "-fno-color-diagnostics", "-ferror-limit=500", "-fdiagnostics-print-source-range-info"),
     # The order of a value's uses steers code generation, so without it counts drift from bare clang's.
     *("-Xclang", "-emit-llvm-uselists"),
+    *RECORD_FLAGS,
 )
 # Clang refuses these unless it is told that the device has them, so there is no need to look for them.
 _REFUSED_BY_CLANG = {Feature.DOUBLES, Feature.HALVES, Feature.WIDE_ATOMICS, Feature.MEDIA_OPS}

@@ -7,7 +7,9 @@ from msgspec import structs
 from kernelscope.builds import Build
 from kernelscope.devices import Device
 from kernelscope.errors import BuildError
+from kernelscope.facts import Facts
 from kernelscope.frontend.clang import Program, compile_source
+from kernelscope.ir.facts import read_facts, tie
 from kernelscope.listing import UNKNOWN_OPCODE, Listing, Signature
 from kernelscope.targets import Tools
 from kernelscope.targets.terascale.assembly import parse_assembly
@@ -50,7 +52,8 @@ def front_end(job: Job, build: Build) -> Program:
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     device, cpu, budget = build.device, processor(build.device), budget_for(build, kernel)
     libraries = support_for(job, device, program.undefined | program.intrinsics)
-    code = _generate(job, Lowering(program.bitcode, kernel.name, cpu, libraries, build.options.optimises), budget.gprs)
+    task = Lowering(program.bitcode, kernel.name, cpu, libraries, build.options.optimises)
+    code, facts = _generate(job, task, budget.gprs)
     text = write_waits(code.assembly)
     assembly = parse_assembly(text, device.vliw_width)
     if device.lds_bytes and assembly.lds_bytes > device.lds_bytes:
@@ -60,7 +63,7 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
             f"and the {device.name} has {device.lds_bytes}.",
         )
     scratch_bytes = code.array_bytes + code.spill_bytes
-    return Listing(
+    listing = Listing(
         signature=kernel,
         figures=structs.replace(count_figures(assembly, device, budget, scratch_bytes), array_bytes=code.array_bytes),
         code=assembly.code,
@@ -69,17 +72,20 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
         assembly=text,
         stages={"LLVM IR": code.ir},
         notes=(*code.notes, *[_SCRATCH_NOTE] * bool(scratch_bytes)),
+        facts=facts,
     )
+    return tie(listing)
 
 
-def _generate(job: Job, task: Lowering, budget: int) -> Code:
+def _generate(job: Job, task: Lowering, budget: int) -> tuple[Code, Facts | None]:
     """The kernel's code. If llc fails, it gets a second try with more rewritten."""
     bitcode = job.folder / "lowered.bc"
     job.in_worker(lower, task, bitcode)
+    facts = read_facts(job, bitcode, task.cpu, task.kernel)
     try:
         code = generate(job, bitcode, task.cpu, budget)
         if has_end(code.assembly):
-            return code
+            return code, facts
         raise BuildError("crashed", "llc left the kernel's control flow unfinished.")
     except BuildError as error:
         if task.has_failed or error.status == "timeout":
