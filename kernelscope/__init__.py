@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kernelscope.listing import Listing as Listing
     from kernelscope.loading import load as load
     from kernelscope.report import Report as Report
+    from kernelscope.reducer.reduction import reduce as reduce
 
 __version__ = "0.1.0"
 
@@ -45,6 +46,7 @@ _HOMES = {
     "load": "loading",
     "RequirementError": "errors",
     "import_text": "importers.reading",
+    "reduce": "reducer.reduction",
 }
 __all__ = list(_HOMES)
 

@@ -34,8 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
     for path in (arguments.libclc, arguments.pack):
         if path and not path.exists():
             raise ArgumentError(f"{path} does not exist.")
-    with opened_pack(arguments.pack) if arguments.pack else contextlib.nullcontext({}) as packed_libclc:
-        _install(arguments, packed_libclc)
+    with contextlib.ExitStack() as stack:
+        _install(arguments, stack.enter_context(opened_pack(arguments.pack)) if arguments.pack else {})
     _say("kernelscope is ready.")
     return 0
 

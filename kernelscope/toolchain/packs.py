@@ -87,7 +87,7 @@ def _solve(specs: Sequence[str], platform: str) -> list[Any]:
 
     system = _OLDEST.get(platform.partition("-")[0], _WINDOWS)
     assumed = [
-        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in system.items()
     ]
     subdirs: list[Any] = [platform, "noarch"]

@@ -79,3 +79,17 @@ def test_an_interrupted_install_leaves_the_old_one(tmp_path):
     assert [path.read_text() for path in tmp_path.rglob("tool")] == ["old"]
     install("new", False)
     assert [path.read_text() for path in tmp_path.rglob("tool")] == ["new"]
+
+
+def test_libclc_travels_in_a_pack_with_its_licence(tmp_path, request):
+    assert main(["pack", str(tmp_path / "pack.zip"), "--libclc-only"]) == 0
+    request.getfixturevalue("without_libclc")
+    assert main(["setup", "--minimal", "--pack", str(tmp_path / "pack.zip")]) == 0
+    assert analyze(KERNEL, "Turks").ok
+    assert "Apache" in (tmp_path / "home" / "libclc" / "copyright").read_text()
+
+
+def test_a_file_that_is_no_pack_is_bad_usage(tmp_path, capsys):
+    (tmp_path / "pack.zip").write_text("cut short")
+    assert main(["setup", "--pack", str(tmp_path / "pack.zip")]) == 2
+    assert "Cannot unpack" in capsys.readouterr().err

@@ -21,6 +21,7 @@ from kernelscope.toolchain.job import Job
 MAX_ARRAY_BYTES = 1 << 20
 # Out of registers, llc crashes or hangs. A kernel larger than this has its pressure measured first.
 _SMALL_KERNEL = 1000
+_HUGE_KERNEL = 20_000  # above this, some of LLVM's clean-up passes take quadratic time
 _PATIENCE = 20  # seconds
 
 
@@ -67,7 +68,8 @@ class _Llc:
 
     def schedule(self, kernel: Kernel, *flags: str) -> str:
         """Machine IR, ready for register allocation."""
-        return self.run(kernel.bitcode, "-stop-before=greedy", *flags)
+        hurry = ["-amdgpu-scalar-ir-passes=false"] if kernel.size > _HUGE_KERNEL else []
+        return self.run(kernel.bitcode, "-stop-before=greedy", *hurry, *flags)
 
     def allocate(self, machine_ir: str, *flags: str, seconds: float | None = None) -> str:
         path = self.job.folder / "kernel.mir"
@@ -81,8 +83,10 @@ def _as_it_is(llc: _Llc, kernel: Kernel, budget: int) -> str | None:
     if machine_ir and llc.job.in_worker(_gprs_needed, machine_ir) > min(2 * budget, ADDRESSABLE_GPRS):
         return None
     try:
-        seconds = _PATIENCE + kernel.size / _SMALL_KERNEL
-        assembly = llc.allocate(machine_ir, seconds=seconds) if machine_ir else llc.run(kernel.bitcode, seconds=seconds)
+        if machine_ir and kernel.size <= _HUGE_KERNEL:
+            assembly = llc.allocate(machine_ir, seconds=_PATIENCE + kernel.size / _SMALL_KERNEL)
+        else:
+            assembly = llc.run(kernel.bitcode, seconds=None if machine_ir else _PATIENCE)
     except BuildError:
         return None
     return assembly if declared_gprs(assembly) <= budget and not has_indexing_hazard(assembly) else None
