@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from kernelscope.toolchain.runner import kill_tree
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 45_000
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -31,7 +31,7 @@ def chromium():
 
 
 def new_page(browser, **options):
-    page = browser.new_page(**{"viewport": {"width": 1400, "height": 1300}} | options)
+    page = browser.new_page(**{"viewport": {"width": 1400, "height": 1800}} | options)
     page.set_default_timeout(PATIENCE_MS)
     return page
 

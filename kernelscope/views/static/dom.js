@@ -19,7 +19,8 @@ function largest(numbers) {
 }
 
 function brief(number) {
-  return number.toLocaleString("en", { notation: number < 1e4 ? "standard" : "compact", maximumSignificantDigits: 4 });
+  const digits = number >= 1e3 && number < 1e4 ? 4 : 3;
+  return number.toLocaleString("en", { notation: number < 1e4 ? "standard" : "compact", maximumSignificantDigits: digits });
 }
 
 // JSON, deflated, in base 64.

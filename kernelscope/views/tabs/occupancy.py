@@ -25,5 +25,5 @@ def render(subject: Subject) -> Markup:
 
 def _plot(curve: Curve) -> Plot:
     places, waves = zip(*curve.points, strict=True)
-    title = f"Waves ({curve.current[1]:g} at {curve.current[0]:,})"
-    return Plot(title, places, (Series("", waves),), curve.quantity, curve.max_waves, curve.current)
+    axis = f"{curve.quantity}: now {curve.current[0]:,}"
+    return Plot("Waves", places, (Series("", waves),), axis, curve.max_waves, curve.current)
