@@ -27,7 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def add_format_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options that :func:`print_reports` reads."""
     output = parser.add_argument_group("what to print")
-    output.add_argument("--format", choices=("table", "csv", "json", "html"), default="table", help="default: table")
+    output.add_argument(
+        "--format",
+        choices=("table", "csv", "json", "html", "ska", "rga"),
+        default="table",
+        help="default: table. ska and rga are CSV in the layouts of those tools",
+    )
     output.add_argument("--isa", action="store_true", help="print each listing after the table")
 
 
@@ -80,6 +85,9 @@ def print_reports(reports: "dict[str, Report]", arguments: argparse.Namespace, *
     elif arguments.format == "html":
         # As character references, the text survives a console of any encoding.
         print(page.document(list(reports.values())).encode("ascii", "xmlcharrefreplace").decode())
+    elif arguments.format in ("ska", "rga"):
+        for report in reports.values():
+            sys.stdout.write(report.to_csv(layout=arguments.format))
     else:
         write = export.to_csv if arguments.format == "csv" else export.to_json
         sys.stdout.write(write(export.records(reports, name_files=name_files)))

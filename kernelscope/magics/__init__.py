@@ -55,6 +55,22 @@ class KernelscopeMagics(Magics):
             print(self.state.defaults_line or "No defaults are set. Try %clkernel_defaults --devices Turks,Cayman")
 
     @no_var_expand
+    @line_cell_magic
+    def climport(self, line: str, cell: str | None = None) -> None:
+        """Show another tool's listing, statistics or build log, pasted into the cell or in files."""
+        from kernelscope.magics.importing import climport
+
+        climport(line, cell, self.shell.user_ns)
+
+    @no_var_expand
+    @line_cell_magic
+    def clreduce(self, line: str, cell: str | None = None) -> None:
+        """Shrink the cell, or a file, while the same failure remains. It takes the options of ``%%clkernel``."""
+        from kernelscope.magics.reducing import clreduce
+
+        clreduce(line, cell, self.shell.user_ns, self.state.defaults, self.state.headers)
+
+    @no_var_expand
     @line_magic
     def kernelscope(self, line: str) -> None:
         """Run the ``kernelscope`` command in this kernel's environment, as in ``%kernelscope setup``."""
@@ -70,5 +86,5 @@ class KernelscopeMagics(Magics):
 
 def register(shell: InteractiveShell) -> None:
     shell.register_magics(KernelscopeMagics(shell))
-    for name in ("%%clkernel", "%clkernel", "%clkernel_defaults"):
+    for name in ("%%clkernel", "%clkernel", "%clkernel_defaults", "%%clreduce", "%clreduce", "%%climport", "%climport"):
         shell.set_hook("complete_command", complete, str_key=name)  # type: ignore[no-untyped-call]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets
@@ -49,8 +49,8 @@ class Controls:
             style=self.add.style,
         )
         self.status = ipywidgets.HTML(layout=layout)
-        children = [self.devices, self.add, self.options, self.group, self.status]
-        self.box = ipywidgets.Box(children, layout=layout, _dom_classes=["ks-controls"])
+        self._children = [self.devices, self.add, self.options, self.group, self.status]
+        self.box = ipywidgets.Box(self._children, layout=layout, _dom_classes=["ks-controls"])
         self.add.observe(self._add_card, "value")
         for control in (self.devices, self.options, self.group):
             control.observe(self._changed, "value")
@@ -58,6 +58,10 @@ class Controls:
     def bundle(self) -> dict[str, Any]:
         """The output. Where widgets cannot be shown, it is blank."""
         return {**self.box._repr_mimebundle_(), "text/html": "", "text/plain": ""}
+
+    def offer(self, widgets: Sequence[Any]) -> None:
+        """Show widgets that act on the present report, in place of those for the last."""
+        self.box.children = [*self._children, *widgets]
 
     def _add_card(self, _change: object) -> None:
         if card := self.add.value:

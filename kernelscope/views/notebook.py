@@ -20,6 +20,7 @@ from kernelscope.views.charts import figure, svg
 from kernelscope.views.charts.comparison import comparison
 from kernelscope.views.markup import fill
 from kernelscope.views.overview import Overview
+from kernelscope.views.reducing import offer_reduction
 from kernelscope.views.text import summary_text
 
 if TYPE_CHECKING:
@@ -109,10 +110,18 @@ def _run_in_notebook(request: Request, source: Source, bind: Callable[[Report], 
     def rebuild(changed: Request, say: Callable[[str], None]) -> None:
         bind(report := changed.run(source, progress_reporter(say)))
         outputs.show(bundles(report, follows_controls=True), start=1)
+        controls.offer(_offers(report))
         changed.enforce(report)
 
-    outputs.show([Controls(request, rebuild).bundle(), *results])
+    controls = Controls(request, rebuild)
+    controls.offer(_offers(report))
+    outputs.show([controls.bundle(), *results])
     return report
+
+
+def _offers(report: Report) -> list[Any]:
+    """Buttons for what can be done next with a report."""
+    return offer_reduction(report)
 
 
 def progress_reporter(say: Callable[[str], None]) -> Callable[[int, int], None]:

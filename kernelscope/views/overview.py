@@ -115,6 +115,12 @@ class Overview:
         failed = [result for result in self.results if not result.ok]
         return _grouped((r.title, f"{r.verdict}: {r.row.outcome.message or 'no message'}") for r in failed)
 
+    @property
+    def can_reduce(self) -> bool:
+        """Whether the compiler itself failed on source that we have, so that the cause is not in its message."""
+        failed = (result for result in self.results if result.verdict in ("crashed", "timeout"))
+        return any(not result.row.entry.result.imported_from for result in failed)
+
     @cached_property
     def warnings(self) -> list[Remark]:
         return self._by_device((entry.device, entry.result.log.strip()) for entry in self.report.entries)

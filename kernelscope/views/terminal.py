@@ -38,6 +38,8 @@ def print_report(report: Report, *, listings: bool = False) -> None:
     console.print(Text.assemble((f"{name}: {overview.headline}", "bold"), *tallies))
     _print_statistics(console, overview)
     _print_remarks(console, overview.failures, "red")
+    if overview.can_reduce:
+        console.print("To find the cause, `kernelscope reduce FILE` shrinks the source on this machine.")
     _print_remarks(console, overview.warnings, "yellow")
     _print_budgets(console, overview)
     _print_remarks(console, overview.cautions, "")

@@ -179,6 +179,16 @@ def test_a_bad_control_value_keeps_the_last_result(shell, strip):
     assert shell.user_ns["r"] is report
 
 
+def test_the_offer_to_reduce_comes_and_goes_with_the_failure(shell, strip):
+    def buttons():
+        return [getattr(child, "description", "") for child in strip[0].box.children]
+
+    run(shell, "-d Turks,gfx900", "kernel void f(global double *x) { *x *= 3; }")
+    assert "Reduce the failure" in buttons()
+    strip[0].devices.value = "gfx900"
+    assert "Reduce the failure" not in buttons()
+
+
 def test_the_command_line_runs_as_a_magic(shell, capsys):
     shell.run_line_magic("kernelscope", "devices Cypress")
     assert "HD 5870" in capsys.readouterr().out

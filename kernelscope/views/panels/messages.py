@@ -9,4 +9,4 @@ _MAX_EACH = 12
 
 
 def render(overview: Overview) -> Markup:
-    return fill("messages.html", failures=overview.failures, warnings=overview.warnings, limit=_MAX_EACH)
+    return fill("messages.html", overview=overview, limit=_MAX_EACH)
