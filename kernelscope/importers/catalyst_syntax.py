@@ -20,7 +20,10 @@ _CONTROL = re.compile(
     r"(?:ALU|TEX|VTX|GDS)(?:_(?:PUSH|POP|ELSE|BREAK|CONTINUE|EXT|ACK|TC)\w*)?|(?:MEM|EXP|LOOP|CALL|EMIT|POP|PUSH)\w*"
     r"|JUMP|ELSE|END\w*|WAIT_ACK|NOP|RET(?:URN)?|BREAK|CONTINUE|KILL|HALT|\w+_VERTEX"
 )
-_SETTING = re.compile(r"(?<![\w:])([A-Za-z][\w:]{2,60}+) ?= ?(0x[0-9A-Fa-f]{1,8}|\d{1,10})")
+_SETTING = re.compile(
+    r"(SQ_PGM_RESOURCES:(?:NUM_GPRS|STACK_SIZE)|SQ_LDS_ALLOC:SIZE|MaxScratchRegsNeeded|CodeLen"
+    r"|NumThreadPerGroupFlattened) ?= ?(0x[0-9A-Fa-f]{1,8}|\d{1,10})"
+)
 _COMMENT = re.compile(r"^[ \t]*+(?:;|//)(?!.*(?:=|--|ADDR\()).*|^[ \t]*+(?:> ?)++", re.MULTILINE)
 
 
@@ -43,16 +46,6 @@ class Disassembly:
     ended: bool
 
 
-def is_disassembly(text: str) -> bool:
-    return bool(_CLAUSE.search(" ".join(text.split())))
-
-
-def read_settings(text: str) -> dict[str, int]:
-    """The ``key = number`` pairs of a footer, which has the same form on every AMD architecture."""
-    pairs = _SETTING.findall(" ".join(text.split()))
-    return {key: int(value, 16 if value.startswith("0x") else 10) for key, value in pairs}
-
-
 def split_disassemblies(text: str) -> list[Disassembly]:
     """Each kernel in the text."""
     flat = " ".join(_COMMENT.sub("", text).replace("&lt;", "<").split())
@@ -66,8 +59,12 @@ def split_disassemblies(text: str) -> list[Disassembly]:
                 ended = index + 1 < len(pieces)
                 footer = piece[end.start() :] if end else pieces[index + 1] if ended else ""
                 statements = _statements(piece[: end.start()] if end else piece)
-                found.append(Disassembly(statements, read_settings(footer), ended))
+                found.append(Disassembly(statements, _settings(footer), ended))
     return [disassembly for disassembly in found if disassembly.statements]
+
+
+def _settings(footer: str) -> dict[str, int]:
+    return {key: int(value, 16 if value.startswith("0x") else 10) for key, value in _SETTING.findall(footer)}
 
 
 def _statements(body: str) -> tuple[Statement, ...]:
