@@ -3,13 +3,15 @@
     python validation/record_nvidia_driver.py OUTPUT FOLDER...
 
 For each ``FOLDER/x.cl`` it writes the driver's PTX and build log under OUTPUT, and for each kernel a row of
-``OUTPUT/driver.csv``. The figures are the driver's own, from the log of ``-cl-nv-verbose``.
+``OUTPUT/driver.csv``. The figures are the driver's own, from the log of ``-cl-nv-verbose``. The driver cuts a
+long log short, so the rest come from ptxas on the driver's PTX: put the ptxas of the driver's release on PATH.
 """
 
 import csv
 import hashlib
 import os
 import re
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
@@ -17,9 +19,9 @@ from pathlib import Path
 
 import pyopencl as cl
 
-FIELDS = ("folder", "file", "sha256", "kernel", "registers", "stack_bytes", "spill_store_bytes", "device", "driver")
+FIELDS = ("folder", "file", "sha256", "kernel", "registers", "stack_bytes", "evidence")
 _REPORT = re.compile(
-    r"Function properties for (\w+)\n[^\n]*?(\d+) bytes stack frame, (\d+) bytes spill stores[^\n]*\n"
+    r"Function properties for (\w+)\n[^\n]*?(\d+) bytes stack frame[^\n]*\n"
     r"[^\n]*Used (\d+) registers"
 )
 
@@ -38,9 +40,15 @@ def record(path: Path, output: Path) -> list[tuple[object, ...]]:
     stem.with_suffix(".log").write_text(log, encoding="utf-8")
     stem.with_suffix(".ptx").write_bytes(program.binaries[0].rstrip(b"\0"))
     origin = (path.parent.name, path.name, hashlib.sha256(source).hexdigest()[:12])
+    processor = re.findall(r"for '(sm_\w+)'", log) or ["sm_90a"]
+    command = ["ptxas", "-v", f"-arch={processor[0]}", stem.with_suffix(".ptx"), "-o", os.devnull]
+    again = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    logged, assembled = ({name: (used, stack) for name, stack, used in _REPORT.findall(text)} for text in (log, again))
+    if different := [name for name in logged if logged[name] != assembled.get(name)]:
+        print(f"{path}: this ptxas disagrees with the driver on {', '.join(different)}", file=sys.stderr)
     return [
-        (*origin, kernel, registers, stack, spilled, device.name, device.driver_version)
-        for kernel, stack, spilled, registers in _REPORT.findall(log)
+        (*origin, name, *figures, "log" if name in logged else "ptxas")
+        for name, figures in sorted((assembled | logged).items())
     ]
 
 

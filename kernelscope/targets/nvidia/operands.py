@@ -57,7 +57,7 @@ def _widths(name: str, modifiers: list[str], operands: list[str]) -> list[int]:
     elif name.endswith(("IMAD", "IMUL")) and {"WIDE", "HI"} & set(modifiers):
         runs = [2 if "WIDE" in modifiers else 1, 1, 1, 2]
     elif row.unit == "double precision" or name in _PAIRS or (name in ("CS2R", "CS2UR") and "32" not in modifiers):
-        width = 2
+        runs, width = [1] * (name == "DSET"), 2
     elif name in _FUNNELS:
         width = 1
     by_operand = dict(zip(values, runs, strict=False))
@@ -84,10 +84,14 @@ def _texture_runs(name: str, modifiers: list[str], operands: list[str]) -> list[
         data = 4 if "P" in modifiers else max(_WIDTHS.get(modifier, 1) for modifier in modifiers or ["32"])
         runs = [dimensions, data] if describe(name).writes == "none" else [data, dimensions]
     else:
-        channels = int(operands[-1], 16).bit_count() if operands[-1].startswith("0x") else 4
+        mask = operands[-1]
+        channels = int(mask, 16).bit_count() if mask.startswith("0x") else len(mask) if set(mask) <= set("RGBA") else 4
         results = [max(channels - 2, 0), min(channels, 2)] if _has_two_results(operands) else [channels]
         extras = len(_LEVEL_SOURCES.intersection(modifiers)) + ("B" in modifiers)
-        runs = [*results, dimensions, max(extras, 1)]
+        sources = [dimensions, max(extras, 1)]
+        if "SCR" in modifiers or name.endswith("S"):  # these forms share all their sources between two operands
+            sources = [(dimensions + extras + 1) // 2, (dimensions + extras) // 2]
+        runs = [*results, *sources]
     return runs
 
 
