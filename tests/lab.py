@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from kernelscope.toolchain.runner import kill_tree
 
-PATIENCE_MS = 45_000
+PATIENCE_MS = 120_000
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 

@@ -7,7 +7,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
 
 from kernelscope.magics.completion import complete
-from kernelscope.magics.line import split_line
+from kernelscope.magics.line import allow_bare_help, split_line
 from kernelscope.magics.state import NotebookState
 
 
@@ -86,5 +86,7 @@ class KernelscopeMagics(Magics):
 
 def register(shell: InteractiveShell) -> None:
     shell.register_magics(KernelscopeMagics(shell))
+    if allow_bare_help not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.append(allow_bare_help)
     for name in ("%%clkernel", "%clkernel", "%clkernel_defaults", "%%clreduce", "%clreduce", "%%climport", "%climport"):
         shell.set_hook("complete_command", complete, str_key=name)  # type: ignore[no-untyped-call]

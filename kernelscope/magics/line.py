@@ -12,6 +12,7 @@ from IPython.core.error import UsageError
 from kernelscope.arguments import add_request_arguments, attach_options
 
 _VARIABLE = re.compile(r"\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)")
+_BARE_HELP = re.compile(r"%%cl[a-z]+\s(.*\s)?(-h|--help)\b")
 _EXAMPLE = """example:
   %%clkernel --devices Turks,"HD 5870" -D N=80 --sweep COS=cos,native_cos --name r
   kernel void f(global float *x) { ... }
@@ -73,6 +74,11 @@ def split_line(line: str, variables: Mapping[str, Any]) -> list[str]:
         return ",".join(map(str, found)) if isinstance(found, list | tuple | range) else str(found)
 
     return [_VARIABLE.sub(value, word) for word in split_words(line)]
+
+
+def allow_bare_help(lines: list[str]) -> list[str]:
+    """Give ``%%clkernel --help`` a blank body: IPython refuses a cell magic with none, before we see it."""
+    return [*lines, "\n"] if len(lines) == 1 and _BARE_HELP.match(lines[0]) else lines
 
 
 def flags(parser: argparse.ArgumentParser) -> list[str]:

@@ -29,6 +29,7 @@ def saved(lab):
     page.get_by_label("Work-group").select_option(label="default")
     expect(page.locator(".ks-summary")).to_contain_text("spills in accumulate")
     assert_jumps_to_a_spill(page)
+    expect(page.locator(".js-plotly-plot")).to_contain_text("N=80")
     lab.save_and_close()
     return path
 
@@ -42,6 +43,8 @@ def assert_jumps_to_a_spill(page):
 
 def assert_shows_results_and_no_error(page):
     expect(page.locator(".ks tbody tr", has_text="spills")).to_have_count(2)
+    chart = page.locator(".jp-OutputArea-child").last.locator("img, .js-plotly-plot")
+    expect(chart.filter(visible=True)).not_to_have_count(0)
     shown = "".join(page.locator(".jp-OutputArea").all_inner_texts()).lower()
     assert not any(text in shown for text in ("error", "widget", "javascript"))
 
@@ -56,7 +59,6 @@ def test_a_control_replaces_the_outputs_rather_than_adding_to_them(saved):
 def test_reopened_on_a_new_kernel_it_is_still_interactive(lab, saved):
     lab.open(saved.name)
     assert_jumps_to_a_spill(lab.page)
-    expect(lab.page.locator(".js-plotly-plot")).to_contain_text("N=80")
     expect(lab.page.get_by_text("model not found")).to_be_attached()  # JupyterLab's box is there, and must be hidden
     assert_shows_results_and_no_error(lab.page)
     lab.save_and_close()
@@ -66,7 +68,6 @@ def test_untrusted_it_is_readable(lab, saved):
     (lab.folder / "given.ipynb").write_text(saved.read_text().replace("%load_ext ", "%load_ext  "))
     lab.open("given.ipynb")
     expect(lab.page.locator("details[open] pre mark").first).to_contain_text("[spill]")
-    expect(lab.page.locator(".js-plotly-plot, .jp-OutputArea > div > div > div > img").first).to_be_visible()
     expect(lab.page.locator(".ks-frame")).to_have_count(0)
     assert_shows_results_and_no_error(lab.page)
     lab.save_and_close()

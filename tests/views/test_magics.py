@@ -108,7 +108,7 @@ def test_a_bad_line_says_what_to_do(shell, line, kind, advice):
 
 
 def test_help_prints_the_options_and_builds_nothing(shell, capsys):
-    shell.run_cell_magic("clkernel", "--help", KERNEL)
+    shell.run_cell("%%clkernel --help").raise_error()
     shell.run_line_magic("clkernel", "--help")
     assert capsys.readouterr().out.count("--work-group-size SIZE") == 2
     assert not shell.outputs
