@@ -111,6 +111,16 @@ class Call(Record, frozen=True):
     place: Frame
     name: str
     builtin: bool
+    on_floats: bool = False
+    """Whether it is the form of a builtin for ``float`` or vectors of it."""
+
+
+class Copies(Record, frozen=True, array_like=True):
+    """How many times the optimised code holds the operation at one place, through one chain of inlined calls."""
+
+    frames: tuple[Frame, ...]
+    count: int
+    builtin: bool
 
 
 class Facts(Record, frozen=True):
@@ -123,6 +133,7 @@ class Facts(Record, frozen=True):
     accesses: tuple[Access, ...] = ()
     barriers: tuple[Barrier, ...] = ()
     calls: tuple[Call, ...] = ()
+    copies: tuple[Copies, ...] = ()
     tags: tuple[int, ...] = ()
     """For each instruction of the listing, the tag of the block that it came from; 0 where that is unknown."""
 

@@ -1,12 +1,17 @@
 """A row of a report with its figures, which is what comparisons, findings and advice work on."""
 
+import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
+from kernelscope.comparing.outline import Outline, outline_of
+from kernelscope.devices import find_device
+from kernelscope.errors import ArgumentError
 from kernelscope.launch import Launch, resolve_size
-from kernelscope.report import Report, Row
+from kernelscope.listing import Instruction
+from kernelscope.report import Report, Row, VariantName
 from kernelscope.source import Source
 from kernelscope.variants import Variant
 
@@ -41,6 +46,10 @@ class Case:
         return self.row.entry.build.source
 
     @property
+    def outline(self) -> Outline:
+        return outline_of(self.source.text, self.source.first_line)
+
+    @property
     def work_items(self) -> int | None:
         """The global size, if the launch gives one."""
         size = self.launch.global_size if self.launch else None
@@ -55,6 +64,27 @@ class Case:
     def title(self) -> str:
         variant = f", {self.variant.label}" if self.variant.values else ""
         return f"{self.kernel or self.source.name} on {self.device}{variant}"
+
+    def is_named(self, kernel: str | None, device: str | None, variant: VariantName) -> bool:
+        """Whether it is one that a user means; None stands for any."""
+        on_device = device in (None, self.device) or self.row.entry.build.device == find_device(str(device))
+        return kernel in (None, self.kernel) and on_device and self.variant.is_named(variant)
+
+    def code(self) -> tuple[Instruction, ...]:
+        """Its instructions. Raises if it has none."""
+        listing = self.row.outcome.listing()
+        if listing is None or not listing.code:
+            raise ArgumentError(f"{self.title} has no listing. {self.row.outcome.message or ''}".strip())
+        return listing.code
+
+    def source_line(self, line: int | None) -> str:
+        lines, index = _lines(self.source.text), (line or 0) - self.source.first_line
+        return lines[index] if 0 <= index < len(lines) else ""
+
+
+@functools.lru_cache(maxsize=8)
+def _lines(text: str) -> list[str]:
+    return text.split("\n")
 
 
 def cases_of(report: Report) -> list[Case]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from kernelscope.comparing.case import Case
+from kernelscope.provenance import options_text
 from kernelscope.source import Source
 
 
@@ -19,9 +20,6 @@ class Difference:
 
 def differences(before: Case, after: Case) -> list[Difference]:
     found = [Difference(name, read(before), read(after)) for name, read in _INPUTS.items()]
-    if before.source is not after.source and (edits := source_diff(before.source, after.source, context=0)):
-        removed, added = (sum(line.startswith(sign) for line in edits.split("\n")) for sign in "-+")
-        found.append(Difference("source", f"{removed} of its lines", f"{added} in their place"))
     return [each for each in found if each.before != each.after]
 
 
@@ -43,12 +41,6 @@ def _parts(source: Source) -> dict[str, list[str]]:
     }
 
 
-def _options(case: Case) -> str:
-    options = case.row.entry.build.options
-    cap = [f"-max-registers={options.max_registers}"] if options.max_registers else []
-    return " ".join([*options.macros, *(f"-I{d}" for d in options.include_dirs), *options.flags, *cap]) or "none"
-
-
 def _launch(case: Case) -> str:
     launch = case.launch
     given = {"global size": launch.global_size, **launch.args, "trips": dict(launch.trips) or None} if launch else {}
@@ -56,9 +48,10 @@ def _launch(case: Case) -> str:
 
 
 _INPUTS: dict[str, Callable[[Case], str]] = {
+    "source": lambda case: case.row.entry.result.source_hash or "unknown",
     "kernel": lambda case: str(case.kernel),
     "device": lambda case: case.row.entry.build.device.name,
-    "options": _options,
+    "options": lambda case: options_text(case.row.entry.build.options) or "none",
     "work-group size": lambda case: str(case.row.entry.build.work_group_size or "default"),
     "launch": _launch,
     "compiler": lambda case: case.row.entry.result.compiler,

@@ -60,15 +60,15 @@ class IsaDiff:
         columns: dict[str, Any] = {}
         for place, name in enumerate(("before", "after")):
             sides = [line[place] for line in self.lines]
-            columns[name] = pd.array([side and side.instruction.text for side in sides], "string")
-            columns[f"{name}_change"] = pd.array([side and side.change for side in sides], "string")
+            columns[name] = pd.array([side.instruction.text if side else None for side in sides], "string")
+            columns[f"{name}_change"] = pd.array([side.change if side else None for side in sides], "string")
         return pd.DataFrame(columns)
 
     def __repr__(self) -> str:
         return f"<IsaDiff of {self.titles[1]} against {self.titles[0]}: {self.summary}>"
 
     def _ipython_display_(self) -> None:
-        import_module("kernelscope.views.comparing.display").show_isa_diff(self)
+        import_module("kernelscope.views.comparing.display").show(self)
 
 
 class _Code:

@@ -9,6 +9,7 @@ from kernelscope.ir.calls import calls, demangled
 from kernelscope.ir.capi import llvm
 from kernelscope.ir.facts.locations import Locations, frame_at
 from kernelscope.ir.module import Module, name_of
+from kernelscope.records import Frame
 
 RECORD_FILE = "inlining.yaml"
 RECORD_FLAGS = (f"-foptimization-record-file={RECORD_FILE}", "-foptimization-record-passes=inline")
@@ -16,6 +17,7 @@ RECORD_FLAGS = (f"-foptimization-record-file={RECORD_FILE}", "-foptimization-rec
 
 _TWIN = "__clang_ocl_kern_imp_"
 _PLACE = re.compile(r"^DebugLoc: +\{ File: +(.*?),\s+Line: (\d+),\s+Column: (\d+)", re.MULTILINE | re.DOTALL)
+_FLOATS = re.compile(r"(Dv\d+_)?f")
 _CALLEE = re.compile(r"- Callee: +(\S+)\n( +DebugLoc)?")
 
 
@@ -23,12 +25,17 @@ def calls_in(module: Module) -> tuple[Call, ...]:
     """The calls that have not been inlined. Runs in a worker."""
     locations = Locations()
     return tuple(
-        Call(frames[0], demangled(name), builtin=bool(llvm.IsDeclaration(function)) or not llvm.GetSubprogram(function))
+        _call(frames[0], name, builtin=bool(llvm.IsDeclaration(function)) or not llvm.GetSubprogram(function))
         for function in module.functions()
         if not (name := name_of(function)).startswith(("llvm.", _TWIN))
         for call in calls(function)
         if (frames := locations.frames(call))
     )
+
+
+def _call(place: Frame, mangled: str, *, builtin: bool) -> Call:
+    name = demangled(mangled)
+    return Call(place, name, builtin, on_floats=bool(_FLOATS.match(mangled.partition(name)[2])))
 
 
 def recorded_calls(record: Path) -> tuple[Call, ...]:
@@ -42,6 +49,6 @@ def _parse(text: str) -> tuple[Call, ...]:
         place, callee = _PLACE.search(remark), _CALLEE.search(remark)
         if place and callee and not callee[1].startswith(_TWIN):
             frame = frame_at(place[1].strip("'\""), int(place[2]), int(place[3]))
-            found.append(Call(frame, demangled(callee[1]), builtin=not callee[2] or "NoDefinition" in remark))
+            found.append(_call(frame, callee[1], builtin=not callee[2] or "NoDefinition" in remark))
     # The libraries' own functions come up again at the place of the builtin that called them.
     return tuple(sorted(dict.fromkeys(found), key=lambda call: call.name.startswith("__")))

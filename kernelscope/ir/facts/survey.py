@@ -10,6 +10,7 @@ from kernelscope.facts import Access, Barrier, Branch, Call, Facts, IrBlock, Loo
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.facts import printers
 from kernelscope.ir.facts.call_sites import calls_in, recorded_calls
+from kernelscope.ir.facts.copies import copies_of
 from kernelscope.ir.facts.dependence import dependents, reachable, strides
 from kernelscope.ir.facts.locations import Locations, instructions_in
 from kernelscope.ir.facts.loops import anchors_of, statement_of, unroll_factor
@@ -57,6 +58,7 @@ class _Survey:
         self.has_choices = len(self.blocks) > 1
         self.accesses: list[Access] = []
         self.barriers: list[Barrier] = []
+        self.operations: Counter[tuple[Ref | None, str]] = Counter()
         self.seen_tags: set[tuple[int, ...]] = set()
 
     def facts(self) -> Facts:
@@ -66,7 +68,8 @@ class _Survey:
         nodes = self._nodes(blocks)
         used = tuple(call for call in self.calls if call.place in self.places)
         facts = Facts(tuple(blocks), nodes, tuple(loops), tuple(branches), self._with_strides(nodes), calls=used)
-        facts = structs.replace(facts, barriers=tuple(self.barriers))
+        copies = copies_of(self.operations, self.locations, self.builtins)
+        facts = structs.replace(facts, barriers=tuple(self.barriers), copies=copies)
         return self._with_analyses(facts) if self.has_choices else facts
 
     def _untangle(self) -> dict[Ref, tuple[Frame, ...]]:
@@ -95,7 +98,8 @@ class _Survey:
         for instruction in instructions_in(self.blocks[index]):
             op = opcode_of(instruction)
             if op != "phi":
-                locations.add(llvm.InstructionGetDebugLoc(instruction))
+                locations.add(location := llvm.InstructionGetDebugLoc(instruction))
+                self.operations[location, op] += 1
             if op in ("load", "store", "atomicrmw", "cmpxchg"):
                 self._add_access(index, instruction, op)
             elif op == "call" and (name := callee_name(instruction)).startswith(_BARRIERS) and "wait" not in name:

@@ -1,0 +1,27 @@
+"""A finding, with what it takes to rank it."""
+
+from dataclasses import dataclass
+
+# These make a kernel wrong, or keep it from building or launching, so they come before any gain in speed.
+_FAULTS = ("invalid-launch", "divergent-barrier", "byte-store", "barrier-limits-group", "irreducible-flow")
+
+
+@dataclass(frozen=True)
+class Note:
+    """``gain`` is the speed-up that the model expects if the cause were gone; None if it cannot say."""
+
+    code: str
+    message: str
+    line: int | None = None
+    gain: float | None = None
+    topic: str = ""
+    """What tells it from another of its code on its line."""
+
+    @property
+    def is_fault(self) -> bool:
+        return self.code in _FAULTS
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """Sorts the most important first. A gain that is unknown counts as a modest one."""
+        return _FAULTS.index(self.code) if self.is_fault else len(_FAULTS), -(self.gain or 1.1)

@@ -1,0 +1,53 @@
+"""One listing, with what the rules share."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kernelscope.comparing.case import Case
+from kernelscope.comparing.unrolling import Unrolling
+from kernelscope.facts import Facts
+from kernelscope.listing import Listing
+
+_NO_FACTS = Facts(())
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The model is run only if a rule asks for it, so a clean kernel costs next to nothing."""
+
+    case: Case
+    listing: Listing
+
+    @property
+    def facts(self) -> Facts:
+        return self.listing.facts or _NO_FACTS
+
+    @cached_property
+    def executions(self) -> Sequence[float]:
+        """How often a wavefront runs each instruction; once each where the model cannot say."""
+        return [1.0] * len(self.listing.code)
+
+    def busiest_line(self, indices: Iterable[int]) -> int | None:
+        """The source line from which the most of some instructions run."""
+        weights = Counter[int]()
+        for index in indices:
+            if line := self.listing.code[index].line:
+                weights[line] += round(100 * self.executions[index]) + 1
+        return max(weights, key=weights.__getitem__, default=None)
+
+    @property
+    def elsewhere(self) -> str:
+        """What takes the time, for a finding that would gain little."""
+        bottleneck = self.case.figures["bottleneck"]
+        return "other arithmetic" if bottleneck in ("ALU", None) else str(bottleneck)
+
+    def copies_of(self, indices: Iterable[int]) -> int:
+        """How many times the code holds the calls that some instructions came from."""
+        chains = {self.listing.code[index].frames for index in indices}
+        unrolling = Unrolling(self.case, self.listing)
+        return sum(unrolling.most([chain]) or 1 for chain in chains)
+
+    def gain_without(self, indices: Collection[int], keeping: float = 0) -> float | None:
+        return None

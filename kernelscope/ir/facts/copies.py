@@ -1,0 +1,23 @@
+"""Count the copies of each source operation, which is how unrolling shows once its loop is gone. Runs in a worker."""
+
+from collections import Counter
+from collections.abc import Container
+
+from kernelscope.facts import Copies
+from kernelscope.ir.capi import Ref
+from kernelscope.ir.facts.locations import Locations
+from kernelscope.records import Frame
+
+# The optimiser adds and merges addresses, casts and shuffles freely. These it keeps, one for each trip.
+_STEADY = frozenset(("load", "store", "call", "fadd", "fsub", "fmul", "fdiv", "add", "sub", "mul", "xor", "select"))
+
+
+def copies_of(
+    operations: Counter[tuple[Ref | None, str]], locations: Locations, builtins: Container[Frame]
+) -> tuple[Copies, ...]:
+    """From the number of instructions with each debug location and opcode. A place's rarest opcode counts."""
+    counts: dict[tuple[Frame, ...], Counter[str]] = {}
+    for (location, op), count in operations.items():
+        if op in _STEADY and (frames := locations.read(location)[0]):
+            counts.setdefault(frames, Counter())[op] += count
+    return tuple(Copies(frames, min(each.values()), frames[0] in builtins) for frames, each in counts.items())

@@ -1,0 +1,55 @@
+"""A report's findings, each said once however many builds have it."""
+
+from dataclasses import dataclass
+
+from kernelscope.findings.table import Found, findings_of
+from kernelscope.report import Report
+from kernelscope.views.comparing.changes import times
+from kernelscope.views.overview import count, name_some
+
+_WORTH_SAYING = 1.05
+
+
+@dataclass(frozen=True)
+class Group:
+    """One code at one line of one kernel. Its words are those of the build that stands to gain most."""
+
+    first: Found
+    others: tuple[Found, ...]
+
+    @property
+    def also(self) -> str:
+        """The other builds that have it."""
+        devices = [each.case.device for each in self.others if each.case.device != self.first.case.device]
+        variants = {each.case.variant for each in self.others} - {self.first.case.variant}
+        parts = [f"on {name_some(devices)}"] if devices else []
+        parts += [f"in {count(len(variants), 'other variant')}"] if variants else []
+        return f"also {' and '.join(parts)}" if parts else ""
+
+    @property
+    def stake(self) -> str:
+        note = self.first.note
+        if note.is_fault:
+            return ""
+        if note.gain is None:
+            return "gain unknown"
+        if note.code == "cliff":
+            return f"{times(note.gain)} in time" if note.gain >= _WORTH_SAYING else "same speed"
+        return f"up to {times(note.gain)} faster" if note.gain >= _WORTH_SAYING else "little to gain"
+
+
+def grouped_findings(report: Report) -> list[Group]:
+    groups: dict[object, list[Found]] = {}
+    for entry in findings_of(report):
+        note = entry.note
+        groups.setdefault((note.code, entry.case.kernel, note.line, note.topic), []).append(entry)
+    return [Group(first, tuple(others)) for first, *others in groups.values()]
+
+
+def findings_text(report: Report, limit: int = 20) -> str:
+    groups, lines = grouped_findings(report), []
+    for group in groups[:limit]:
+        note, asides = group.first.note, "; ".join(filter(None, (group.stake, group.also)))
+        place = group.first.case.title + (f", line {note.line}" if note.line else "")
+        lines += [f"[{note.code}] {place}" + (f" ({asides})" if asides else ""), f"    {note.message}"]
+    return "\n".join(lines + [f"… and {count(len(groups) - limit, 'more finding')}."] * (len(groups) > limit))
