@@ -18,6 +18,7 @@ _SYMPTOMS = {
     Feature.WIDE_ATOMICS: re.compile(r"'atom_\w+'"),
     Feature.MEDIA_OPS: re.compile(r"'amd_\w+'"),
 }
+_NOT_ALWAYS_DECLARED = {Feature.MEDIA_OPS}  # older releases of clang have these only in their full header
 _DEMANDS_DOUBLES = re.compile(r"#\s*error.*(double|fp64)", re.IGNORECASE)
 _KEEP_DOUBLES = "-D__KERNELSCOPE_KEEP_FP64"
 _HIDING = "__hidden__.h"
@@ -32,7 +33,7 @@ def start_pretending(draft: Draft, errors: Sequence[Diagnostic]) -> bool:
         draft.note(note, next(iter(demands[0].places), None))
         draft.pretends = True
         return True
-    symptoms = [pattern for feature, pattern in _SYMPTOMS.items() if feature in missing]
+    symptoms = [pattern for feature, pattern in _SYMPTOMS.items() if feature in missing | _NOT_ALWAYS_DECLARED]
     if draft.pretends or not any(pattern.search(error.message) for error in errors for pattern in symptoms):
         return False
     draft.pretends = True
@@ -44,7 +45,7 @@ def pretence_flags(folder: Path, draft: Draft) -> list[str]:
     hidden = [name for name in extensions if name != "cl_khr_fp64" or _KEEP_DOUBLES not in draft.flags]
     (folder / _HIDING).write_text("".join(f"#undef {name}\n" for name in hidden), encoding="utf-8")
     return [
-        *("-Xclang", "-cl-ext=" + ",".join(f"+{name}" for name in extensions)),
+        *(word for name in extensions for word in ("-Xclang", f"-cl-ext=+{name}")),
         *(f"-D{name}=1" for name in extensions),
         *("-cl-no-stdinc", "-include", str(OWN_HEADERS / "everything.h"), "-include", _HIDING),
         # Without doubles, 0.1 is a float, and the other kernels must go on seeing it so.

@@ -157,6 +157,13 @@ def test_a_volatile_read_of_local_memory_may_go_unused():
     assert run(source, {"x": np.int32([0]), "t": 64}).outputs["x"][0] == 4
 
 
+@pytest.mark.parametrize("ending", ["for (;;) x[0]++;", "__builtin_trap();"])
+def test_a_path_that_never_returns_leaves_the_others_working(ending):
+    report = kernelscope.analyze(f"kernel void f(volatile global int *x) {{ if (x[1]) {ending} x[0] = 7; }}", "Turks")
+    assert report.simulate("f", "Turks", {"x": np.int32([0, 0])}, 1).outputs["x"][0] == 7
+    assert "never returns" in report.listing("f", "Turks").notes[0]
+
+
 def test_a_kernel_can_end_with_a_barrier():
     source = "kernel void f(global int *x) { x[0] = 3; barrier(CLK_GLOBAL_MEM_FENCE); }"
     assert run(source, {"x": np.int32([0])}).outputs["x"][0] == 3

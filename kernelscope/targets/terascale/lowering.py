@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
+from kernelscope.ir.calls import demangled
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.kernels import isolate
 from kernelscope.ir.module import Module, instructions, name_of
@@ -12,6 +13,7 @@ from kernelscope.targets.terascale.passes import (
     atomics,
     cayman_compare_exchange,
     constant_addresses,
+    dead_ends,
     fences,
     images,
     inlining,
@@ -33,6 +35,14 @@ _TIDY = (
     "loop-mssa(licm),gvn,dse,instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce"
 )
 _TO_REGISTERS = "function(sroa,instsimplify)"
+_COMPOSED_MEDIA = ("amd_sad", "amd_lerp", "amd_pack", "amd_unpack")
+_MEDIA_NOTE = (
+    "The hardware has one instruction for each of amd_sad, amd_lerp, amd_pack and amd_unpack. LLVM has none, "
+    "so here they cost several."
+)
+_UNOPTIMISED_NOTE = (
+    "Even without optimisation, calls are inlined and variables are kept in registers: TeraScale code has no stack."
+)
 
 
 @dataclass(frozen=True)
@@ -48,40 +58,54 @@ class Lowering:
     """Whether llc has already failed on the kernel, so that bare clang's figures need not be kept."""
 
 
-def lower(task: Lowering, output: Path) -> None:
-    """Write a module with this kernel alone, in which all is rewritten that the back end cannot select."""
+def lower(task: Lowering, output: Path) -> tuple[str, ...]:
+    """Write a module with this kernel alone, in which all is rewritten that the back end cannot select.
+
+    Returns what a reader of the code must know about those rewrites.
+    """
     with Module(task.program, task.cpu) as module:
         kernel = isolate(module, task.kernel)
-        is_supported = bool(task.libraries) and any(map(_may_need_support, module.functions()))
-        for library in task.libraries if is_supported else ():
-            module.link(library.read_bytes())
-        expanded = _run(module, kernel, printing, software_fma)
-        if is_supported:
-            isolate(module, task.kernel)
-        if inlining.run(module, kernel) and (is_supported or _has_variables(kernel)):
-            module.run_passes(_TO_REGISTERS)
-            expanded = True
-        expanded |= _run(module, kernel, images, fences)
-        if expanded:
-            module.run_passes(_TIDY if task.optimises else "function(dce)")
-            vector_shapes.run(module, kernel)
-        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, irreducible_flow)
-        _run(module, kernel, misaligned_loads, struct_arguments)
+        notes = _expand(module, kernel, task)
+        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, irreducible_flow, notes=notes)
+        _run(module, kernel, misaligned_loads, struct_arguments, notes=notes)
         if task.has_failed:
-            _run(module, kernel, unused_local_reads, unaligned_vectors, program_end)
+            _run(module, kernel, unused_local_reads, unaligned_vectors, dead_ends, program_end, notes=notes)
         if constant_addresses.run(module, kernel, everywhere=task.has_failed):
             module.run_passes("function(instsimplify)")
         module.write(output)
+        return tuple(notes)
 
 
-def _run(module: Module, kernel: Ref, *passes: ModuleType) -> bool:
-    return any([each.run(module, kernel) for each in passes])  # noqa: C419 (every pass must run)
+def _expand(module: Module, kernel: Ref, task: Lowering) -> list[str]:
+    """Replace every call by its code. Returns the notes."""
+    notes = [] if task.optimises else [_UNOPTIMISED_NOTE]
+    names = [demangled(name_of(function)) for function in module.functions() if llvm.IsDeclaration(function)]
+    notes += [_MEDIA_NOTE] * any(name.startswith(_COMPOSED_MEDIA) for name in names)
+    is_supported = bool(task.libraries) and any(map(_may_need_support, names))
+    for library in task.libraries if is_supported else ():
+        module.link(library.read_bytes())
+    changed = _run(module, kernel, printing, software_fma, notes=notes)
+    if is_supported:
+        isolate(module, task.kernel)
+    if inlining.run(module, kernel) and (is_supported or _has_variables(kernel)):
+        module.run_passes(_TO_REGISTERS)
+        changed = True
+    if _run(module, kernel, images, fences, notes=notes) or changed:
+        module.run_passes(_TIDY if task.optimises else "function(dce)")
+        vector_shapes.run(module, kernel)
+    return notes
 
 
-def _may_need_support(function: Ref) -> bool:
+def _run(module: Module, kernel: Ref, *passes: ModuleType, notes: list[str]) -> bool:
+    """Run each pass, and collect the ``NOTE`` of those that have one and change something."""
+    changed = [each for each in passes if each.run(module, kernel)]
+    notes += [each.NOTE for each in changed if hasattr(each, "NOTE")]
+    return bool(changed)
+
+
+def _may_need_support(name: str) -> bool:
     """The libraries are chosen for the whole program, and must not change a kernel that does not use them."""
-    name = name_of(function)
-    return bool(llvm.IsDeclaration(function)) and (name.startswith("llvm.fma.") or not name.startswith("llvm."))
+    return name.startswith("llvm.fma.") or not name.startswith("llvm.")
 
 
 def _has_variables(kernel: Ref) -> bool:

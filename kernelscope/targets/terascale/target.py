@@ -80,12 +80,12 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
 def _generate(job: Job, task: Lowering, budget: int) -> tuple[Code, Facts | None]:
     """The kernel's code. If llc fails, it gets a second try with more rewritten."""
     bitcode = job.folder / "lowered.bc"
-    job.in_worker(lower, task, bitcode)
+    notes = job.in_worker(lower, task, bitcode)
     facts = read_facts(job, bitcode, task.cpu, task.kernel)
     try:
         code = generate(job, bitcode, task.cpu, budget)
         if has_end(code.assembly):
-            return code, facts
+            return dataclasses.replace(code, notes=(*notes, *code.notes)), facts
         raise BuildError("crashed", "llc left the kernel's control flow unfinished.")
     except BuildError as error:
         if task.has_failed or error.status == "timeout":

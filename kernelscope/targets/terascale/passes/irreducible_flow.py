@@ -14,7 +14,7 @@ def run(module: Module, kernel: Ref) -> bool:
 def _is_reducible(kernel: Ref) -> bool:
     """Whether the graph shrinks to its entry, as blocks with one predecessor are merged into it."""
     entry, *others = blocks(kernel)
-    successors = {block: _successors(block) for block in (entry, *others)}
+    successors = {block: successors_of(block) for block in (entry, *others)}
     predecessors: dict[Ref, set[Ref]] = {block: set() for block in successors}
     for block, targets in successors.items():
         for target in targets:
@@ -32,6 +32,6 @@ def _is_reducible(kernel: Ref) -> bool:
     return not left
 
 
-def _successors(block: Ref) -> set[Ref]:
+def successors_of(block: Ref) -> set[Ref]:
     last = llvm.GetBasicBlockTerminator(block)
     return {llvm.GetSuccessor(last, index) for index in range(llvm.GetNumSuccessors(last))}

@@ -4,6 +4,8 @@ from kernelscope.ir.calls import calls_named
 from kernelscope.ir.capi import Ref, array, llvm
 from kernelscope.ir.module import Module, address_space, lanes, operands, replace
 
+NOTE = "printf is code too: its atomic, its writes and its ALU work are in these figures."
+
 
 def run(module: Module, _: Ref) -> bool:
     found = calls_named(module, "printf")

@@ -7,6 +7,10 @@ from kernelscope.ir.calls import calls
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module, lanes, name_of, operands, replace
 
+NOTE = (
+    "This chip has no fused multiply-add, so each fma is about a hundred bundles of software. mad is one instruction."
+)
+
 
 def run(module: Module, _: Ref) -> bool:
     software = module.function("__software_fma")  # linked only for such chips

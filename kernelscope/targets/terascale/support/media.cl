@@ -40,7 +40,8 @@ OVERLOAD float amd_unpack2(uint a) { return byte(a, 2); }
 OVERLOAD float amd_unpack3(uint a) { return byte(a, 3); }
 
 // A funnel shift is one BIT_ALIGN_INT.
-OVERLOAD uint amd_bitalign(uint a, uint b, uint c) { return __builtin_elementwise_fshr(a, b, c); }
+uint funnel_shift(uint high, uint low, uint count) __asm("llvm.fshr.i32");
+OVERLOAD uint amd_bitalign(uint a, uint b, uint c) { return funnel_shift(a, b, c); }
 OVERLOAD uint amd_bytealign(uint a, uint b, uint c) { return amd_bitalign(a, b, 8 * c); }
 
 // (a + b + c) / 2 in each byte, with no carry between them.
