@@ -42,7 +42,7 @@ kernel void audit{n}(global float *ledger, int count)
 """
 
 
-def long_source(construct, helpers=12, steps=100):
+def long_source(construct, helpers=13, steps=105):
     """``construct`` is a statement that uses and sets ``deep``. Long chains of values lead to it and from it."""
     chance = random.Random(7)
 

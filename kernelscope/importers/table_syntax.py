@@ -62,7 +62,9 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
 _PER_MILLION = {"k": 1e-3, "m": 1.0, "g": 1e3}
 _CAPTION = re.compile(r"'?([A-Za-z_][\w.$]*(?: \d+)?(?: \[.*\])?) ?(:?)")
 # What belongs to one cell although it has spaces in it.
-_WORD = re.compile(r"\S+ [KMG] \w+[\\/]Sec|ALU Ops|(?:Global|Texture) (?:Fetch|Write)|Est Cycles\S*|Scratch Reg\b|Code Length|\S+")
+_WORD = re.compile(
+    r"\S+ [KMG] \w+[\\/]Sec|ALU Ops|(?:Global|Texture) (?:Fetch|Write)|Est Cycles\S*|Scratch Reg\b|Code Length|\S+"
+)
 
 
 def read_rows(text: str) -> list[TableRow]:

@@ -198,18 +198,31 @@ def without_stray_commas(words: Sequence[Word]) -> list[Word]:
 def passes(outline: Outline) -> list[Pass]:
     """In the order that removes the most for the fewest builds."""
     deepest = max((statement.depth for statement in outline.statements), default=0)
-    by_depth = [each for depth in range(1, deepest + 1) for each in (partial(statements, depth), unused)]
-    return [
-        unused,
+    chosen: list[Pass] = [
         *(partial(conditions, keep) for keep in range(3)),
         kernels,
-        unused,
-        *by_depth[:2],
         bypasses,
-        *by_depth[2:],
-        *(controls, braces, calls, unused, values, partial(operands, 1), partial(operands, -1)),
+        *(partial(statements, depth) for depth in range(1, deepest + 1)),
+        *(controls, braces, calls, values, partial(operands, 1), partial(operands, -1)),
         *(partial(statements, 0), parameters, brackets, literals),
     ]
+    return [each for propose in chosen for each in (unused, propose)]
+
+
+def leaves_undeclared(outline: Outline, edits: Sequence[Edit]) -> bool:
+    """Whether the edits surely delete a declaration that is still needed, which saves asking the compiler."""
+    gone = {index for edit in edits for span in edit.drop for index in span} | {at for edit in edits for at in edit.put}
+    aliased = {name for edit in edits for name in edit.alias}
+    scope = whole = range(len(outline.words))
+    for statement in outline.statements:
+        scope = statement.span if statement.depth == 0 else scope
+        name = _declared(outline, statement) if statement.span.start in gone else ""
+        if name in outline.places and name not in aliased and outline.words[statement.span.start].kind != "directive":
+            left = [at for at in outline.places[name] if at in (scope if statement.depth else whole) and at not in gone]
+            may_declare = (outline.is_name(at - 1) and outline.text(at - 1) != "return" for at in left)
+            if left and not any(may_declare) and min(left) > statement.span.start:
+                return True
+    return False
 
 
 def _texts(outline: Outline, span: range) -> list[str]:

@@ -110,6 +110,15 @@ class Outline:
         return [range(start + 1, stop) for start, stop in itertools.pairwise(edges) if stop > start + 1]
 
     @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Where each name stands, other than as a member."""
+        places: dict[str, list[int]] = {}
+        for index, text in enumerate(self.texts):
+            if self.is_name(index) and self.text(index - 1) not in (".", "->"):
+                places.setdefault(text, []).append(index)
+        return places
+
+    @cached_property
     def statements(self) -> list[Statement]:
         """Outer ones come before those inside them."""
         return list(self._statements(range(len(self.words)), 0))

@@ -1,6 +1,6 @@
 """Try edits against the compiler, and keep those under which the symptom remains."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar, cast
 
 from lithium.strategies import Minimize, ReductionIterator
@@ -68,8 +68,7 @@ class Search:
         while before != self.text:
             before = self.text
             for propose in edits.passes(Outline(words_of(self.text))):
-                words = words_of(self.text)
-                self._try_edits(words, propose(Outline(words)), tidy=propose is edits.parameters)
+                self._run_pass(propose)
 
     def rename(self) -> None:
         """Rename all that can be. A macro that pastes names together, for one, can stand in the way."""
@@ -88,17 +87,25 @@ class Search:
 
         most_that_work(list(names), works)
 
-    def _try_edits(self, words: Sequence[Word], proposed: Iterable[edits.Edit], tidy: bool) -> None:
-        def works(chosen: list[edits.Edit]) -> bool:
-            edited = edits.apply(words, chosen)
-            return self.accept(edits.without_stray_commas(edited) if tidy else edited)
+    def _run_pass(self, propose: edits.Pass) -> None:
+        outline = Outline(words_of(self.text))
 
-        most_that_work(list(proposed), works)
+        def works(chosen: list[edits.Edit]) -> bool:
+            self._check_time()
+            if edits.leaves_undeclared(outline, chosen):
+                return False
+            edited = edits.apply(outline.words, chosen)
+            return self.accept(edits.without_stray_commas(edited) if propose is edits.parameters else edited)
+
+        most_that_work(list(propose(outline)), works)
+
+    def _check_time(self) -> None:
+        if self._runner.cancelled.is_set():
+            raise CancelledError("The time is up.")
 
     def _report(self, text: str, kernel: str | None) -> Report:
         """Build without the cache: confidential text has no business there, and would crowd out real builds."""
-        if self._runner.cancelled.is_set():
-            raise CancelledError("The time is up.")
+        self._check_time()
         source = structs.replace(self._build.source, text=text, first_line=1, before=(), after=(), original="")
         build = structs.replace(self._build, source=source, kernels=(kernel,) if kernel else ())
         result = run_build(build, self._llvm, self.compiler, self._runner)

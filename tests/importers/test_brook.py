@@ -146,7 +146,9 @@ def test_the_compilers_errors_have_the_users_line():
 
 def test_the_command_prints_the_translation(capsys):
     assert main(["translate", str(STREAMS)]) == 0
-    assert "kernel void add(global const float4 *a, global const float4 *b, global float4 *c)" in capsys.readouterr().out
+    assert (
+        "kernel void add(global const float4 *a, global const float4 *b, global float4 *c)" in capsys.readouterr().out
+    )
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,11 @@ CHANGES = st.lists(
 )
 # The deadline is far above the few milliseconds that a case takes: it is there to catch a search that explodes.
 quick = settings(
-    max_examples=60, derandomize=True, database=None, deadline=timedelta(seconds=10), suppress_health_check=list(HealthCheck)
+    max_examples=60,
+    derandomize=True,
+    database=None,
+    deadline=timedelta(seconds=10),
+    suppress_health_check=list(HealthCheck),
 )
 
 
