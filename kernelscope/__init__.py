@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from kernelscope.launch import Launch as Launch
     from kernelscope.listing import Listing as Listing
     from kernelscope.loading import load as load
-    from kernelscope.report import Report as Report
     from kernelscope.reducer.reduction import reduce as reduce
+    from kernelscope.report import Report as Report
 
 __version__ = "0.1.0"
 

@@ -10,7 +10,7 @@ def test_the_compiler_release_is_a_variant():
     stats = report.stats
     assert report.ok
     assert all(f" {row.llvm}." in row.compiler for row in stats.itertuples())
-    assert stats.alu[0] != stats.alu[1]
+    assert len({report.listing("precise", "Turks", release).code for release in (19, 22)}) == 2
     assert 4 in set(report.listing("precise", "Turks", 19).instructions.line.dropna())
 
 

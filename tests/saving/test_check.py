@@ -16,7 +16,7 @@ CELLS = (
     f'%%clkernel --require "scratch_bytes == 0"\n#include "f.h"\n{KERNEL}',
     "%clkernel f.cl -DF=exp",
     f"%%clkernel -DF={{function}}\n{KERNEL}",
-    "import kernelscope, pathlib\ndisplay(kernelscope.analyze(pathlib.Path('f.cl'), 'Cayman', sweep={'F': ['sin', 'x']}))",
+    "import kernelscope as ks, pathlib\ndisplay(ks.analyze(pathlib.Path('f.cl'), 'Cayman', sweep={'F': ['sin', 'x']}))",
 )
 
 
