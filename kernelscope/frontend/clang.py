@@ -23,7 +23,7 @@ from kernelscope.toolchain.job import Job
 _MAX_LOG, _MAX_DIAGNOSTICS, _MAX_ROUNDS = 20_000, 20, 24
 _BITCODE, _RULE = "program.bc", "program.d"
 _FLAGS = (
-    *("--no-default-config", "-x", "cl", "-c", "-emit-llvm", "-cl-kernel-arg-info"),
+    *("--no-default-config", "-x", "cl", "-c", "-emit-llvm", "-cl-kernel-arg-info", "-nostdlibinc"),
     *("-gline-tables-only", "-fdebug-compilation-dir=."),
     *("-fno-crash-diagnostics", "-fno-color-diagnostics", "-ferror-limit=500", "-fdiagnostics-print-source-range-info"),
     # The order of a value's uses steers code generation, so without it counts drift from bare clang's.
@@ -91,7 +91,8 @@ def _compile(job: Job, draft: Draft, target: Sequence[str]) -> str:
             return _log(draft, diagnostics)
         if not (start_pretending(draft, errors) or apply_remedies(draft, errors)):
             break
-    raise BuildError("error", (_log(draft, diagnostics) or finished.stderr[:_MAX_LOG]) + macro_hint(errors))
+    message = (_log(draft, diagnostics) or finished.stderr[:_MAX_LOG]) + macro_hint(errors)
+    raise BuildError("error", "\n".join([message, *(f"Note: {note}" for note in draft.notes())]))
 
 
 def _command(job: Job, draft: Draft, target: Sequence[str]) -> list[str | Path]:

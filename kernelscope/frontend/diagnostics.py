@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 _HEADING = re.compile(r"(?:(.+?):(\d+):(\d+): |[\w.+-]+: )?(warning|error|fatal error|note): (.*)")
 _RANGES = re.compile(r"(?<=\d:)(?:\{\d+:\d+-\d+:\d+\})+:(?= (?:warning|error|fatal error|note): )")
 _RANGE = re.compile(r"(\d+):(\d+)-(\d+):(\d+)")
+_EXCERPT = re.compile(r"^( +\d* \| ) ")  # with ranges, clang indents the source by one more
 _SUMMARY = re.compile(r"\d+ (warnings?|errors?)( and \d+ errors?)? generated\.")
 
 
@@ -36,7 +37,7 @@ def parse_diagnostics(log: str) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     lead_in: list[str] = []
     for printed in log.split("\n"):
-        ranges, line = _RANGES.search(printed), _RANGES.sub("", printed, 1)
+        ranges, line = _RANGES.search(printed), _EXCERPT.sub(r"\1", _RANGES.sub("", printed, 1))
         heading = None if line.startswith(" ") else _HEADING.fullmatch(line)
         if heading and (heading[4] != "note" or not found):
             found.append(Diagnostic("error" in heading[4], heading[5]))

@@ -65,7 +65,8 @@ def _blanking(pattern: str) -> Callable[[_Site, re.Match[str]], Sequence[Edit]]:
 
 def _before(site: _Site, pattern: str) -> re.Match[str] | None:
     """The last match in the declaration, up to the site's own word."""
-    found = re.compile(pattern).finditer(code_only(site.text), site.statement_start(), site.at + len("static"))
+    word = re.compile(r"\w*").match(site.text, site.at)
+    found = re.compile(pattern).finditer(code_only(site.text), site.statement_start(), word.end() if word else site.at)
     return [None, *found][-1]
 
 
@@ -76,6 +77,11 @@ def _drop_static(site: _Site, _: re.Match[str]) -> list[Edit]:
 
 def _drop_static_of_constant(site: _Site, error: re.Match[str]) -> list[Edit]:
     return _drop_static(site, error) if _before(site, r"\b(const|constant|__constant)\b") else []
+
+
+def _drop_address_space(site: _Site, _: re.Match[str]) -> list[Edit]:
+    found = _before(site, r"\b(__)?(global|constant|local)\b(?=[^,()]*$)")
+    return [site.edit(*found.span(), blank(found[0]))] if found else []
 
 
 def _make_constant(site: _Site, _: re.Match[str]) -> list[Edit]:
@@ -118,6 +124,11 @@ _REWRITES = (
         "access qualifier can only be used for pipe and image type",
         "An access qualifier on something other than an image is ignored, as vendors' compilers ignored it.",
         _blanking(r"(__)?(read_only|write_only|read_write)\b"),
+    ),
+    _Rewrite(
+        "parameter may not be qualified with an address space",
+        "An address space on an argument that is no pointer is ignored, as vendors' compilers ignored it.",
+        _drop_address_space,
     ),
     _Rewrite(
         "program scope variable must reside in constant address space",
@@ -172,9 +183,14 @@ _SWITCHES = (
         (CPP_FLAG,),
     ),
     _Switch(
+        "use of undeclared identifier 'printf'",
+        "printf is declared as cl_amd_printf declared it: this version of OpenCL has none.",
+        ("-include", (OWN_HEADERS / "printf.h").as_posix()),
+    ),
+    _Switch(
         "bit-fields are not supported in OpenCL",
         "OpenCL has no bit-fields. They are allowed here, as in C.",
-        ("-include", str(OWN_HEADERS / "bit_fields.h").replace("\\", "/")),
+        ("-include", (OWN_HEADERS / "bit_fields.h").as_posix()),
     ),
 )
 
@@ -182,10 +198,10 @@ _SWITCHES = (
 def apply_remedies(draft: Draft, errors: Sequence[Diagnostic]) -> bool:
     """Bend the draft so that some of these errors go. False if none has a remedy."""
     edits: list[Edit] = []
-    switched = False
+    switched, remedies = False, (_rewrite, _narrow_scalar, _compare_condition, _respell_include)
     for error in errors:
         switched |= _switch(draft, error) | _define_catalyst_name(draft, error)
-        edits += _rewrite(draft, error) or _narrow_scalar(draft, error) or _respell_include(draft, error)
+        edits += next(filter(None, (remedy(draft, error) for remedy in remedies)), [])
     if any(edit.text.startswith("__common(") for edit in edits):
         draft.add_flags("-include", str(OWN_HEADERS / "common_type.h"))
     draft.apply(edits)
@@ -225,11 +241,27 @@ def _narrow_scalar(draft: Draft, error: Diagnostic) -> list[Edit]:
     if not error.message.startswith("scalar operand type has greater rank") or len(error.operands) != 2:
         return []
     vector = re.search(r"\(vector of \d+ '([a-z ]+)' values\)+( and)?", error.message)
-    start, end = (_site(draft, place) for place in error.operands[bool(vector and vector[2])])
-    if not (vector and start and end) or len(error.places) > 1:  # in a macro, the ranges are those of its call
+    note = "A scalar that is wider than the elements of the vector beside it is converted to them."
+    return _wrap(draft, error, bool(vector[2]), (f"({vector[1]})(", ")"), note) if vector else []
+
+
+def _compare_condition(draft: Draft, error: Diagnostic) -> list[Edit]:
+    if not re.match("used type '(float|double)' where floating point type is not allowed", error.message):
         return []
-    draft.note("A scalar that is wider than the elements of the vector beside it is converted to them.", start.place)
-    return [start.edit(start.at, start.at, f"({vector[1]})("), end.edit(end.at, end.at, ")")]
+    return _wrap(
+        draft, error, 0, ("((", ") != 0)"), "A floating-point condition of `?:` is compared with zero, as in C."
+    )
+
+
+def _wrap(draft: Draft, error: Diagnostic, operand: int, around: tuple[str, str], note: str) -> list[Edit]:
+    """Put text around an expression that the error underlines."""
+    if operand >= len(error.operands) or len(error.places) > 1:  # in a macro, the ranges are those of its call
+        return []
+    start, end = (_site(draft, place) for place in error.operands[operand])
+    if not (start and end):
+        return []
+    draft.note(note, start.place)
+    return [start.edit(start.at, start.at, around[0]), end.edit(end.at, end.at, around[1])]
 
 
 def _respell_include(draft: Draft, error: Diagnostic) -> list[Edit]:

@@ -29,6 +29,12 @@ TOLERATED = {
         "Line 1: An access",
     ),
     "qualifier after accents": ("/* é ü */ kernel void f(read_write global int *x) { x[0]++; }", 6, "An access"),
+    "float condition": ("kernel void f(global int *x) { float a = x[0]; x[0] = a * 2 ? 3 : 4; }", 3, "compared with"),
+    "address space on a value": (
+        "int g(global int *p, constant int n) { return *p + n; }\nkernel void f(global int *x) { *x = g(x, 2); }",
+        7,
+        "Line 1: An address space",
+    ),
     "main": ("kernel void main(global int *x) { x[0]++; }", 6, "`main`"),
     "const table": (
         "const int t[] = {1, 2, 3};\nkernel void f(global int *x) { x[0] = t[x[0] & 1]; }",
@@ -98,6 +104,15 @@ def test_opt_disable_keeps_loops_that_would_be_folded():
     assert first_output(report) == 6
 
 
+def test_opencl_1_1_has_catalysts_printf_and_static():
+    source = 'static int g() { return 3; } kernel void f() { printf("%d", g()); }'
+    assert kernelscope.analyze(source, "Turks", "-cl-std=CL1.1").simulate("f", "Turks", {}, 1).printed == "3"
+
+
+def test_stdint_comes_from_clang_and_not_from_this_machine():
+    assert kernelscope.analyze("#include <stdint.h>\nkernel void f(global uint64_t *x) { *x = 1; }", "Turks").ok
+
+
 def test_clean_source_gets_no_note_about_the_language():
     assert len(kernelscope.analyze(CASES / "power.cl", "Turks").rows[0].entry.result.notes) == 1
 
@@ -120,7 +135,7 @@ def test_enabling_a_catalyst_extension_gives_no_warning():
 def test_a_real_error_keeps_its_line_after_bending():
     with pytest.raises(CompileError, match=r"source:3:\d+: error: use of undeclared identifier 'y'") as raised:
         kernelscope.analyze("kernel void f(read_only global int *x)\n{\n    x[0] = y;\n}", "Turks")
-    assert "access qualifier" not in str(raised.value)
+    assert "error: access qualifier" not in str(raised.value)
 
 
 def test_a_missing_macro_is_pointed_out():
