@@ -80,7 +80,12 @@ def plan_grid(
     if local_size is None:
         part = required or _largest_group(whole, planned)
     else:
-        part = _three(resolve_size(local_size, variant, "local_size"), 1)
+        part = resolve_size(local_size, variant, "local_size")
+        if len(part) < len(given) and _three(part, 1) != required:
+            raise ArgumentError(
+                f"local_size {part} needs a number for each of the {len(given)} dimensions of the launch."
+            )
+        part = _three(part, 1)
     if required and part != required:
         raise ArgumentError(f"local_size is {part}, but {listing.signature.name} requires {required}.")
     if math.prod(part) > (device.max_workgroup or _DEFAULT_LIMIT):

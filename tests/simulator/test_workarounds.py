@@ -1,0 +1,47 @@
+"""Kernels that LLVM alone gets wrong."""
+
+import numpy as np
+import pytest
+
+
+@pytest.mark.parametrize("device", ["Turks", "Cayman"])
+def test_loads_need_no_alignment_where_opencl_promises_none(run, device):
+    source = """
+        typedef struct __attribute__((packed)) { char tag; uint value; } Packed;
+        kernel void k(global uint4 *out, global const uchar *in) {
+            int i = get_global_id(0);
+            uint2 halves = convert_uint2(vload2(0, (global const ushort *)in + i));
+            out[i] = (uint4)(as_uint(vload4(0, in + i)), ((global const Packed *)in)[i].value, halves);
+        }"""
+    data = np.arange(100, 140, dtype=np.uint8)
+
+    def number(start, size):
+        return int.from_bytes(data[start : start + size].tobytes(), "little")
+
+    out = run(source, {"out": np.zeros((8, 4), np.uint32), "in": data}, 8, device=device).outputs["out"]
+    assert out.tolist() == [
+        [number(i, 4), number(5 * i + 1, 4), number(2 * i, 2), number(2 * i + 2, 2)] for i in range(8)
+    ]
+
+
+def test_an_indexed_write_is_seen_by_the_next_read(run):
+    source = """kernel void k(global int *out, global const int *at) {
+        int a[5];
+        for (int i = 0; i < 5; i++) a[at[i]] = 10 + i;
+        for (int i = 0; i < 5; i++) out[i] = a[i];
+    }"""
+    assert run(source, {"out": [0] * 5, "at": range(5)}).outputs["out"].tolist() == [10, 11, 12, 13, 14]
+
+
+def test_cayman_stores_show_their_width(run):
+    source = "kernel void k(global int2 *two, global int4 *four) { two[0] = 2; four[0] = 4; }"
+    simulation = run(source, {"two": [0] * 4, "four": [0] * 4}, device="Cayman")
+    assert simulation.outputs["two"].tolist() == [2, 2, 0, 0]
+    assert sorted(len(each.reads) - 1 for each in simulation.listing.code if each.kind == "write") == [2, 4]
+    assert "encoding" not in simulation.listing.assembly
+
+
+@pytest.mark.parametrize("device", ["Turks", "Cayman"])
+def test_compare_and_exchange_compares(run, device):
+    source = "kernel void k(global int *x) { x[2] = atomic_cmpxchg(x, 5, 6); atomic_cmpxchg(x + 1, 5, 6); }"
+    assert run(source, {"x": [5, 4, 0]}, device=device).outputs["x"].tolist() == [6, 4, 5]
