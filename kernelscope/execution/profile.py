@@ -43,6 +43,7 @@ class LoopPlace:
     start: int
     end: int
     line: int | None
+    unrolled: int | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +97,8 @@ class Simulation:
     def loops(self) -> pd.DataFrame:
         """Each loop of the ISA: how often a work-item entered it, and the mean and most trips for an entry.
 
-        ``wave_trips`` is the mean for a wavefront, which stays until its last work-item is done.
+        ``wave_trips`` is the mean for a wavefront, which stays until its last work-item is done. Where the
+        compiler unrolled the loop, one trip is ``unrolled`` trips of the source.
         """
         lanes, waves = self.tally.lanes, self.tally.waves
         rows = [
@@ -107,10 +109,13 @@ class Simulation:
                 _ratio(lanes[loop.end], lanes[loop.start]),
                 self.tally.longest_loops.get(loop.start),
                 _ratio(waves[loop.end], waves[loop.start]),
+                loop.unrolled,
             )
             for loop in self.loop_places
         ]
-        return _table(rows, entries="float64", trips="float64", max_trips="Int64", wave_trips="float64")
+        return _table(
+            rows, entries="float64", trips="float64", max_trips="Int64", wave_trips="float64", unrolled="Int64"
+        )
 
     @cached_property
     def branches(self) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from kernelscope import SimulationError
 
 FAULTS = {
     "read past the end": ("x[0] = x[i + 1];", "work-item 63: out of bounds: it reads 4 bytes at byte 256 of 'x'"),
-    "write before the start": ("x[i - 1] = 1;", "work-item 0: out of bounds: it writes 4 bytes at byte -4 of 'x'"),
+    "write before the start": ("x[i - 9] = 1;", "work-item 0: out of bounds: it writes 4 bytes at byte -36 of 'x'"),
     "far away": ("x[i + 10000000] = 1;", "far from any memory"),
     "byte past the end": ("bytes[i] = 1;", "work-item 5: .* byte 5 of 'bytes', which has 5 bytes"),
     "atomic": ("atomic_inc(x + 64);", "out of bounds: it updates"),
@@ -16,6 +16,7 @@ FAULTS = {
     "barrier in a branch": ("if (i < 40) barrier(CLK_LOCAL_MEM_FENCE);", "work-item 40: .* only 40 of the 64"),
     "barrier in a loop": ("for (int j = 0; j < i; j++) barrier(CLK_LOCAL_MEM_FENCE);", "work-item 0: .* only 63"),
     "waiting for ever": ("while (((volatile global int *)x)[i] == 1) {}", "endless"),
+    "no way out": ("if (i == 9) for (;;) atomic_inc(x);", "work-item 9: .* endless"),
     "counting for ever": ("for (uint j = i; j != 1; j += 2 * x[0]) bytes[0] = j;", "work-item 0: .* endless"),
 }
 

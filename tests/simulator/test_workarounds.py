@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from random_kernels import GLOBAL_SIZE, LOCAL_SIZE, random_kernel
 
 
 @pytest.mark.parametrize("device", ["Turks", "Cayman"])
@@ -45,3 +46,10 @@ def test_cayman_stores_show_their_width(run):
 def test_compare_and_exchange_compares(run, device):
     source = "kernel void k(global int *x) { x[2] = atomic_cmpxchg(x, 5, 6); atomic_cmpxchg(x + 1, 5, 6); }"
     assert run(source, {"x": [5, 4, 0]}, device=device).outputs["x"].tolist() == [6, 4, 5]
+
+
+def test_a_value_survives_an_else_block_that_two_paths_reach(run):
+    kernel, sizes = random_kernel(23), (GLOBAL_SIZE, LOCAL_SIZE)
+    # The fault leaves a value undefined, and only spilling is sure to disturb it.
+    roomy, tight = (run(kernel.source, kernel.args, *sizes, options=flag) for flag in ("", "-max-registers=16"))
+    np.testing.assert_array_equal(tight.outputs["out"], roomy.outputs["out"])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelscope.execution.simulator.values import parse_type
+from kernelscope.execution.values import parse_type
 
 _COMMENT = re.compile(r"/\*!(.*?)!\*/", re.DOTALL)
 _SECTION = re.compile(r"^\s*\[([a-z ]+)\]\s*$", re.MULTILINE)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from kernelscope.execution.images import Image
 from kernelscope.execution.simulator.arithmetic import Words, real, signed
-from kernelscope.execution.simulator.values import refuse
+from kernelscope.execution.values import refuse
 from kernelscope.listing import Argument
 
 # The CLK_ value of each order, and the stored channel or the constant that a read gives for red, green, blue, alpha.

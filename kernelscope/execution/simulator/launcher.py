@@ -84,7 +84,7 @@ def simulate(
         local_size=grid.local_size[: grid.dimensions],
         work_items=len(chosen) * grid.group_size,
         tally=tally,
-        loop_places=loop_places(listing.code),
+        loop_places=loop_places(listing),
         branch_lines=branch_lines(listing.code),
         printed=printed,
         notes=tuple(notes),
@@ -110,7 +110,7 @@ def _error(fault: FaultError, row: "Row", listing: Listing, batch: Batch | None)
     place, line, instruction = f"{row.kernel} on {row.entry.device}", None, ""
     if fault.index is not None:
         frame = frame_near(listing.code, fault.index)
-        loops = {loop.start: loop.line for loop in loop_places(listing.code)}
+        loops = {loop.start: loop.line for loop in loop_places(listing)}
         line = loops.get(fault.index, frame.line if frame else None)
         instruction = f"\nInstruction {fault.index}: {listing.code[fault.index].text}"
     if line is not None:

@@ -17,7 +17,7 @@ from kernelscope.execution.simulator.grid import Grid
 from kernelscope.execution.simulator.memory import Memory, Region
 from kernelscope.execution.simulator.symbols import parse_tables
 from kernelscope.execution.simulator.textures import Texture, Textures, sampler_flags
-from kernelscope.execution.simulator.values import buffer_array, local_bytes, refuse, value_bytes
+from kernelscope.execution.values import buffer_array, check_names, local_bytes, refuse, value_bytes
 from kernelscope.listing import Argument, Listing
 from kernelscope.targets.terascale import abi, runtime_abi
 
@@ -47,7 +47,7 @@ class Loaded:
         self._arguments, self._args = listing.signature.arguments, args
         self._images: dict[str, Texture] = {}
         self._arrays: dict[str, tuple[NDArray[Any], Region]] = {}
-        _check_names(listing, args)
+        check_names(listing.signature, args)
 
         tables = parse_tables(listing.assembly)
         self.constants = [Region.holding(f"constant {n!r}", 0, t.content, writable=False) for n, t in tables.items()]
@@ -139,17 +139,6 @@ class Loaded:
 
 def _word(*numbers: int) -> bytes:
     return np.array(numbers, "<u4").tobytes()
-
-
-def _check_names(listing: Listing, args: Mapping[str, Any]) -> None:
-    kernel, names = listing.signature.name, [argument.name for argument in listing.signature.arguments]
-    takes = f"{kernel} takes: {', '.join(names) or 'no arguments'}."
-    if not isinstance(args, Mapping):
-        raise ArgumentError(f"args must be a dict by argument name, not a {type(args).__name__}. {takes}")
-    if unknown := [name for name in args if name not in names]:
-        raise ArgumentError(f"There is no argument named {unknown[0]!r}. {takes}")
-    if missing := [repr(name) for name in names if name not in args]:
-        raise ArgumentError(f"args has no value for {', '.join(missing)}. {takes}")
 
 
 def _spread(regions: list[Region]) -> None:

@@ -1,9 +1,10 @@
 """Which source lines the loops, branches and faults of a listing belong to."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from kernelscope.execution.profile import LoopPlace
-from kernelscope.listing import Frame, Instruction
+from kernelscope.listing import Frame, Instruction, Listing
 
 
 def frame_near(code: Sequence[Instruction], index: int) -> Frame | None:
@@ -12,12 +13,21 @@ def frame_near(code: Sequence[Instruction], index: int) -> Frame | None:
     return next((frame for i in order for frame in code[i].frames if frame.file is None and frame.line), None)
 
 
-def loop_places(code: Sequence[Instruction]) -> tuple[LoopPlace, ...]:
-    places = []
-    for end, instruction in enumerate(code):
-        if instruction.opcode == "END_LOOP" and instruction.target is not None:
-            start = instruction.target - 1
-            places.append(LoopPlace(start, end, _first_line(code, range(end, start - 1, -1))))
+def loop_places(listing: Listing) -> tuple[LoopPlace, ...]:
+    code, facts = listing.code, listing.facts
+    loop_of = {tag: block.loop for block in facts.blocks for tag in block.tags} if facts else {}
+    places, votes = [], [Counter[int]()]
+    for index, instruction in enumerate(code):
+        if instruction.opcode == "LOOP_START_DX10":
+            votes.append(Counter())
+        elif instruction.opcode == "END_LOOP" and instruction.target is not None:
+            # It is the IR's loop from which most of its own instructions came.
+            start, winners = instruction.target - 1, votes.pop().most_common(1)
+            fact = facts.loops[winners[0][0]] if facts and winners else None
+            line = (fact and fact.line) or _first_line(code, range(index, start - 1, -1))
+            places.append(LoopPlace(start, index, line, fact.unrolled if fact else None))
+        elif facts and facts.tags and (loop := loop_of.get(facts.tags[index])) is not None:
+            votes[-1][loop] += 1
     return tuple(sorted(places, key=lambda place: place.start))
 
 

@@ -13,7 +13,7 @@ from kernelscope.execution.simulator.arithmetic import Words, real, signed, unsi
 from kernelscope.execution.simulator.faults import FaultError
 from kernelscope.execution.simulator.formats import Format, format_of
 from kernelscope.execution.simulator.program import ImageRead
-from kernelscope.execution.simulator.values import refuse
+from kernelscope.execution.values import refuse
 from kernelscope.listing import Argument
 from kernelscope.targets.terascale import runtime_abi as abi
 

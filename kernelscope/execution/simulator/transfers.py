@@ -52,14 +52,15 @@ def export(batch: Batch, active: Active, write: Export) -> None:
 
 def _write_masked(batch: Batch, active: Active, addresses: Words, value: Words, mask: Words) -> None:
     """``word & ~mask | value``, a byte at a time, so that only the bytes which change must be in bounds."""
-    memory = batch.global_memory
-    for byte in range(4):
-        bits, cleared = (value >> 8 * byte) & 0xFF, (mask >> 8 * byte) & 0xFF
-        for part, whole in ((cleared == 0xFF, True), ((cleared != 0xFF) & (bits | cleared != 0), False)):
-            if part.any():
-                places, lanes = addresses[part] + byte, active.lanes[part]
-                kept = 0 if whole else memory.read(places, lanes, 1)[0] & ~cleared[part]
-                memory.write(places, lanes, 1, [bits[part] | kept])
+    bits, cleared = value.view(np.uint8), mask.view(np.uint8)
+    changing = np.flatnonzero(bits | cleared)
+    if not len(changing):
+        return
+    owners, offsets = np.divmod(changing, 4)
+    places, lanes, new = addresses[owners] + offsets, active.lanes[owners], bits[changing]
+    if (cleared[changing] != 0xFF).any():
+        new = new | batch.global_memory.read(places, lanes, 1)[0] & ~cleared[changing]
+    batch.global_memory.write(places, lanes, 1, [new])
 
 
 def _read_image(batch: Batch, active: Active, read: ImageRead) -> None:

@@ -6,7 +6,7 @@ compare-and-exchange is printed as the typed store that ``passes.cayman_compare_
 
 import re
 
-COMPARE_EXCHANGE_RAT = 13
+COMPARE_EXCHANGE_RAT = 12
 """No such RAT exists."""
 
 _EXCHANGE = re.compile(rf"STORE_TYPED RAT\({COMPARE_EXCHANGE_RAT}\) (T\d+)\S*, (T\d+).*")

@@ -14,7 +14,10 @@ from kernelscope.targets.terascale.passes import (
     cayman_compare_exchange,
     constant_addresses,
     dead_ends,
+    else_values,
+    endless_loops,
     fences,
+    ids_in_vectors,
     images,
     inlining,
     irreducible_flow,
@@ -66,10 +69,19 @@ def lower(task: Lowering, output: Path) -> tuple[str, ...]:
     with Module(task.program, task.cpu) as module:
         kernel = isolate(module, task.kernel)
         notes = _expand(module, kernel, task)
-        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, irreducible_flow, notes=notes)
-        _run(module, kernel, misaligned_loads, struct_arguments, notes=notes)
+        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, endless_loops, irreducible_flow, notes=notes)
+        _run(module, kernel, misaligned_loads, struct_arguments, else_values, notes=notes)
         if task.has_failed:
-            _run(module, kernel, unused_local_reads, unaligned_vectors, dead_ends, program_end, notes=notes)
+            _run(
+                module,
+                kernel,
+                unused_local_reads,
+                unaligned_vectors,
+                ids_in_vectors,
+                dead_ends,
+                program_end,
+                notes=notes,
+            )
         if constant_addresses.run(module, kernel, everywhere=task.has_failed):
             module.run_passes("function(instsimplify)")
         module.write(output)

@@ -2,6 +2,7 @@
 
 import numbers
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
 from kernelscope.errors import ArgumentError
-from kernelscope.listing import Argument
+from kernelscope.listing import Argument, Signature
 
 _SCALARS = {
     "char": "i1",
@@ -44,6 +45,18 @@ class NumberType:
 def refuse(argument: Argument, problem: str) -> ArgumentError:
     space = f"{argument.space} " if argument.space in ("global", "constant", "local") else ""
     return ArgumentError(f"Argument {argument.name!r} ({space}{argument.type}) {problem}")
+
+
+def check_names(signature: Signature, args: Mapping[str, Any]) -> None:
+    """Refuse ``args`` unless it has a value for each of the kernel's arguments, and no other."""
+    kernel, names = signature.name, [argument.name for argument in signature.arguments]
+    takes = f"{kernel} takes: {', '.join(names) or 'no arguments'}."
+    if not isinstance(args, Mapping):
+        raise ArgumentError(f"args must be a dict by argument name, not a {type(args).__name__}. {takes}")
+    if unknown := [name for name in args if name not in names]:
+        raise ArgumentError(f"There is no argument named {unknown[0]!r}. {takes}")
+    if missing := [repr(name) for name in names if name not in args]:
+        raise ArgumentError(f"args has no value for {', '.join(missing)}. {takes}")
 
 
 def value_bytes(argument: Argument, value: Any) -> bytes:
