@@ -15,7 +15,6 @@ from kernelscope.targets.terascale.passes import (
     constant_addresses,
     dead_ends,
     else_values,
-    endless_loops,
     fences,
     ids_in_vectors,
     images,
@@ -69,7 +68,7 @@ def lower(task: Lowering, output: Path) -> tuple[str, ...]:
     with Module(task.program, task.cpu) as module:
         kernel = isolate(module, task.kernel)
         notes = _expand(module, kernel, task)
-        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, endless_loops, irreducible_flow, notes=notes)
+        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, irreducible_flow, notes=notes)
         _run(module, kernel, misaligned_loads, struct_arguments, else_values, notes=notes)
         if task.has_failed:
             _run(
