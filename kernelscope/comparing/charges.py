@@ -17,7 +17,7 @@ from kernelscope.report import Report, Row
 By = Literal["line", "function", "builtin"]
 Chain = tuple[Frame, ...]
 
-SPILL_CODE, NO_LINE = "spills and reloads", "code that belongs to no one line"
+SPILL_CODE, NO_LINE = "spills and reloads", "code of no one line"
 
 
 @dataclass(frozen=True)

@@ -14,19 +14,19 @@ AXES = ("variant", "kernel", "device")
 TIE = 1.1
 
 FIGURES = (
+    "bottleneck",
     "vgprs",
-    "sgprs",
     "scratch_bytes",
-    "spill_stores",
-    "spill_loads",
-    "lds_bytes",
+    "occupancy",
     "alu",
     "fetch",
     "write",
     "code_bytes",
-    "occupancy",
     "throughput",
-    "bottleneck",
+    "spill_stores",
+    "spill_loads",
+    "lds_bytes",
+    "sgprs",
 )
 """The columns of ``stats`` that a table of changes has."""
 

@@ -51,7 +51,7 @@ def _explain(accesses: Sequence[Access]) -> str:
     gap = f"{abs(access.stride):,} bytes" if access.stride else "a whole row"
     return (
         f"Neighbouring work-items {'write' if access.store else 'read'} {access.buffer or 'global memory'} {gap} "
-        f"apart, {access.bytes} bytes each, so one access by a wavefront takes many memory transactions. "
+        f"apart, {access.bytes} at a time, so one access by a wavefront takes many memory transactions. "
         "Let get_global_id(0) step through adjacent elements: transpose the data, use a struct of arrays, "
         "or stage it in local memory."
     )

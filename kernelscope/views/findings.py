@@ -8,6 +8,7 @@ from kernelscope.views.comparing.changes import times
 from kernelscope.views.overview import count, name_some
 
 _WORTH_SAYING = 1.05
+_OF_THE_KERNEL = ("spill", "code-growth")  # the line is only where the most of it is, which varies
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ def grouped_findings(report: Report) -> list[Group]:
     groups: dict[object, list[Found]] = {}
     for entry in findings_of(report):
         note = entry.note
-        groups.setdefault((note.code, entry.case.kernel, note.line, note.topic), []).append(entry)
+        groups.setdefault(
+            (note.code, entry.case.kernel, None if note.code in _OF_THE_KERNEL else note.line, note.topic), []
+        ).append(entry)
     return [Group(first, tuple(others)) for first, *others in groups.values()]
 
 

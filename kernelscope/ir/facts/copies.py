@@ -8,16 +8,21 @@ from kernelscope.ir.capi import Ref
 from kernelscope.ir.facts.locations import Locations
 from kernelscope.records import Frame
 
-# The optimiser adds and merges addresses, casts and shuffles freely. These it keeps, one for each trip.
-_STEADY = frozenset(("load", "store", "call", "fadd", "fsub", "fmul", "fdiv", "add", "sub", "mul", "xor", "select"))
+# The optimiser adds and merges addresses, casts and shuffles freely. These it keeps, the first most surely.
+_STEADY = ("store", "load", "call", "fdiv", "fmul", "fadd", "fsub", "xor", "select", "mul", "add", "sub")
 
 
 def copies_of(
     operations: Counter[tuple[Ref | None, str]], locations: Locations, builtins: Container[Frame]
 ) -> tuple[Copies, ...]:
-    """From the number of instructions with each debug location and opcode. A place's rarest opcode counts."""
+    """From the number of instructions with each debug location and opcode."""
     counts: dict[tuple[Frame, ...], Counter[str]] = {}
     for (location, op), count in operations.items():
         if op in _STEADY and (frames := locations.read(location)[0]):
             counts.setdefault(frames, Counter())[op] += count
-    return tuple(Copies(frames, min(each.values()), frames[0] in builtins) for frames, each in counts.items())
+    return tuple(_copies(frames, each, builtin=frames[0] in builtins) for frames, each in counts.items())
+
+
+def _copies(frames: tuple[Frame, ...], counts: Counter[str], *, builtin: bool) -> Copies:
+    """All of a builtin's operations have one place, so its rarest is the one to count."""
+    return Copies(frames, min(counts.values()) if builtin else counts[min(counts, key=_STEADY.index)], builtin)

@@ -48,6 +48,7 @@ def _fix(trials: Sequence[Trial], *, is_open: bool) -> Fold:
     best, fix = trials[0], trials[0].fix
     speed = speed_cell(best.pair)
     badges = [Cell(f"up to {speed.text}", "good") if len(trials) > 1 and speed.tone == "good" else speed]
+    badges = badges if best.pair.speedup else []
     badges += [Cell(gain, "good") for gain in best.gains] + [Cell("costs accuracy", "warn")] * bool(fix.accuracy)
     lines = [shorten(line, 200) for line in best.diff.split("\n")]
     blocks: list[Block] = [

@@ -64,10 +64,10 @@ class Patch:
 class Half:
     """One side of one line of a diff."""
 
-    number: int
     text: str
     change: str
     line: int | None
+    """The source line that it came from."""
 
 
 @dataclass(frozen=True)
@@ -133,4 +133,4 @@ def _table_lines(table: Table) -> Iterator[str]:
 
 def _half(half: Half | None) -> str:
     text = f"{MARKS[half.change].replace('↕', '>')} {half.text}" if half else ""
-    return f"{text:<{_HALF_WIDTH}}"
+    return f"{text[:_HALF_WIDTH]:<{_HALF_WIDTH}}"

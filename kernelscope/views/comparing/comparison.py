@@ -13,7 +13,7 @@ from kernelscope.views.comparing.changes import changes_table, shorten, speed_ce
 from kernelscope.views.overview import count, name_some
 
 _MAX_ROWS, _MAX_GROWTHS, _MAX_PATCH = 60, 10, 60
-_CONTEXT = 2
+_MAX_OPEN_ROWS, _CONTEXT = 8, 2
 
 
 def comparison_blocks(comparison: Comparison, *, in_cell: bool = False) -> list[Block]:
@@ -23,7 +23,8 @@ def comparison_blocks(comparison: Comparison, *, in_cell: bool = False) -> list[
     baselines = list(dict.fromkeys(pair.names[0] for pair in pairs))
     keys = [(pair.shared, pair.names[1] if len(baselines) == 1 else " → ".join(pair.names)) for pair in shown]
     blocks: list[Block] = [] if in_cell else [Paragraph(_inputs(shown), "dim"), *_patch(pairs[0])]
-    blocks.append(changes_table(shown, keys, ("", "Build"), linked=in_cell))
+    skip = int(len({pair.shared for pair in pairs}) == 1)  # the heading has what all rows share
+    blocks.append(changes_table(shown, [key[skip:] for key in keys], ("", "Build")[skip:], linked=in_cell))
     if len(shown) < len(pairs):
         note = f"{len(shown)} of {len(pairs):,} rows: the fastest, the slowest and an even sample. .changes has all."
         blocks.append(Paragraph(note, "dim"))
@@ -31,8 +32,9 @@ def comparison_blocks(comparison: Comparison, *, in_cell: bool = False) -> list[
     for place, pair in enumerate(explained[: 2 if in_cell else 6]):
         lines = 120 if in_cell else 400 if place else 1_000
         blocks += _explanation(pair, lines, is_open=not (in_cell or place))
-    title = Heading(f"Changes against {shorten(name_some(baselines))}", _leaders(pairs))
-    return [Fold(title, blocks, is_open=len(pairs) <= _MAX_ROWS)] if in_cell else [title, *blocks]
+    subject = f" in {pairs[0].shared}," if skip and pairs[0].shared else ""
+    title = Heading(shorten(f"Changes{subject} against {name_some(baselines)}", 140), _leaders(pairs))
+    return [Fold(title, blocks, is_open=len(pairs) <= _MAX_OPEN_ROWS)] if in_cell else [title, *blocks]
 
 
 def isa_diff_blocks(diff: IsaDiff, limit: int = 4_000) -> list[Block]:
@@ -93,7 +95,7 @@ def _explanation(pair: Pair, limit: int, *, is_open: bool) -> list[Block]:
         blocks.append(Paragraph(f"… and {count(len(growths) - _MAX_GROWTHS, 'smaller change')}.", "dim"))
     hint = "Register names and addresses are ignored. Moved: elsewhere on the other side. Rewired: other operands."
     blocks.append(_side_by_side(diff, limit))
-    return [Fold(Heading(f"What grew, and the ISA diff. {title}", [Cell(diff.summary, hint=hint)]), blocks, is_open)]
+    return [Fold(Heading(f"What grew in {title}", [Cell(f"ISA: {diff.summary}", hint=hint)]), blocks, is_open)]
 
 
 def _growth_table(growths: Sequence[Growth]) -> Table:
@@ -111,8 +113,8 @@ def _growth_table(growths: Sequence[Growth]) -> Table:
         charge, sides = growth.charge, (growth.old, growth.new)
         rows.append(
             [
-                Cell(f"line {charge.line}" if charge.by == "line" and charge.line else charge.by),
-                Cell(shorten(charge.name, 60), is_code=True, aside=_where(growth)),
+                Cell(charge.by if charge.by != "line" else f"line {charge.line}" if charge.line else ""),
+                Cell(shorten(charge.name, 50), is_code=charge.by != "line" or bool(charge.line), aside=_where(growth)),
                 _copies([side.inlined if side else None for side in sides]),
                 _copies([side.unrolled if side else None for side in sides]),
                 Cell("{:,} → {:,}".format(*growth.sizes)),
@@ -124,7 +126,7 @@ def _growth_table(growths: Sequence[Growth]) -> Table:
 
 def _where(growth: Growth) -> str:
     charge = growth.charge
-    return f"line {charge.line}" if charge.by != "line" and charge.line else ""
+    return f"called on line {charge.line}" if charge.by != "line" and charge.line else ""
 
 
 def _copies(counts: Sequence[int | None]) -> Cell:
@@ -154,4 +156,4 @@ def _side_by_side(diff: IsaDiff, limit: int) -> SideBySide:
 
 
 def _half(side: Side | None) -> Half | None:
-    return Half(side.index, shorten(side.instruction.text, 90), side.change, side.instruction.line) if side else None
+    return Half(shorten(side.instruction.text, 90), side.change, side.instruction.line) if side else None
