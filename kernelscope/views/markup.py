@@ -2,10 +2,17 @@
 
 import base64
 import functools
+import traceback
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import jinja2
 from markupsafe import Markup
+
+from kernelscope.errors import KernelscopeError
+
+T = TypeVar("T")
 
 _HERE = Path(__file__).parent
 # In the order in which they define what the next ones use.
@@ -24,6 +31,16 @@ _TEMPLATES = jinja2.Environment(
 def fill(template: str, **values: object) -> Markup:
     """A template, with every value escaped that is not Markup already."""
     return Markup(_TEMPLATES.get_template(template).render(values))
+
+
+def guarded(draw: Callable[[T], Markup], shown: T) -> Markup:
+    """What a panel or tab draws. A bug in one is reported in its place, and must not cost the user the others."""
+    try:
+        return draw(shown)
+    except KernelscopeError:
+        raise
+    except Exception:
+        return fill("fault.html", trace=traceback.format_exc(-3))
 
 
 def image_uri(svg: str) -> str:

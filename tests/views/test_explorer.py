@@ -103,6 +103,20 @@ def test_the_tabs_show_the_ir_loops_the_peak_occupancy_and_the_mix(show, three):
     expect(page.locator(".ks-drawn")).to_contain_text(f"{len(three.listing('expand', 'Turks').code)} instructions")
 
 
+@pytest.mark.parametrize(("device", "linked", "store"), [("gfx1100", "ISA", "store"), ("H100", "PTX", "st.local")])
+def test_every_tab_draws_for_other_families(show, device, linked, store):
+    report = kernelscope.analyze(CASES / "three_kernels.cl", device, kernels="expand")
+    page = show(document([report]))
+    titles = page.get_by_role("tab").all_inner_texts()
+    assert set(titles) >= {*report.listing("expand", device).stages, "Occupancy", "Live registers", "Control flow"}
+    for title in titles:
+        tab(page, title)
+        assert page.locator(".ks-fault").count() == 0
+    tab(page, linked)
+    page.locator(".ks-source .ks-row", has_text="queue[count++]").click()
+    expect(page.locator(".ks-listing .ks-linked", has_text=store)).to_be_visible()
+
+
 def test_the_table_sorts_and_a_row_opens_its_listing(show, three):
     page = show(document([three]))
     for _ in range(2):

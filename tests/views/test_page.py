@@ -14,13 +14,16 @@ from kernelscope.report import Report
 from kernelscope.variants import Variant
 from kernelscope.views.charts.figure import MIME_TYPE
 from kernelscope.views.notebook import bundles
+from kernelscope.views.panels import stamp
 
 ANALYZER2 = """Device ScratchRegs ThreadsPerWorkGroup WavefrontSize MaxLDSSize LDSSize MaxSGPRs SGPRs MaxVGPRs VGPRs
 ReqdWorkGroupX ReqdWorkGroupY ReqdWorkGroupZ"""
 
 
 def soup(report):
-    return BeautifulSoup(bundles(report)[0]["text/html"], "html.parser")
+    page = BeautifulSoup(bundles(report)[0]["text/html"], "html.parser")
+    assert page.select(".ks-fault") == []
+    return page
 
 
 def table(page):
@@ -96,11 +99,18 @@ def test_one_kernel_with_no_sweep_has_no_chart():
 
 
 def test_two_thousand_builds_stay_under_two_megabytes_and_say_what_is_left_out():
-    report = swept(kernelscope.analyze(CASES / "pressure.cl", options="-DN=16"), range(1000))
+    report = swept(kernelscope.analyze(CASES / "pressure.cl", options="-DN=80"), range(1000))
     outputs = bundles(report)
-    assert len(json.dumps(outputs)) < 2_000_000
+    assert len(json.dumps(outputs, indent=1)) < 2_000_000
     assert "of 2,000 rows" in outputs[0]["text/html"]
     assert "of 2,000 listings" in outputs[0]["text/html"]
+
+
+def test_a_panel_that_fails_says_so_and_leaves_the_others(three, monkeypatch):
+    monkeypatch.setattr(stamp, "render", lambda overview: 1 / 0)
+    page = BeautifulSoup(bundles(three)[0]["text/html"], "html.parser")
+    assert "ZeroDivisionError" in page.select_one(".ks-fault").text
+    assert len(table(page)) == 6
 
 
 def test_a_listing_is_drawn_afresh_when_its_launch_changes():

@@ -16,7 +16,7 @@ _MEASURES = (
     ("throughput", "M items/s (model)", 1),
 )
 _MAX_BARS = 48
-_MIN_POINTS, _MAX_POINTS = 5, 5_000
+_MIN_POINTS, _MAX_POINTS = 5, 2_000
 
 
 def comparison(overview: Overview) -> Chart | None:
@@ -32,13 +32,13 @@ def comparison(overview: Overview) -> Chart | None:
         return " · ".join([*kernel, *values, *([result.row.entry.device] if with_device else [])])
 
     if macro:
-        return _chart(results, lambda r: r.values[macro], lambda r: label(r, with_device=True), macro)
+        return _chart(results, lambda r: r.row.entry.variant.get(macro), lambda r: label(r, with_device=True), macro)
     return _chart(results, lambda r: label(r, with_device=False), lambda r: r.row.entry.device, "")
 
 
 def _numeric_axis(overview: Overview, results: Sequence[Result]) -> str | None:
     """The swept macro with the most values, if they are numbers and enough for a line."""
-    axes = {macro: {result.values[macro] for result in results} for macro in overview.report.swept}
+    axes = {macro: {result.row.entry.variant.get(macro) for result in results} for macro in overview.report.swept}
     numeric = [macro for macro, values in axes.items() if all(isinstance(value, int | float) for value in values)]
     return max((m for m in numeric if len(axes[m]) >= _MIN_POINTS), key=lambda m: len(axes[m]), default=None)
 

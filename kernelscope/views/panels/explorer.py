@@ -24,7 +24,7 @@ from kernelscope.views.subject import Subject
 from kernelscope.views.tabs import code_tabs, drawn_tabs
 
 MAX_LISTINGS = 48
-_PACKED_BYTES = 800_000
+_PACKED_BYTES = 600_000
 _PLAIN_BYTES = 250_000
 _MAX_INSTRUCTIONS = 100_000  # in all, which bounds the time to render
 

@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from markupsafe import Markup
 
+from kernelscope.views.markup import guarded
 from kernelscope.views.memo import remembered
 from kernelscope.views.subject import Subject
 from kernelscope.views.tabs import graph, mix, occupancy, registers
@@ -39,4 +40,4 @@ def plain_tabs(subject: Subject) -> list[tuple[str, Markup]]:
 
 
 def _render(tab: Tab, subject: Subject) -> Markup:
-    return Markup(remembered(subject, tab.TITLE, lambda: tab.render(subject)))
+    return Markup(remembered(subject, tab.TITLE, lambda: guarded(tab.render, subject)))
