@@ -113,7 +113,7 @@ class Overview:
     @cached_property
     def failures(self) -> list[Remark]:
         failed = [result for result in self.results if not result.ok]
-        return _grouped((r.title, f"{r.verdict}: {r.row.outcome.message or 'no message'}") for r in failed)
+        return grouped((r.title, f"{r.verdict}: {r.row.outcome.message or 'no message'}") for r in failed)
 
     @property
     def can_reduce(self) -> bool:
@@ -132,11 +132,11 @@ class Overview:
     @cached_property
     def cautions(self) -> list[Remark]:
         """Where occupancy is not what it seems."""
-        return _grouped((result.title, result.values["occupancy_note"]) for result in self.worst_first)
+        return grouped((result.title, result.values["occupancy_note"]) for result in self.worst_first)
 
     @cached_property
     def next_steps(self) -> list[Remark]:
-        return _grouped((result.title, result.values["next_step"]) for result in self.worst_first)
+        return grouped((result.title, result.values["next_step"]) for result in self.worst_first)
 
     @property
     def stamp(self) -> str:
@@ -155,7 +155,7 @@ class Overview:
         return " · ".join(parts)
 
     def _by_device(self, texts: Iterable[tuple[str, str]]) -> list[Remark]:
-        return _grouped(texts, everyone=len(self.devices))
+        return grouped(texts, everyone=len(self.devices))
 
 
 def plain_rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -179,7 +179,7 @@ def name_some(names: Sequence[str], separator: str = ", ") -> str:
     return f"{separator.join(distinct[:_MAX_NAMES])} and {len(distinct) - _MAX_NAMES:,} more"
 
 
-def _grouped(texts: Iterable[tuple[str, str]], everyone: int | None = None) -> list[Remark]:
+def grouped(texts: Iterable[tuple[str, str]], everyone: int | None = None) -> list[Remark]:
     """Each text once, with its subjects."""
     subjects: dict[str, dict[str, None]] = {}
     for subject, text in texts:

@@ -6,7 +6,7 @@ from typing import Protocol
 from markupsafe import Markup
 
 from kernelscope.report import Report
-from kernelscope.views.markup import assets, fill
+from kernelscope.views.markup import assets, fill, guarded
 from kernelscope.views.overview import Overview
 from kernelscope.views.panels import chart, explorer, messages, stamp, statistics, summary, translation
 
@@ -31,7 +31,7 @@ DOCUMENT: tuple[Panel, ...] = (summary, statistics, messages, chart, explorer, t
 
 def fragment(overview: Overview, *, follows_controls: bool = False) -> Markup:
     """The HTML of a cell's output."""
-    return frame([panel.render(overview) for panel in NOTEBOOK], follows_controls=follows_controls)
+    return frame([guarded(panel.render, overview) for panel in NOTEBOOK], follows_controls=follows_controls)
 
 
 def frame(parts: Sequence[Markup], *, follows_controls: bool = False) -> Markup:
@@ -42,7 +42,7 @@ def frame(parts: Sequence[Markup], *, follows_controls: bool = False) -> Markup:
 def document(reports: Sequence[Report]) -> str:
     """A whole HTML file, which needs no network."""
     sections = [
-        (report.entries[0].build.source.name, [panel.render(overview) for panel in DOCUMENT])
+        (report.entries[0].build.source.name, [guarded(panel.render, overview) for panel in DOCUMENT])
         for report in reports
         for overview in [Overview(report)]
     ]

@@ -7,11 +7,9 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
 from rich.text import Text
 
 from kernelscope.views.isa import COLOURS, gutters, scratch_label
@@ -22,7 +20,7 @@ if TYPE_CHECKING:
     from kernelscope.views.overview import Overview, Remark
 
 _UNLIMITED = 10_000
-_MAX_REMARKS = 20
+_MAX_REMARKS, _MAX_LISTINGS = 20, 200
 _STYLES = {"ok": "green", "spills": "bold dark_orange", "scratch": "bold dark_orange", "unsupported": "yellow"}
 
 _Column = tuple[str, list[str], bool]
@@ -111,39 +109,42 @@ def _print_statistics(console: Console, overview: Overview) -> None:
 def _print_columns(console: Console, keys: list[_Column], others: list[_Column], styles: Sequence[str]) -> None:
     """As many tables as the terminal's width calls for, each starting with ``keys``. No figure is ever cut."""
 
-    def width(columns: Sequence[_Column]) -> int:
-        return sum(max(map(cell_len, [title, *cells])) + 2 for title, cells, _ in columns)
+    def width(columns: Sequence[list[str]]) -> int:
+        return sum(len(column[0]) + 2 for column in columns) - 2
 
-    parts: list[list[_Column]] = [[]]
-    for column in others:
-        if parts[-1] and width([*keys, *parts[-1], column]) > console.width:
+    first = [_padded(column) for column in keys]
+    parts: list[list[list[str]]] = [[]]
+    for column in map(_padded, others):
+        if parts[-1] and width([*first, *parts[-1], column]) > console.width:
             parts.append([])
         parts[-1].append(column)
     for part in parts:
-        columns = [*keys, *part]
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
-        for title, _, is_number in columns:
-            table.add_column(Text(title), justify="right" if is_number else "left", overflow="fold")
-        for style, *cells in zip(styles, *(cells for _, cells, _ in columns), strict=True):
-            table.add_row(*map(Text, cells), style=style)
-        console.print()
-        console.print(table, soft_wrap=False)
+        titles, *rows = map("  ".join, zip(*first, *part, strict=True))
+        lines = [Text(row.rstrip(), style) for row, style in zip(rows, styles, strict=True)]
+        console.print(Text("\n").join([Text(), Text(titles.rstrip(), "bold"), Text("-" * len(titles), "dim"), *lines]))
     console.print()
 
 
-def _print_budgets(console: Console, overview: Overview) -> None:
-    """Why the worst kernels that use scratch have the budget that they have."""
-    from kernelscope.views.overview import Remark
+def _padded(column: _Column) -> list[str]:
+    """The title and the cells, all of one width. Rich's own tables take seconds over a long sweep."""
+    title, cells, is_number = column
+    lengths = [(text, cell_len(text)) for text in (title, *cells)]
+    width = max(length for _, length in lengths)
+    return [" " * (width - length) + text if is_number else text + " " * (width - length) for text, length in lengths]
 
-    remarks = []
-    notes: dict[str, None] = {}
-    for result in overview.worst_first[:_MAX_REMARKS]:
-        if result.verdict != "ok" and (listing := result.row.outcome.listing()):
-            notes |= dict.fromkeys(listing.notes)
+
+def _print_budgets(console: Console, overview: Overview) -> None:
+    """For the worst kernels: why those that spill have the budget that they have, and the notes of each."""
+    from kernelscope.views.overview import grouped
+
+    budgets, notes = [], []
+    for result in overview.worst_first[:_MAX_LISTINGS]:
+        if listing := result.row.outcome.listing():
+            notes += [(result.title, note) for note in listing.notes]
             if result.spills and (reason := listing.figures.budget_reason):
-                remarks.append(Remark(result.title, f"the budget is {listing.figures.vgpr_budget} VGPRs. {reason}"))
-    _print_remarks(console, remarks, "")
-    _print_remarks(console, [Remark("", note) for note in notes], "dim")
+                budgets.append((result.title, f"the budget is {listing.figures.vgpr_budget} VGPRs. {reason}"))
+    _print_remarks(console, grouped(budgets), "")
+    _print_remarks(console, grouped(notes), "dim")
 
 
 def _print_remarks(console: Console, remarks: Sequence[Remark], style: str) -> None:
