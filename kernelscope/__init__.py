@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from kernelscope.api import analyze as analyze
+    from kernelscope.comparing.comparison import compare as compare
     from kernelscope.errors import ArgumentError as ArgumentError
     from kernelscope.errors import CompileError as CompileError
     from kernelscope.errors import KernelscopeError as KernelscopeError
@@ -32,6 +33,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that loading the extension or starting a worker does not wait for pandas.
 _HOMES = {
     "analyze": "api",
+    "compare": "comparing.comparison",
     "ArgumentError": "errors",
     "CompileError": "errors",
     "KernelscopeError": "errors",

@@ -19,6 +19,9 @@ from kernelscope.saving.atomic import write_text
 from kernelscope.variants import Value, Variant
 
 if TYPE_CHECKING:
+    from kernelscope.advice.advice import Advice
+    from kernelscope.comparing.comparison import Comparison
+    from kernelscope.comparing.splits import Parts, Split
     from kernelscope.execution.profile import Simulation
 
 VariantName = Value | Mapping[str, Value] | None
@@ -48,6 +51,8 @@ class Report:
     def __init__(self, entries: Sequence[Entry], launch: Launch | None = None) -> None:
         self.entries = tuple(entries)
         self.launch = launch
+        self.studies: tuple[Comparison | Split | Advice, ...] = ()
+        """What ``--compare``, ``--split`` and ``--advise`` made, which is shown with the report."""
 
     @cached_property
     def rows(self) -> tuple[Row, ...]:
@@ -90,7 +95,7 @@ class Report:
         if not on_device:
             raise _absent("device", device, [row.entry.device for row in rows])
         for row in on_device:
-            if _is_variant(row.entry.variant, variant):
+            if row.entry.variant.is_named(variant):
                 return row
         raise _absent("variant", variant, [row.entry.variant.label for row in on_device])
 
@@ -100,6 +105,45 @@ class Report:
         if listing := outcome.listing():
             return listing
         raise ArgumentError(f"{kernel} has no listing for {device} ({outcome.status}): {outcome.message}")
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """What the kernels' author would want to know: faults first, then by ``gain``, the likely speed-up."""
+        from kernelscope.findings.table import findings_frame
+
+        return findings_frame(self)
+
+    def charges(self, kernel: str, device: str, variant: VariantName = None) -> pd.DataFrame:
+        """One listing's instructions, charged to source lines, inlined functions and builtins."""
+        from kernelscope.comparing.charges import charges_frame
+
+        return charges_frame(self, self.row(kernel, device, variant), self.listing(kernel, device, variant))
+
+    def compare(self, baseline: VariantName = None, across: str | None = None) -> "Comparison":
+        """Hold the variants, or else the kernels or devices, against one of them; by default the first.
+
+        ``across`` is ``"variant"``, ``"kernel"`` or ``"device"``.
+        """
+        from kernelscope.comparing.comparison import compare_within
+
+        return compare_within(self, baseline, across)
+
+    def split(self, whole: str | None = None, parts: "Parts | None" = None) -> "Split":
+        """Time a kernel, called once for each part, against those parts. Left out, they are found in the source.
+
+        ``parts`` is a list of kernels, or a dict of the arguments that each stands for: ``{"fold3": {"adds": 3}}``.
+        """
+        from kernelscope.comparing.splits import split
+
+        return split(self, whole, parts)
+
+    def advise(
+        self, kernel: str | None = None, device: str | None = None, variant: VariantName = None, **settings: Any
+    ) -> "Advice":
+        """Build candidate fixes and keep those that gain. ``settings`` are ``executor``, ``timeout``, ``progress``."""
+        from kernelscope.advice.advice import advise
+
+        return advise(self, kernel, device, variant, **settings)
 
     def classic(self) -> pd.DataFrame:
         """The rows of ``stats`` under Stream KernelAnalyzer's column names, by its arithmetic."""
@@ -157,13 +201,6 @@ class Report:
 
     def _ipython_display_(self) -> Any:
         return import_module("kernelscope.views.notebook").show(self)
-
-
-def _is_variant(variant: Variant, name: VariantName) -> bool:
-    values = {macro: str(value) for macro, value in variant.values}
-    if isinstance(name, Mapping):
-        return all(values.get(macro) == str(value) for macro, value in name.items())
-    return name is None or name == variant.label or [str(name)] == list(values.values())
 
 
 def _absent(what: str, wanted: object, present: Sequence[str | None]) -> ArgumentError:

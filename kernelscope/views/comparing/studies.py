@@ -1,0 +1,44 @@
+"""Put comparisons, splits and advice into blocks."""
+
+import contextlib
+
+from kernelscope.advice.advice import Advice
+from kernelscope.comparing.case import cases_of
+from kernelscope.comparing.comparison import Comparison
+from kernelscope.comparing.isa_diff import IsaDiff
+from kernelscope.comparing.pairs import pair_within
+from kernelscope.comparing.splits import Split, judge_split, recognise_splits
+from kernelscope.errors import ArgumentError
+from kernelscope.report import Report
+from kernelscope.views.comparing.advice import advice_blocks
+from kernelscope.views.comparing.blocks import Block
+from kernelscope.views.comparing.comparison import comparison_blocks, isa_diff_blocks
+from kernelscope.views.comparing.split import split_blocks
+
+Study = Advice | Comparison | IsaDiff | Split
+
+
+def study_blocks(study: Study) -> list[Block]:
+    match study:
+        case Advice():
+            return advice_blocks(study)
+        case Comparison():
+            return comparison_blocks(study)
+        case IsaDiff():
+            return isa_diff_blocks(study)
+        case Split():
+            return split_blocks(study)
+
+
+def report_blocks(report: Report) -> list[Block]:
+    """The studies that were asked for. Unasked, variants are compared and a split is judged, in short."""
+    blocks = [block for study in report.studies for block in study_blocks(study)]
+    asked, cases = {type(study) for study in report.studies}, cases_of(report)
+    if Comparison not in asked and report.swept:
+        with contextlib.suppress(ArgumentError):  # a sweep of one value
+            blocks += comparison_blocks(Comparison(pair_within(cases, None, "variant")), in_cell=True)
+    if Split not in asked:
+        for whole, parts in list(recognise_splits(cases).items())[:0]:
+            with contextlib.suppress(ArgumentError):  # no one variant has them all
+                blocks += split_blocks(judge_split(cases, whole, parts), in_cell=True)
+    return blocks

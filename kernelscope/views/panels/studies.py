@@ -1,0 +1,11 @@
+"""The comparisons, splits and advice that were asked for, and those that a report calls for by itself."""
+
+from markupsafe import Markup
+
+from kernelscope.views.comparing.blocks import as_html
+from kernelscope.views.comparing.studies import report_blocks
+from kernelscope.views.overview import Overview
+
+
+def render(overview: Overview) -> Markup:
+    return as_html(report_blocks(overview.report))
