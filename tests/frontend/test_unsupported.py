@@ -79,3 +79,10 @@ def test_recursion_is_refused_at_its_line():
         "int g(int n) {\nreturn n < 2 ? n : g(n - 1) ^ 3 * g(n - 2); }\nkernel void f(global int *x) { *x = g(*x); }"
     )
     assert "g is called recursively on line 2" in rows(source, "Turks").message["f"]
+
+
+def test_terascale_refuses_what_opencl_2_added():
+    source = "global int n;\nvoid g(int *p) { ++*p; } kernel void a(global int *x) { g(x); }\nkernel void b() { n++; }"
+    stats = kernelscope.analyze(source, "Turks", "-cl-std=CL2.0").stats
+    assert stats.status.tolist() == ["unsupported"] * 2
+    assert "generic pointer on line 2" in stats.message[0]

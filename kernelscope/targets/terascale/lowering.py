@@ -21,6 +21,7 @@ from kernelscope.targets.terascale.passes import (
     inlining,
     irreducible_flow,
     misaligned_loads,
+    opencl_2,
     printing,
     program_end,
     software_fma,

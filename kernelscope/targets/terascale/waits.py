@@ -9,7 +9,7 @@ import re
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module
 
-FENCE, AFTER_ATOMIC, PROGRAM_END = 15, 14, 12
+FENCE, AFTER_ATOMIC, PROGRAM_END = 15, 14, 13
 """The RATs that mark a plain wait, a wait for the result of the atomic before it, and the kernel's end."""
 
 _PLACEHOLDER = re.compile(rf"MEM_RAT STORE_TYPED RAT\(({FENCE}|{AFTER_ATOMIC}|{PROGRAM_END})\).*")

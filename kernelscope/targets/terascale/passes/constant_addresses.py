@@ -6,6 +6,7 @@ It folds such an address into an instruction as a literal. It crashes if the ins
 
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module, address_space, instructions, operands
+from kernelscope.targets.terascale.passes.opaque import unknown_zero
 
 _CONSTANT_SPACE = 4
 
@@ -48,11 +49,11 @@ class _Bases:
         return self.rebuilt[address]
 
     def _base(self, builder: Ref, table: Ref) -> Ref:
-        """The table's address plus a zero that LLVM cannot know: no count of groups or address reaches 2**31."""
+        """The table's address plus a zero that LLVM cannot know: no address reaches 2**31."""
         if table not in self._hidden:
             module, earlier = self._module, list(self._hidden.values())
-            small = earlier[-1] if earlier else module.call(module.intrinsic("llvm.r600.read.ngroups.z"))
-            zero = llvm.BuildLShr(builder, small, module.constant(31), b"")
+            last = earlier and llvm.BuildLShr(builder, earlier[-1], module.constant(31), b"")
+            zero = last or unknown_zero(module, builder)
             self._hidden[table] = llvm.BuildAdd(
                 builder, llvm.BuildPtrToInt(builder, table, module.integer(), b""), zero, b""
             )
