@@ -32,6 +32,17 @@ from kernelscope.targets.terascale.passes import (
     vector_shapes,
 )
 
+_ALWAYS = (
+    unresolved,
+    atomics,
+    cayman_compare_exchange,
+    irreducible_flow,
+    misaligned_loads,
+    struct_arguments,
+    else_values,
+)
+_AFTER_FAILURE = (opencl_2, unused_local_reads, unaligned_vectors, ids_in_vectors, dead_ends, program_end)
+
 # Support code and late inlining leave constants to fold, and values that need not be in memory or in a loop.
 _TIDY = (
     "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,"
@@ -69,19 +80,7 @@ def lower(task: Lowering, output: Path) -> tuple[str, ...]:
     with Module(task.program, task.cpu) as module:
         kernel = isolate(module, task.kernel)
         notes = _expand(module, kernel, task)
-        _run(module, kernel, unresolved, atomics, cayman_compare_exchange, irreducible_flow, notes=notes)
-        _run(module, kernel, misaligned_loads, struct_arguments, else_values, notes=notes)
-        if task.has_failed:
-            _run(
-                module,
-                kernel,
-                unused_local_reads,
-                unaligned_vectors,
-                ids_in_vectors,
-                dead_ends,
-                program_end,
-                notes=notes,
-            )
+        _run(module, kernel, *_ALWAYS, *(_AFTER_FAILURE if task.has_failed else ()), notes=notes)
         if constant_addresses.run(module, kernel, everywhere=task.has_failed):
             module.run_passes("function(instsimplify)")
         module.write(output)
