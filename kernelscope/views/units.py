@@ -1,0 +1,15 @@
+"""Quantities as people read them."""
+
+_TIME_UNITS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
+
+
+def time_unit(seconds: float) -> tuple[str, float]:
+    """The name and size of the unit that suits a time."""
+    return next((unit for unit in _TIME_UNITS if seconds >= 0.9995 * unit[1]), _TIME_UNITS[-1])
+
+
+def duration(seconds: float) -> str:
+    """Three digits and a unit."""
+    name, size = time_unit(seconds)
+    value = seconds / size
+    return f"{value:,.{0 if value >= 99.95 else 1 if value >= 9.995 else 2}f} {name}"
