@@ -74,7 +74,10 @@ def _measure(
         "timeout": arguments.run_timeout,
     }
     settings = Settings(**{name: value for name, value in given.items() if value is not None})
-    sizes = (request.global_size or variables.get("global_size"), request.work_group_size or variables.get("local_size"))
+    sizes = (
+        request.global_size or variables.get("global_size"),
+        request.work_group_size or variables.get("local_size"),
+    )
     return run_contests(report, contests, ChainMap(request.args, variables), sizes, settings, may_have_spare_args=True)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelscope.execution.simulator.values import parse_type
+from kernelscope.execution.values import parse_type
 from kernelscope.listing import Argument
 
 _CHUNK = 1 << 20
@@ -84,7 +84,7 @@ def _distance(got: NDArray[Any], expected: NDArray[Any]) -> NDArray[np.float64]:
     if got.dtype.kind in "iu" and expected.dtype.kind in "iu":
         # Doubles cannot tell large neighbours apart.
         return np.where(got == expected, 0, np.maximum(np.abs(got.astype(float) - expected.astype(float)), 1))
-    distance = np.abs(got.astype(float) - expected.astype(float))
+    distance: NDArray[np.float64] = np.abs(got.astype(float) - expected.astype(float))
     distance[np.isnan(distance)] = np.inf
     overflowed_alike = np.isinf(got) & (got == expected.astype(got.dtype))
     distance[overflowed_alike | np.isnan(got) & np.isnan(expected)] = 0

@@ -109,7 +109,7 @@ class Bench:
         if text not in self._programs:
             program = cl.Program(self._queue.context, text.text)
             try:
-                program.build([*text.flags, "-cl-kernel-arg-info"], cache_dir=False)
+                program.build([*text.flags, "-cl-kernel-arg-info"])
             except cl.Error as error:
                 log = str(error).partition(">:\n\n")[2] or str(error)
                 raise BuildError("error", f"The driver cannot build it:\n{log.strip()[:_MAX_LOG]}") from None

@@ -14,7 +14,7 @@ from kernelscope.execution.images import Image
 from kernelscope.execution.measuring.records import ImageLayout, LocalSlot, Memory, MemorySlot, SamplerSlot, Slot
 from kernelscope.execution.measuring.steps import Step
 from kernelscope.execution.simulator.textures import Texture, sampler_flags
-from kernelscope.execution.simulator.values import buffer_array, local_bytes, parse_type, refuse, value_bytes
+from kernelscope.execution.values import buffer_array, local_bytes, parse_type, refuse, value_bytes
 from kernelscope.launch import resolve_number
 from kernelscope.listing import Argument, Signature
 from kernelscope.variants import Variant
@@ -91,7 +91,9 @@ class Binder:
         if value is None and argument.space != "image":
             return None
         contents = self._store.on_host(value)
-        memory = self._image(argument, contents) if argument.space == "image" else Memory(buffer_array(argument, contents))
+        memory = (
+            self._image(argument, contents) if argument.space == "image" else Memory(buffer_array(argument, contents))
+        )
         self._store.memory.setdefault(id(value), memory)
         name = self._name(id(value), name)
         self.types.setdefault(name, argument)

@@ -54,7 +54,9 @@ def _references(reference: Any, written: Sequence[str]) -> dict[str, NDArray[Any
         return {}
     if not isinstance(reference, Mapping):
         if len(written) != 1:
-            raise ArgumentError(f"Name the output that the reference is for. The kernels may write: {', '.join(written)}.")
+            raise ArgumentError(
+                f"Name the output that the reference is for. The kernels may write: {', '.join(written)}."
+            )
         reference = {written[0]: reference}
     arrays = {name: np.asarray(value) for name, value in reference.items()}
     for name, array in arrays.items():

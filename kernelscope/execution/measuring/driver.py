@@ -1,5 +1,9 @@
 """Questions to the OpenCL driver, with the answers as our own records."""
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 import pyopencl as cl
 
 from kernelscope.execution.measuring.records import DriverView, RealDevice
@@ -72,15 +76,16 @@ def _describe(device: cl.Device, place: tuple[int, int]) -> RealDevice:
 
 def _argument(kernel: cl.Kernel, index: int) -> Argument:
     info = cl.kernel_arg_info
-    type_name = kernel.get_arg_info(index, info.TYPE_NAME).strip("\0 ")
-    space = _SPACES.get(kernel.get_arg_info(index, info.ADDRESS_QUALIFIER), "value")
-    read_only = bool(kernel.get_arg_info(index, info.TYPE_QUALIFIER) & cl.kernel_arg_type_qualifier.CONST)
-    access = kernel.get_arg_info(index, info.ACCESS_QUALIFIER)
+    ask: Callable[[Any], Any] = functools.partial(kernel.get_arg_info, index)
+    type_name = ask(info.TYPE_NAME).strip("\0 ")
+    space = _SPACES.get(ask(info.ADDRESS_QUALIFIER), "value")
+    read_only = bool(ask(info.TYPE_QUALIFIER) & cl.kernel_arg_type_qualifier.CONST)
+    access = ask(info.ACCESS_QUALIFIER)
     if type_name.startswith("image") and not type_name.endswith("*"):
         space, read_only = "image", access == cl.kernel_arg_access_qualifier.READ_ONLY
     elif type_name == "sampler_t":
         space = "sampler"
-    name = _as_written(kernel.get_arg_info(index, info.NAME))
+    name = _as_written(ask(info.NAME))
     return Argument(name, type_name, space, 0, 0, read_only or space == "constant")
 
 

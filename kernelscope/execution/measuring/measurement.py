@@ -53,7 +53,7 @@ class Measurement(pd.DataFrame):
 
     @staticmethod
     def of(results: Results) -> "Measurement":
-        measurement: Measurement = Measurement(_table(results))  # type: ignore[assignment]
+        measurement = Measurement(_table(results))
         measurement._results = results
         return measurement
 

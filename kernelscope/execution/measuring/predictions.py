@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelscope.execution.measuring.records import Call, LocalSlot
 from kernelscope.execution.measuring.trials import Trial
-from kernelscope.execution.simulator.values import parse_type
+from kernelscope.execution.values import parse_type
 from kernelscope.launch import Launch
 from kernelscope.listing import Signature
 from kernelscope.report import Report, Row

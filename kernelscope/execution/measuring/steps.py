@@ -49,7 +49,7 @@ def size_for(size: Sizes, variant: Variant, what: str) -> tuple[int, ...]:
 
 
 def _sequence(steps: object) -> tuple[Step, ...]:
-    items = steps if isinstance(steps, list | tuple) else [steps]
+    items: list[Any] = list(steps) if isinstance(steps, list | tuple) else [steps]
     if not items or not all(isinstance(item, str | Step) for item in items):
         raise ArgumentError(
             "kernel must be a name, a list of names or kernelscope.Steps to launch in turn, "

@@ -49,7 +49,7 @@ class DeviceImage:
     def __init__(self, queue: cl.CommandQueue, array: NDArray[Any], layout: ImageLayout) -> None:
         self._queue, self._array = queue, array
         self._whole: Any = {"origin": (0, 0, 0), "region": (*layout.sizes, 1, 1)[:3]}
-        description = cl.ImageDescriptor()
+        description: Any = cl.ImageDescriptor()
         description.image_type = getattr(cl.mem_object_type, layout.type.removesuffix("_t").upper())
         is_array = "array" in layout.type
         description.shape = layout.sizes[:-1] if is_array else layout.sizes

@@ -14,7 +14,7 @@ from kernelscope.execution.measuring.program_text import program_text
 from kernelscope.execution.measuring.records import Call, DriverView, ProgramText, Slot
 from kernelscope.execution.measuring.session import Session
 from kernelscope.execution.measuring.steps import Sizes, Step, size_for
-from kernelscope.execution.simulator.values import parse_type
+from kernelscope.execution.values import parse_type
 from kernelscope.listing import Argument, Signature
 from kernelscope.report import Entry, Report
 from kernelscope.settings import local_size_of
@@ -60,7 +60,9 @@ class Planner:
                 if step.kernel not in built:
                     raise BuildError("error", f"As the driver builds it, the source has no kernel {step.kernel}.")
                 if step.kernel not in trial.signatures:
-                    trial.signatures[step.kernel] = merged(built[step.kernel], self._offline(step.kernel, entry.variant))
+                    trial.signatures[step.kernel] = merged(
+                        built[step.kernel], self._offline(step.kernel, entry.variant)
+                    )
                 slots = binder.bind(trial.signatures[step.kernel], step)
                 trial.calls.append(self._call(trial.signatures[step.kernel], step, entry.variant, slots))
         except BuildError as error:
@@ -80,7 +82,9 @@ class Planner:
         whole = self._guess(signature, slots) if size is None else size_for(size, variant, "global_size")
         part = self._local(signature, step, variant, len(whole))
         if part and len(part) != len(whole):
-            raise ArgumentError(f"global_size {whole} and local_size {part} must have as many dimensions as each other.")
+            raise ArgumentError(
+                f"global_size {whole} and local_size {part} must have as many dimensions as each other."
+            )
         if part and any(size % group for size, group in zip(whole, part, strict=True)):
             raise BuildError("unsupported", f"global_size {whole} is not a multiple of local_size {part}.")
         return Call(step.kernel, whole, part, slots)
@@ -101,7 +105,9 @@ class Planner:
         """A work-item for each element, if the buffers are flat and leave no doubt of how many there are."""
         counts = set()
         for argument in signature.arguments:
-            if argument.space == "global" and (memory := self.store.memory.get(getattr(slots[argument.name], "key", 0))):
+            if argument.space == "global" and (
+                memory := self.store.memory.get(getattr(slots[argument.name], "key", 0))
+            ):
                 kind, array = parse_type(argument.type), memory.array
                 count = array.nbytes // (kind.stored * kind.element.itemsize) if kind else array.size
                 counts.add(count if array.ndim == 1 or len(array) == count else 0)

@@ -25,6 +25,7 @@ def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a kernel's printf must not get among the replies
 
+    os.environ["PYOPENCL_NO_CACHE"] = "1"  # a program that is loaded from a binary has no argument names
     import pyopencl as cl
 
     from kernelscope.execution.measuring.bench import Bench

@@ -55,7 +55,9 @@ def draw(points: Sequence[Point], axis: str) -> str:
     return str(fill("tradeoff.svg", marks=marks, ticks=ticks, y=y, unit=unit, axis=axis, ink=INK, grid=GRID, **box))
 
 
-def _free_place(x: float, y: float, width: float, taken: list[tuple[float, float, float]]) -> tuple[float, float] | None:
+def _free_place(
+    x: float, y: float, width: float, taken: list[tuple[float, float, float]]
+) -> tuple[float, float] | None:
     """Where a label can start without covering another, which is then ``taken``. A crowded point goes without."""
     start = x + 9 if x + 9 + width <= _WIDTH else x - 9 - width
     for line in (y + 4, y + 4 - _LINE, y + 4 + _LINE) if len(taken) < _MAX_LABELS else ():
