@@ -63,6 +63,7 @@ def main(arguments: list[str]) -> None:
         install("lab")
         run(PYTHON, "-m", "kernelscope", "setup")
         run(PYTHON, "-m", "kernelscope", "analyze", "tests/cases/three_kernels.cl", "--devices", "Turks,Cypress")
+        run(PYTHON, "-m", "jupyter", "trust", "notebooks/tour.ipynb")
         run(PYTHON, "-m", "jupyterlab", "notebooks/tour.ipynb", *["--allow-root"] * IS_ROOT, *arguments)
 
 

@@ -6,7 +6,7 @@ masks with two bits for each operation: one for its reads, then one for its writ
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from kernelscope.targets.terascale.scratch.mir import Function, Operand, Operation, parse_operation
 from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, Liveness, channels, find_liveness
@@ -96,7 +96,7 @@ def _reserved(function: Function) -> dict[tuple[int, int], int]:
     indices = {_name((gpr, (channel,))): (gpr, channel) for gpr in (0, 1) for channel in range(3)}
     for number, block in enumerate(function.blocks):
         for position, operation in enumerate(block.operations):
-            for name in operation.physical_registers & indices.keys():
+            for name in indices.keys() & operation.physical_registers:
                 busy[indices[name]] |= _span(0, 2 * position + 3) if number == 0 else -1
     if any(operation.opcode.startswith("R600_Register") for operation in function.operations()):
         for gpr in range(_FIRST_STACK_GPR, _FIRST_STACK_GPR + function.stack_words):
@@ -120,7 +120,23 @@ def _rewrite(function: Function, liveness: list[Liveness], places: Mapping[int, 
 
     for block, live in zip(function.blocks, liveness, strict=True):
         block.live_in = list(dict.fromkeys([*block.live_in, *sorted(_name(places[each]) for each in live.entry)]))
-        block.operations = [each for operation in block.operations for each in placed(operation)]
+        block.operations = list(_end_dependent_clauses(each for old in block.operations for each in placed(old)))
+
+
+def _end_dependent_clauses(operations: Iterable[Operation]) -> Iterator[Operation]:
+    """A fetch cannot take its address from one in its own clause. LLVM sees to that, except after two-word fetches."""
+    fetched: set[str] = set()
+    for operation in operations:
+        if operation.opcode.startswith("VTX_"):
+            result, address = operation.physical_registers[:2]
+            if address in fetched:
+                yield parse_operation(f"{address} = MOV 1, 0, 0, 0, {address}, 0, 0, 0, -1, 1, $pred_sel_off, 0, 0")
+                fetched.clear()
+            if result.endswith("_xy"):
+                fetched.add(result.removesuffix("y"))
+        elif "$pred_sel_off" in operation.physical_registers:
+            fetched.clear()
+        yield operation
 
 
 def _starts_vector(operand: Operand) -> bool:

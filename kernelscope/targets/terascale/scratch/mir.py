@@ -48,8 +48,8 @@ class Operation:
         return [operand.register for operand in self.operands if operand.is_written]
 
     @property
-    def physical_registers(self) -> set[str]:
-        return set(_PHYSICAL.findall(self.template))
+    def physical_registers(self) -> list[str]:
+        return _PHYSICAL.findall(self.template)
 
     def with_operands(self, names: Sequence[str]) -> "Operation":
         """This instruction with physical registers in place of its virtual ones."""

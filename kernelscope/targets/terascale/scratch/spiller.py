@@ -187,7 +187,7 @@ def _recipes(function: Function) -> dict[int, tuple[Operation, ...]]:
     writers = Counter(register for operation in function.operations() for register in operation.writes)
     steps = {}
     for operation in function.operations():
-        physical = operation.physical_registers
+        physical = set(operation.physical_registers)
         is_pure = "$pred_sel_off" in physical and physical - {"$pred_sel_off"} <= _CONSTANT_SOURCES
         is_scalar = not any(operand.lane for operand in operation.operands) and len(set(operation.reads)) <= 1
         if is_pure and is_scalar and not operation.opcode.startswith("LDS_"):
