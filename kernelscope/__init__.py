@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from kernelscope.errors import ToolchainError as ToolchainError
     from kernelscope.execution.images import Image as Image
     from kernelscope.execution.images import Sampler as Sampler
+    from kernelscope.execution.measuring.measurement import Measurement as Measurement
+    from kernelscope.execution.measuring.steps import Step as Step
     from kernelscope.execution.profile import Simulation as Simulation
     from kernelscope.importers.reading import import_text as import_text
     from kernelscope.launch import Launch as Launch
@@ -49,6 +51,8 @@ _HOMES = {
     "RequirementError": "errors",
     "import_text": "importers.reading",
     "reduce": "reducer.reduction",
+    "Measurement": "execution.measuring.measurement",
+    "Step": "execution.measuring.steps",
 }
 __all__ = list(_HOMES)
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from kernelscope.advice.advice import Advice
     from kernelscope.comparing.comparison import Comparison
     from kernelscope.comparing.splits import Parts, Split
+    from kernelscope.execution.measuring.measurement import Measurement
+    from kernelscope.execution.measuring.steps import Kernels, Sizes
     from kernelscope.execution.profile import Simulation
 
 VariantName = Value | Mapping[str, Value] | None
@@ -194,6 +196,23 @@ class Report:
 
         row, listing = self.row(kernel, device, variant), self.listing(kernel, device, variant)
         return simulate(row, listing, args, global_size, local_size, **settings)
+
+    def measure(
+        self,
+        kernel: "Kernels",
+        args: Mapping[str, Any],
+        global_size: "Sizes | None" = None,
+        local_size: "Sizes | None" = None,
+        **settings: Any,
+    ) -> "Measurement":
+        """Time every variant on a real OpenCL device, and check its outputs. Returns a DataFrame.
+
+        ``kernel`` is a name, a list of names or :class:`Step` to launch in turn, or a dict of those to compare.
+        ``settings`` are ``device``, ``reference``, ``outputs``, ``tolerance``, ``repeats`` and ``timeout``.
+        """
+        from kernelscope.execution.measuring.runner import measure
+
+        return measure(self, kernel, args, global_size, local_size, **settings)
 
     def __repr__(self) -> str:
         built = sum(row.outcome.status == "ok" for row in self.rows)
