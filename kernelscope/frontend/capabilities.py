@@ -56,7 +56,11 @@ _RULES = {
         _is_scalar, "uses double precision", _SCALAR_CARDS, "Use float", ("cl_khr_fp64", "__opencl_c_fp64")
     ),
     Feature.HALVES: _Rule(
-        _is_scalar, "computes in half precision", _SCALAR_CARDS, "Use vload_half and vstore_half", ("cl_khr_fp16",)
+        lambda device: device.target == "amdgcn",
+        "computes in half precision",
+        "GCN, RDNA and CDNA cards (Tahiti, gfx1100...)",
+        "Use vload_half and vstore_half",
+        ("cl_khr_fp16",),
     ),
     Feature.IMAGES: _Rule(
         lambda device: _from_evergreen(device) and not device.llvm_cpu.startswith(("gfx94", "gfx95")),

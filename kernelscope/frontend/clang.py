@@ -28,6 +28,7 @@ _FLAGS = (
     *("-fno-crash-diagnostics", "-fno-color-diagnostics", "-ferror-limit=500", "-fdiagnostics-print-source-range-info"),
     # The order of a value's uses steers code generation, so without it counts drift from bare clang's.
     *("-Xclang", "-emit-llvm-uselists"),
+    "-Wuninitialized",  # the optimiser silently drops whatever is added to an uninitialised variable
     *RECORD_FLAGS,
 )
 # Clang refuses these unless it is told that the device has them, so there is no need to look for them.

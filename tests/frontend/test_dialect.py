@@ -113,6 +113,11 @@ def test_stdint_comes_from_clang_and_not_from_this_machine():
     assert kernelscope.analyze("#include <stdint.h>\nkernel void f(global uint64_t *x) { *x = 1; }", "Turks").ok
 
 
+def test_an_uninitialised_sum_is_warned_of():
+    report = kernelscope.analyze("kernel void f(global float *x) { float s; s += x[1]; x[0] = s; }", "Turks")
+    assert "'s' is uninitialized" in report.rows[0].entry.result.log
+
+
 def test_clean_source_gets_no_note_about_the_language():
     assert len(kernelscope.analyze(CASES / "power.cl", "Turks").rows[0].entry.result.notes) == 1
 
