@@ -1,0 +1,97 @@
+"""The cost model: how fast a kernel runs, and why. ``docs/models.md`` describes it.
+
+A sample of work-items is walked through the IR's control flow. That gives the executions of each
+instruction and the addresses of each access, and from those come the load on each resource and the time that
+a wavefront waits. Rates and latencies are the targets' data.
+"""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from kernelscope.analysis.cost.counting import count
+from kernelscope.analysis.cost.model import AccessCost, Estimate, Room
+from kernelscope.analysis.cost.scenario import Assumption, scenario_of
+from kernelscope.analysis.occupancy import local_argument_bytes, occupancy_of
+from kernelscope.builds import Outcome
+from kernelscope.devices import Device
+from kernelscope.launch import Launch
+from kernelscope.listing import Listing
+from kernelscope.targets.timing import timing_of
+from kernelscope.variants import Variant
+
+if TYPE_CHECKING:
+    from kernelscope.execution.profile import Simulation
+    from kernelscope.report import Row
+
+__all__ = ["AccessCost", "Assumption", "Estimate", "estimate", "estimate_columns", "estimate_row"]
+
+
+def estimate(
+    listing: Listing, device: Device, launch: Launch | None, variant: Variant, profile: Simulation | None = None
+) -> Estimate | None:
+    """None if the card's rates are unknown, the listing is cut short, or not one work-group fits."""
+    timing = timing_of(device)
+    if timing is None or listing.partial or not listing.code:
+        return None
+    launch = _with_profile(launch or Launch(), profile) if profile else launch
+    wavefront = listing.figures.wavefront or device.wavefront
+    scenario = scenario_of(listing, wavefront, launch, variant)
+    launched = structs.replace(listing, figures=structs.replace(listing.figures, work_group_size=scenario.group_items))
+    occupancy = occupancy_of(launched, launch, variant)
+    if occupancy is None or not occupancy.waves:
+        return None
+    groups = max(occupancy.waves * timing.machine.simds // scenario.group_waves, 1)
+    local_bytes = (listing.figures.lds_bytes or 0) + local_argument_bytes(listing, launch, variant)
+    room = Room(groups, occupancy.fraction, local_bytes)
+    notes = [Assumption("Local arguments whose size was not given take no room.")] * occupancy.is_upper_bound
+    return Estimate(listing, timing, scenario, room, count(listing, timing, scenario, profile), profile, tuple(notes))
+
+
+def estimate_row(row: Row, launch: Launch | None, profile: Simulation | None = None) -> Estimate | None:
+    """As :func:`estimate`, and None for a build that failed."""
+    return _remembered(_Question(row.outcome, row.entry.build.device, row.entry.variant, repr(launch), profile, launch))
+
+
+def estimate_columns(found: Estimate | None) -> dict[str, float | str | None]:
+    """What an estimate adds to a row of ``stats``."""
+    if found is None:
+        return {}
+    low, high = found.throughput_range or (None, None)
+    return {
+        "est_cycles": found.est_cycles,
+        "bottleneck": found.bottleneck,
+        "throughput": found.throughput,
+        "throughput_low": low,
+        "throughput_high": high,
+        "est_seconds": found.seconds,
+        "assumptions": " ".join(each.text for each in found.assumptions) or None,
+    }
+
+
+@dataclass(frozen=True)
+class _Question:
+    outcome: Outcome
+    device: Device
+    variant: Variant
+    launch_text: str
+    profile: Simulation | None
+    launch: Launch | None = field(compare=False)
+
+
+@functools.lru_cache(maxsize=64)  # the table, the findings and the views all ask for the same
+def _remembered(question: _Question) -> Estimate | None:
+    listing = question.outcome.listing()
+    return estimate(listing, question.device, question.launch, question.variant, question.profile) if listing else None
+
+
+def _with_profile(launch: Launch, profile: Simulation) -> Launch:
+    """A simulation's sizes and trips fill the gaps of a launch, whichever card it was for."""
+    loops = profile.loops.dropna(subset=["line", "wave_trips"])
+    trips = {int(line): float(count) for line, count in zip(loops["line"], loops["wave_trips"], strict=True)}
+    sizes = launch.global_size or profile.global_size, launch.local_size or profile.local_size
+    return replace(launch, global_size=sizes[0], local_size=sizes[1], trips=trips | dict(launch.trips))

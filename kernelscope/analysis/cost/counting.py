@@ -1,0 +1,63 @@
+"""Count what a kernel executes, and the requests that it makes of memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelscope.analysis.cost.layout import Layout, layout_of
+from kernelscope.analysis.cost.requests import Request, request_of
+from kernelscope.analysis.cost.scenario import Assumption, Sample, Scenario
+from kernelscope.analysis.cost.trace import Trace
+from kernelscope.analysis.cost.walk import walk
+from kernelscope.analysis.cost.weights import Weights
+from kernelscope.listing import UNKNOWN_OPCODE, Listing
+from kernelscope.targets.timing import Rate, Timing
+
+if TYPE_CHECKING:
+    from kernelscope.execution.profile import Simulation
+
+
+@dataclass(frozen=True)
+class Counted:
+    """``runs`` has a row for each instruction: its executions by the mean work-item, and by the mean wavefront."""
+
+    rates: Sequence[Rate]
+    layout: Layout
+    runs: NDArray[np.float64]
+    trace: Trace | None
+    requests: Sequence[Request | None]
+    assumptions: tuple[Assumption, ...]
+
+
+def count(
+    listing: Listing, timing: Timing, scenario: Scenario, profile: Simulation | None, like: Counted | None = None
+) -> Counted:
+    """``like`` is a count of the same listing in another scenario, which saves reading the code again."""
+    rates = like.rates if like else _rates(listing, timing, scenario.wavefront)
+    layout = like.layout if like else layout_of(listing.code, rates)
+    trace, requests = None, []
+    if facts := listing.facts:
+        trace = walk(facts, Sample(scenario))
+        visited = zip(facts.accesses, trace.footprints, strict=True)
+        requests = [request_of(access, footprint, timing.machine, scenario.wavefront) for access, footprint in visited]
+    if profile and profile.listing.code == listing.code:
+        waves = profile.work_items / scenario.group_items * scenario.group_waves
+        runs = np.column_stack([profile.executions, np.array(profile.tally.waves) / waves])
+        return Counted(rates, layout, runs, trace, requests, ())
+    weights = Weights(listing, layout, scenario, trace, timing.machine.unrolls)
+    assumptions = [*(trace.assumptions.values() if trace else ()), *weights.assumptions]
+    if not trace:
+        assumptions.append(Assumption("With no IR to read, every access is coalesced and goes to memory."))
+    if unknown := sorted({each.opcode for each in listing.code if each.kind == "unknown"}):
+        assumptions.append(Assumption(f"Unknown instructions cost only their issue: {', '.join(unknown[:5])}."))
+    return Counted(rates, layout, weights.by_instruction(), trace, requests, tuple(dict.fromkeys(assumptions)))
+
+
+def _rates(listing: Listing, timing: Timing, wavefront: int) -> list[Rate]:
+    opcodes = listing.opcodes
+    return [timing.rate(each.opcode, opcodes.get(each.opcode, UNKNOWN_OPCODE), wavefront) for each in listing.code]

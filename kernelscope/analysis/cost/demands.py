@@ -1,0 +1,180 @@
+"""What one wavefront asks of each resource of a compute unit."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelscope.analysis.cost.requests import WIDEST, WORD, Request
+from kernelscope.analysis.cost.trace import Trace
+from kernelscope.analysis.cost.traffic import Residents, Traffic, scratch_traffic, stream_traffic
+from kernelscope.facts import Access
+from kernelscope.listing import Instruction, Listing
+from kernelscope.targets.timing import Machine, Rate
+
+ALU, FETCH, LOCAL, CACHE, MEMORY, ATOMICS = "ALU", "fetch", "local memory", "cache", "memory", "atomics"
+
+
+@dataclass
+class Demands:
+    """Cycles for one wavefront. Those of memory and atomics are the whole chip's; the rest, one compute unit's."""
+
+    pipes: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    scratch: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """The part of ``pipes`` that goes to scratch memory."""
+    memory_bytes: float = 0
+    latencies: dict[int, float] = field(default_factory=dict)
+    """For the instructions whose latency depends on their addresses."""
+    busy: dict[int, float] = field(default_factory=dict)
+    """The same, for the cycles that they occupy their pipe."""
+
+    def by_resource(self) -> dict[str, float]:
+        resources: defaultdict[str, float] = defaultdict(float)
+        for pipe, cycles in self.pipes.items():
+            name = pipe.partition(":")[0]
+            resources[name] = max(resources[name], cycles)
+        return {name: cycles for name, cycles in resources.items() if name and cycles}
+
+
+@dataclass(frozen=True)
+class Work:
+    """A kernel's code, and how often a wavefront runs each instruction and makes each request."""
+
+    listing: Listing
+    rates: Sequence[Rate]
+    runs: NDArray[np.float64]
+    trace: Trace | None
+    requests: Sequence[Request | None]
+    wavefront: int
+    group_waves: int
+
+
+def demands_of(work: Work, machine: Machine, residents: Residents, local_bytes: float, bytes_a_cycle: float) -> Demands:
+    """``local_bytes`` is the local memory in use on a compute unit, and ``bytes_a_cycle`` the card's bandwidth."""
+    demands = Demands()
+    l1_bytes = max(machine.l1_bytes - local_bytes * machine.shares_l1, machine.l1_bytes / 8)
+    streams = stream_traffic(work.trace, work.requests, machine, residents, l1_bytes) if work.trace else []
+    places = _Places(work, {index: traffic for members, traffic in streams for index in members})
+    totals = [traffic for _, traffic in streams]
+    scratch: dict[int, Request] = {}
+    bundle = None
+    for index in np.flatnonzero(work.runs).tolist():
+        instruction, rate, runs = work.listing.code[index], work.rates[index], float(work.runs[index])
+        if instruction.bundle is None or instruction.bundle != bundle:
+            demands.pipes[f"{ALU}:issue"] += runs / machine.issue_width if machine.issue_width else 0
+            demands.pipes[rate.pipe] += runs * rate.cycles
+        bundle = instruction.bundle
+        if rate.role not in ("memory", "local"):
+            continue
+        access, request, traffic = places.find(index, is_local=rate.role == "local")
+        size = min(access.bytes, WIDEST) if access else _width(instruction)
+        request = request or _in_a_row(size, work.wavefront, machine)
+        if instruction.scratch:
+            scratch[index] = request = _interleaved(request, access, _width(instruction), work.wavefront, machine)
+        if rate.role == "local":
+            passes = request.conflicts * (request.sharers if access and access.atomic else 1)
+            busy = max(passes, size / 8) * machine.banks * WORD / (machine.local_rate or machine.l1_rate)
+            pipe, latency = (
+                rate.pipe if rate.pipe.startswith(LOCAL) else LOCAL,
+                0 if machine.local_rate else machine.l2_latency,
+            )
+        else:
+            moved = max(size, WORD) * work.wavefront / machine.l1_rate
+            busy = max(moved, request.conflicts * machine.banked_l1, request.lines / machine.lines_per_cycle)
+            if traffic is None and not instruction.scratch and (access is None or access.space != "private"):
+                traffic = _streamed(request, runs, machine)
+                totals.append(traffic)
+            pipe, latency = rate.pipe, (traffic or Traffic()).latency(machine)
+        demands.busy[index] = busy = max(busy, rate.cycles * (pipe == rate.pipe))
+        demands.pipes[pipe] += runs * (busy - rate.cycles * (pipe == rate.pipe))
+        demands.scratch[pipe] += runs * busy * bool(instruction.scratch)
+        demands.latencies[index] = rate.latency + latency + busy
+    if scratch:
+        totals.append(_add_scratch(demands, work, scratch, machine, residents, l1_bytes, bytes_a_cycle))
+    for traffic in totals:
+        demands.pipes[CACHE] += traffic.cache_cycles
+        demands.pipes[MEMORY] += traffic.memory_cost / bytes_a_cycle
+        demands.pipes[ATOMICS] += traffic.atomic_cycles
+        demands.memory_bytes += traffic.memory_bytes
+    return demands
+
+
+def _add_scratch(
+    demands: Demands,
+    work: Work,
+    requests: dict[int, Request],
+    machine: Machine,
+    residents: Residents,
+    l1_bytes: float,
+    bytes_a_cycle: float,
+) -> Traffic:
+    def total(kind: str) -> Request:
+        chosen = [index for index in requests if work.listing.code[index].kind == kind]
+        return Request(*sum((work.runs[at] * np.array(astuple(requests[at])) for at in chosen), np.zeros(5)))
+
+    in_use = (work.listing.figures.scratch_bytes or 0) * residents.unit * work.group_waves * work.wavefront
+    traffic = scratch_traffic(
+        total("fetch"), total("write"), in_use, machine, l1_bytes, residents.chip / residents.unit
+    )
+    for index in requests:
+        demands.latencies[index] += traffic.latency(machine) - machine.l1_latency
+    demands.scratch[CACHE], demands.scratch[MEMORY] = traffic.cache_cycles, traffic.memory_cost / bytes_a_cycle
+    return traffic
+
+
+class _Places:
+    """Finds the access of the IR that an instruction came from."""
+
+    def __init__(self, work: Work, traffic: dict[int, Traffic]) -> None:
+        self.work, self.traffic = work, traffic
+        self.accesses = work.trace.facts.accesses if work.trace else ()
+        self.tags = work.trace.facts.tags if work.trace else ()
+        self.known: dict[object, list[int]] = defaultdict(list)
+        self.taken: dict[object, int] = defaultdict(int)
+        for index, access in enumerate(self.accesses):
+            if work.trace and work.requests[index]:
+                space = "global" if access.space == "constant" else access.space
+                tags = work.trace.facts.blocks[access.block].tags
+                for store in (True, False) if access.atomic or space == "local" else (access.store,):
+                    for key in (*((tag, access.frames[:1]) for tag in tags), access.frames[:1], *tags, None):
+                        self.known[space, store, key].append(index)
+
+    def find(self, index: int, is_local: bool) -> tuple[Access | None, Request | None, Traffic | None]:
+        instruction = self.work.listing.code[index]
+        space = "local" if is_local else "private" if instruction.scratch else "global"
+        tag, place = self.tags[index] if self.tags else 0, instruction.frames[:1]
+        is_image = self.work.listing.opcodes[instruction.opcode].unit == "texture"
+        if instruction.scratch in (None, "array") and not is_image:
+            for key in ((tag, place), place, tag, None)[: 2 if instruction.scratch else 4]:
+                if found := self.known.get(whole := (space, instruction.kind == "write", key)):
+                    chosen = found[self.taken[whole] % len(found)]
+                    self.taken[whole] += 1
+                    return self.accesses[chosen], self.work.requests[chosen], self.traffic.get(chosen)
+        return None, None, None
+
+
+def _width(instruction: Instruction) -> int:
+    """The bytes that a lane moves, going by the registers. A store reads an address too."""
+    count = len(instruction.writes) or len(instruction.reads) - 1
+    return WORD * (4 if count >= 4 else 2 if count >= 2 and instruction.writes else 1)
+
+
+def _in_a_row(size: int, wavefront: int, machine: Machine) -> Request:
+    moved = size * wavefront
+    return Request(moved, moved / machine.sector, max(moved / machine.line, 1), moved / machine.banks / WORD, 1)
+
+
+def _interleaved(request: Request, access: Access | None, size: int, wavefront: int, machine: Machine) -> Request:
+    """Scratch memory puts the same word of every lane side by side, so each distinct index is a line of its own."""
+    whole = _in_a_row(size, wavefront, machine)
+    indices = request.useful_bytes / access.bytes if access else 1
+    sectors = min(whole.sectors * indices, wavefront * size / WORD)
+    return Request(whole.useful_bytes, sectors, max(whole.lines, indices), max(whole.conflicts, indices), 1)
+
+
+def _streamed(request: Request, runs: float, machine: Machine) -> Traffic:
+    """For an access whose addresses are unknown: all of it comes from memory, in order."""
+    moved = runs * request.sectors * machine.sector
+    return Traffic(moved / machine.l2_rate, moved, moved / machine.efficiency, 0, 1, 1)

@@ -1,0 +1,66 @@
+"""The blocks of a listing, and which of them always run together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from kernelscope.analysis.flow import Flow, control_flow
+from kernelscope.listing import Instruction
+from kernelscope.targets.timing import Rate
+
+ROOT = -1
+"""Stands before the entry of every function, and after its exits."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A listing's blocks. Calls lead to no successor here, and each function's entry has the root as its dominator."""
+
+    flow: Flow
+    order: tuple[int, ...]
+    """Callers before callees, and dominators first."""
+    dominators: Mapping[int, int]
+    followers: Mapping[int, int]
+    """The nearest block that every path from a block goes through."""
+    calls: Mapping[int, int]
+    """The block that a block calls."""
+    loop_of: tuple[int | None, ...]
+
+    def always_reaches(self, start: int, block: int) -> bool:
+        while start not in (block, ROOT):
+            start = self.followers.get(start, ROOT)
+        return start == block
+
+
+def layout_of(code: Sequence[Instruction], rates: Sequence[Rate]) -> Layout:
+    ending = Instruction("", "", "flow", falls_through=False)
+    exits = [
+        structs.replace(each, target=len(code)) if rate.role == "exit" and each.falls_through else each
+        for each, rate in zip(code, rates, strict=True)
+    ]
+    flow = control_flow([*exits[:-1], structs.replace(exits[-1], falls_through=False), ending])
+    count = len(flow.blocks)
+    loop_of: list[int | None] = [None] * count
+    for number, loop in enumerate(flow.loops):
+        for block in loop.blocks:
+            loop_of[block] = number
+    if count == 2:
+        return Layout(flow, (0,), {0: ROOT}, {}, {}, tuple(loop_of))
+    import networkx as nx  # slow to import, and many kernels have no branch
+
+    whole: nx.DiGraph[int] = nx.DiGraph([(at, to) for at, block in enumerate(flow.blocks) for to in block.successors])
+    whole.add_node(0)
+    order = tuple(nx.dfs_postorder_nodes(whole, 0))[::-1]
+    calls = {
+        index: block.successors[-1]
+        for index, block in enumerate(flow.blocks[:-1])
+        if rates[block.stop - 1].role == "call" and len(block.successors) == 2
+    }
+    whole.remove_edges_from(calls.items())
+    backward = whole.reverse()
+    backward.add_node(ROOT)
+    backward.add_edges_from((ROOT, block) for block in whole if not whole.out_degree(block))
+    whole.add_edges_from((ROOT, entry) for entry in (0, *calls.values()))
+    dominators, followers = nx.immediate_dominators(whole, ROOT), nx.immediate_dominators(backward, ROOT)
+    return Layout(flow, tuple(each for each in order if each < count - 1), dominators, followers, calls, tuple(loop_of))

@@ -1,0 +1,215 @@
+"""The estimate of one kernel on one card."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelscope.analysis.cost.counting import Counted, count
+from kernelscope.analysis.cost.demands import Demands, Work, demands_of
+from kernelscope.analysis.cost.latency import Path, critical_path
+from kernelscope.analysis.cost.scenario import FEWEST_TRIPS, MOST_TRIPS, Assumption, Scenario
+from kernelscope.analysis.cost.schedule import Schedule, bottleneck_of, schedule
+from kernelscope.analysis.cost.traffic import Residents
+from kernelscope.facts import Access
+from kernelscope.listing import Listing
+from kernelscope.targets.timing import Timing
+
+if TYPE_CHECKING:
+    from kernelscope.execution.profile import Simulation
+
+
+@dataclass(frozen=True)
+class AccessCost:
+    """One access of the source. ``efficiency`` is the share of the bytes that a request moves that were asked for."""
+
+    access: Access
+    executions: float
+    efficiency: float
+    conflicts: float
+    """For local memory: how many times longer it takes than it would in distinct banks."""
+
+
+@dataclass(frozen=True)
+class Room:
+    """What is resident on one compute unit."""
+
+    groups: float
+    occupancy: float
+    local_bytes: int
+    """For each work-group."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Estimate:
+    """What the cost model expects of a kernel. Counts are means for one work-item."""
+
+    listing: Listing
+    timing: Timing
+    scenario: Scenario
+    room: Room
+    counted: Counted
+    profile: Simulation | None = None
+    notes: tuple[Assumption, ...] = field(default=())
+
+    @property
+    def throughput(self) -> float:
+        """Million work-items a second, without the overhead of launching."""
+        return self.scenario.items * self.timing.hertz / self._schedule.cycles / 1e6
+
+    @property
+    def est_cycles(self) -> float:
+        """The cycles that a compute unit spends for each wavefront."""
+        waves = self.scenario.groups * self.scenario.group_waves
+        return self._schedule.cycles / max(waves / self.timing.compute_units, 1)
+
+    @property
+    def seconds(self) -> float | None:
+        """The whole launch, with its overhead. None without a global size."""
+        return self._schedule.cycles / self.timing.hertz + self.overhead_seconds if self.scenario.sized else None
+
+    @property
+    def overhead_seconds(self) -> float:
+        return self.timing.machine.overhead_us * 1e-6
+
+    @cached_property
+    def bottleneck(self) -> str:
+        filled = self._residents.unit / self.room.groups
+        return bottleneck_of(self._schedule.limits, self._demands, self._path, self.room.occupancy * filled)
+
+    @cached_property
+    def breakdown(self) -> dict[str, float]:
+        """Seconds for each work-item that each limit would take alone, the longest first. They overlap."""
+        limits = sorted(self._schedule.limits.items(), key=lambda limit: -limit[1])
+        return {name: float(cycles / self.timing.hertz / self.scenario.items) for name, cycles in limits if cycles}
+
+    @cached_property
+    def scratch_shares(self) -> dict[str, float]:
+        """The part of each entry of ``breakdown`` that goes to spills and private arrays."""
+        whole = self._demands.by_resource()
+        return {name: min(cycles / whole[name], 1) for name, cycles in self._demands.scratch.items() if name in whole}
+
+    @property
+    def memory_bytes(self) -> float:
+        """What goes to or from the card's memory, past the caches."""
+        return self._demands.memory_bytes * self.scenario.group_waves / self.scenario.group_items
+
+    @property
+    def executions(self) -> NDArray[np.float64]:
+        """How often a work-item runs each instruction of the listing."""
+        return self.counted.runs[:, 0]
+
+    @property
+    def wave_executions(self) -> NDArray[np.float64]:
+        """The same for a wavefront, which runs whatever any of its work-items needs."""
+        return self.counted.runs[:, 1]
+
+    @cached_property
+    def counts(self) -> dict[str, float]:
+        """Executed instructions, by kind. As in ``stats``, ``alu`` is bundles where there are any."""
+        totals = dict.fromkeys(("alu", "fetch", "write", "local", "scratch"), 0.0)
+        bundle = None
+        for instruction, runs in zip(self.listing.code, self.executions.tolist(), strict=True):
+            if instruction.bundle is not None:
+                totals["alu"] += runs * (instruction.bundle != bundle)
+            if instruction.kind in totals and (instruction.bundle is None or instruction.kind != "alu"):
+                totals[instruction.kind] += runs
+            totals["scratch"] += runs * bool(instruction.scratch and not instruction.scratch_label)
+            bundle = instruction.bundle
+        return totals
+
+    @property
+    def lane_use(self) -> float:
+        """The share of a wavefront's lanes that do work, over all that it runs."""
+        filled = self.scenario.group_items / (self.scenario.group_waves * self.scenario.wavefront)
+        return float(self.executions.sum() / max(self.wave_executions.sum(), 1e-12) * filled)
+
+    @cached_property
+    def accesses(self) -> tuple[AccessCost, ...]:
+        if (trace := self.counted.trace) is None:
+            return ()
+        machine = self.timing.machine
+        return tuple(
+            AccessCost(
+                access,
+                float(trace.blocks[access.block, 0]),
+                min(request.useful_bytes / request.sectors / machine.sector, 1) if request.sectors > 1 else 1.0,
+                request.conflicts / np.ceil(request.useful_bytes / machine.banks / 4),
+            )
+            for access, request in zip(trace.facts.accesses, self.counted.requests, strict=True)
+            if request
+        )
+
+    @cached_property
+    def splits(self) -> dict[int, float]:
+        """By its index in the facts' branches: the share of a branch's executions that go both ways."""
+        if (trace := self.counted.trace) is None:
+            return {}
+        reached = ((index, branch.block) for index, branch in enumerate(trace.facts.branches))
+        return {index: trace.splits[block] / runs for index, block in reached if (runs := trace.blocks[block, 1])}
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        return (*self.counted.assumptions, *self.notes)
+
+    @cached_property
+    def throughput_range(self) -> tuple[float, float] | None:
+        """With many and with few trips in place of the assumed ones; None if none were assumed."""
+        if not any(each.on_trips for each in self.assumptions):
+            return None
+        scenarios = [replace(self.scenario, assumed_trips=trips) for trips in (MOST_TRIPS, FEWEST_TRIPS)]
+        others = [
+            replace(self, scenario=each, counted=count(self.listing, self.timing, each, self.profile, self.counted))
+            for each in scenarios
+        ]
+        figures = [each.throughput for each in (self, *others)]
+        return min(figures), max(figures)
+
+    def without(self, instructions: Collection[int]) -> Estimate:
+        """What it would be if these instructions, by index, cost nothing."""
+        runs = self.counted.runs.copy()
+        runs[list(instructions)] = 0
+        return replace(self, counted=replace(self.counted, runs=runs))
+
+    def with_occupancy(self, occupancy: float) -> Estimate:
+        """What it would be with this share of the most wavefronts resident."""
+        groups = self.room.groups * occupancy / self.room.occupancy
+        return replace(self, room=replace(self.room, groups=groups, occupancy=occupancy))
+
+    def __repr__(self) -> str:
+        name, said = self.listing.signature.name, [each.text for each in self.assumptions]
+        return "\n".join(
+            [f"<Estimate of {name}: {self.throughput:.4g} M work-items/s, bound by {self.bottleneck}>", *said]
+        )
+
+    @cached_property
+    def _residents(self) -> Residents:
+        unit = min(self.room.groups, np.ceil(self.scenario.groups / self.timing.compute_units))
+        return Residents(unit, min(unit * self.timing.compute_units, self.scenario.groups))
+
+    @cached_property
+    def _work(self) -> Work:
+        counted, scenario = self.counted, self.scenario
+        shape = scenario.wavefront, scenario.group_waves
+        return Work(self.listing, counted.rates, self.wave_executions, counted.trace, counted.requests, *shape)
+
+    @cached_property
+    def _demands(self) -> Demands:
+        local_bytes, bytes_a_cycle = (
+            self.room.local_bytes * self._residents.unit,
+            self.timing.bandwidth / self.timing.hertz,
+        )
+        return demands_of(self._work, self.timing.machine, self._residents, local_bytes, bytes_a_cycle)
+
+    @cached_property
+    def _path(self) -> Path:
+        return critical_path(self._work, self.counted.layout, self._demands, self.timing.machine)
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        return schedule(self._demands, self._path, self.scenario, self.timing, self.room.groups)

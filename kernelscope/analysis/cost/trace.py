@@ -1,0 +1,112 @@
+"""What a walk through a kernel has seen."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelscope.analysis.cost.operations import Value
+from kernelscope.analysis.cost.scenario import Assumption, Sample
+from kernelscope.facts import Facts
+
+_KEPT_VISITS = 8
+
+Frequency = NDArray[np.float64]
+"""Two numbers: executions by the mean work-item, and by the mean wavefront."""
+
+
+@dataclass(frozen=True)
+class Visit:
+    """The addresses of one work-group at one execution of an access. An idle lane's is negative."""
+
+    addresses: NDArray[np.int64]
+    weight: float
+
+
+@dataclass
+class Footprint:
+    """Where one access went."""
+
+    visits: list[Visit] = field(default_factory=list)
+    lowest: float = np.inf
+    highest: float = -np.inf
+    steps: dict[int, float] = field(default_factory=dict)
+    """By the depth of a loop around it: how far the address moves in one trip."""
+    first: tuple[tuple[float, ...], Value] | None = None
+    """The trips and addresses of the first visit."""
+
+
+class Trace:
+    """``blocks`` and ``entries`` hold a frequency for each block and for each loop's entry."""
+
+    def __init__(self, facts: Facts, sample: Sample) -> None:
+        self.facts, self.sample = facts, sample
+        self.blocks = np.zeros((len(facts.blocks), 2))
+        self.entries = np.zeros((len(facts.loops), 2))
+        self.splits: defaultdict[int, float] = defaultdict(float)
+        """By block: the executions of its branch in which a wavefront went both ways."""
+        self.footprints = [Footprint() for _ in facts.accesses]
+        self.assumptions: dict[str, Assumption] = {}
+        self._accesses: defaultdict[int, list[int]] = defaultdict(list)
+        for index, access in enumerate(facts.accesses):
+            self._accesses[access.block].append(index)
+
+    def assume(self, assumption: Assumption) -> None:
+        self.assumptions.setdefault(assumption.text, assumption)
+
+    def enter(self, loop: int, lanes: Value, waves: Value) -> None:
+        self.entries[loop] += self._frequency(lanes, waves)
+
+    def branch(self, block: int, waves: Value, first: Value, second: Value) -> None:
+        both = self._by_wave(first) + self._by_wave(second) - self._by_wave(waves)
+        self.splits[block] += max(both, 0)
+
+    def visit(
+        self, block: int, lanes: Value, waves: Value, trips: tuple[float, ...], known: Mapping[int, Value]
+    ) -> None:
+        frequency = self._frequency(lanes, waves)
+        self.blocks[block] += frequency
+        if block not in self._accesses or not frequency[0]:
+            return
+        active = np.broadcast_to(lanes > 0, self.sample.size)
+        group, everyone = self._typical_group(active), bool(active.all())
+        for index in self._accesses[block]:
+            footprint, addresses = self.footprints[index], known[self.facts.accesses[index].address]
+            used = addresses if everyone or not addresses.ndim else addresses[active]
+            footprint.lowest = min(footprint.lowest, float(used.min()))
+            footprint.highest = max(footprint.highest, float(used.max()))
+            own = addresses[group] if addresses.ndim else addresses
+            if len(footprint.visits) < _KEPT_VISITS:
+                footprint.visits.append(Visit(np.where(active[group], own & (2**62 - 1), -1), frequency[1]))
+            _note_step(footprint, trips, addresses, group)
+
+    def trips(self, loop: int) -> float:
+        """The mean for a wavefront that enters the loop."""
+        entries = self.entries[loop, 1]
+        return float(self.blocks[self.facts.loops[loop].block, 1] / entries) if entries else 0.0
+
+    def _frequency(self, lanes: Value, waves: Value) -> tuple[float, float]:
+        return float(lanes @ self.sample.lane_shares if lanes.ndim else lanes), self._by_wave(waves)
+
+    def _by_wave(self, waves: Value) -> float:
+        if not waves.ndim:
+            return float(waves)
+        return float(waves.reshape(-1, self.sample.scenario.wavefront).max(axis=1) @ self.sample.wave_shares)
+
+    def _typical_group(self, active: NDArray[np.bool_]) -> slice:
+        lanes = self.sample.group_lanes
+        busy = np.flatnonzero(active.reshape(-1, lanes).any(axis=1))
+        start = int(busy[len(busy) // 2]) * lanes
+        return slice(start, start + lanes)
+
+
+def _note_step(footprint: Footprint, trips: tuple[float, ...], addresses: Value, group: slice) -> None:
+    footprint.first = footprint.first or (trips, addresses)
+    first_trips, first_addresses = footprint.first
+    changed = [depth for depth, trip in enumerate(trips) if trip != first_trips[depth]]
+    if len(changed) == 1 and (depth := changed[0]) not in footprint.steps:
+        moved = np.abs(addresses - first_addresses)
+        typical = np.sort(moved[group])[(group.stop - group.start) // 2] if moved.ndim else moved
+        footprint.steps[depth] = float(typical) / abs(trips[depth] - first_trips[depth])

@@ -1,0 +1,136 @@
+"""Rates and latencies, which each target keeps in two tables beside its code: ``rates.csv`` and ``machines.csv``."""
+
+import functools
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from kernelscope.devices import Device
+from kernelscope.listing import Opcode, Record
+from kernelscope.tables import read_table
+
+Role = Literal["plain", "call", "exit", "barrier", "memory", "local"]
+"""``memory`` and ``local`` instructions take the time that their addresses cost, if that is more than their rate."""
+
+
+class RateRow(Record, frozen=True):
+    """The first row whose ``families``, ``units`` and ``opcodes`` all match applies. They are lists of patterns."""
+
+    families: str = "*"
+    units: str = "*"
+    opcodes: str = "*"
+    pipe: str = ""
+    """The hardware that it occupies, as ``resource`` or ``resource:part``. The busiest part counts."""
+    lanes: str = "single"
+    """Work-items a cycle on one compute unit: a number, or the card's rate of ``single`` or ``double`` arithmetic."""
+    latency: float = 0
+    """Cycles until the result can be used."""
+    stall: float = 1
+    """Cycles until its wavefront can issue again."""
+    role: Role = "plain"
+
+
+class Machine(Record, frozen=True, kw_only=True):
+    """The compute units and memory system of some families. Times are in cycles, and rates for one compute unit."""
+
+    families: str
+    simds: int
+    """How many there are of what occupancy counts wavefronts on."""
+    schedulers: int
+    """Among which the pipes are divided."""
+    issue_width: float | None = None
+    """Instructions a cycle, where instructions of all kinds share that limit."""
+    unrolls: bool = False
+    """Whether the back end unrolls loops."""
+    sector: int
+    """The bytes that a cache fetches at least."""
+    line: int
+    lines_per_cycle: float
+    l1_bytes: int
+    l1_rate: float
+    """Bytes a cycle."""
+    l1_latency: float
+    banked_l1: bool = False
+    shares_l1: bool = False
+    """Whether the first cache has local memory's banks, and whether local memory is taken out of it."""
+    l2_bytes: int
+    """The part of the chip's last cache that data can count on."""
+    l2_rate: float
+    l2_line_cycles: float
+    """The least that a request for a line takes, however little of it is wanted."""
+    l2_write_cycles: float
+    l2_latency: float
+    burst: int
+    """The bytes that memory moves at least."""
+    efficiency: float
+    """The share of the card's bandwidth that streams reach."""
+    scattered_efficiency: float
+    memory_latency: float
+    banks: int
+    local_rate: float
+    """Bytes a cycle; 0 where local memory is global memory under another name."""
+    atomic_cycles: float
+    """Between atomics on one address."""
+    barrier_cycles: float
+    """For each wavefront of the group."""
+    group_cycles: float
+    wave_cycles: float
+    """The least between the starts of two work-groups, and of two wavefronts."""
+    start_latency: float
+    """From the end of a work-group to the first instruction of the next."""
+    overhead_us: float
+    overlap: float
+    hiding: float
+    """Exponents of the norms that add the times of resources, and waiting to that. Infinity would be perfect."""
+    measured: bool = False
+    """Whether these constants have been held against hardware."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    """What one opcode costs on one card. ``cycles`` is how long a wavefront's instruction takes of a compute unit."""
+
+    pipe: str
+    cycles: float
+    latency: float
+    stall: float
+    role: Role
+
+
+@dataclass(frozen=True)
+class Timing:
+    """All that the cost model knows of a card."""
+
+    machine: Machine
+    rows: tuple[RateRow, ...]
+    compute_units: int
+    hertz: float
+    bandwidth: float
+    """Bytes a second."""
+    lanes: dict[str, float]
+    _rates: dict[tuple[str, int], Rate] = field(default_factory=dict)
+
+    def rate(self, name: str, opcode: Opcode, wavefront: int) -> Rate:
+        if (name, wavefront) not in self._rates:
+            unit = opcode.unit.replace(" ", "_")
+            row = next(row for row in self.rows if _matches(unit, row.units) and _matches(name, row.opcodes))
+            lanes = self.lanes.get(row.lanes) or float(row.lanes)
+            self._rates[name, wavefront] = Rate(row.pipe, wavefront / lanes, row.latency, row.stall, row.role)
+        return self._rates[name, wavefront]
+
+
+@functools.lru_cache(maxsize=256)
+def timing_of(device: Device) -> Timing | None:
+    """None where the card's size, clock or bandwidth is unknown, as for a bare processor name."""
+    folder, family = Path(__file__).with_name(device.target), device.family.replace(" ", "_")
+    machines = [each for each in read_table(folder / "machines.csv", Machine) if _matches(family, each.families)]
+    if not (machines and device.compute_units and device.lanes_per_unit and device.clock_mhz and device.bandwidth_gbs):
+        return None
+    rows = tuple(row for row in read_table(folder / "rates.csv", RateRow) if _matches(family, row.families))
+    lanes = {"single": device.lanes_per_unit, "double": device.lanes_per_unit * (device.fp64 or 1 / 16)}
+    return Timing(machines[0], rows, device.compute_units, device.clock_mhz * 1e6, device.bandwidth_gbs * 1e9, lanes)
+
+
+def _matches(name: str, patterns: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns.split())
