@@ -1,6 +1,6 @@
 """Time the validation kernels on a GPU. It needs NumPy and pyopencl, and neither kernelscope nor clang.
 
-    python validation/measure.py micro development held_out
+    python validation/measure.py micro development applications held_out
 
 For each set it writes ``measurements/SET.json``. Times come from OpenCL's events. After a warm-up the variants of
 a group take turns. Each turn is two launches, of which the second counts, so it finds the caches as it left them.
@@ -35,9 +35,6 @@ _RESOURCES = re.compile(
     r"[^\n]*Used (\d+) registers"
 )
 
-Build = tuple[Path, str]
-Resources = dict[str, tuple[int, int, int]]
-
 
 @functools.cache
 def _queue() -> cl.CommandQueue:
@@ -53,13 +50,11 @@ def _program(path: Path, options: str) -> cl.Program:
     return program.build(f"{options} -cl-kernel-arg-info{verbose}", cache_dir=False)
 
 
-def _resources(build: Build) -> Resources:
-    """Registers, stack bytes and spilled bytes by kernel, where the driver's log gives them."""
-    try:
-        log = _program(*build).get_build_info(_queue().device, cl.program_build_info.LOG)
-    except cl.Error:
-        return {}  # the error is reported with the group that needs this build
-    return {name: (int(used), int(stack), int(spilled)) for name, stack, spilled, used in _RESOURCES.findall(log)}
+def _resources(case: Case) -> tuple[int | None, ...]:
+    """Registers, stack bytes and spilled bytes, where the driver's log gives them."""
+    log = _program(case.path, case.options).get_build_info(_queue().device, cl.program_build_info.LOG)
+    found = {name: (int(used), int(stack), int(spilled)) for name, stack, spilled, used in _RESOURCES.findall(log)}
+    return found.get(case.kernel, (None, None, None))
 
 
 @functools.lru_cache(maxsize=24)
@@ -123,7 +118,7 @@ def _difference(first: dict[str, np.ndarray], second: dict[str, np.ndarray]) -> 
     return float(f"{max(shares):.2g}") if shares and np.isfinite(shares).all() else None
 
 
-def _measure(cases: list[Case], resources: dict[Build, Resources], smoke: bool) -> list[Measurement]:
+def _measure(cases: list[Case], smoke: bool) -> list[Measurement]:
     memory: dict[tuple[str, Buffer], cl.Buffer] = {}
     try:
         launchers = [Launcher(case, memory, smoke) for case in cases]
@@ -138,7 +133,7 @@ def _measure(cases: list[Case], resources: dict[Build, Resources], smoke: bool) 
     measurements = []
     for case, times in zip(cases, np.transpose(rounds[-ROUNDS:]), strict=True):
         low, median, high = np.percentile(times, [25, 50, 75])
-        used = resources[case.path, case.options].get(case.kernel, (None, None, None))
+        used = _resources(case)
         timing = (float(f"{median:.5g}"), round((high - low) / median, 4))
         measurements.append(Measurement(*timing, *used, None if case is cases[0] else difference, case.fingerprint))
     return measurements
@@ -162,24 +157,21 @@ def _machine() -> dict[str, Any]:
     return machine
 
 
-def _pool(size: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(size, multiprocessing.get_context("spawn"))
+def _worker() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
 def measure_set(cases: list[Case], output: Path, smoke: bool) -> bool:
     """Measure the cases and write the results. Returns whether all of them ran."""
-    builds = list(dict.fromkeys((case.path, case.options) for case in cases))
-    with _pool(1 if smoke else min(8, os.cpu_count() or 1)) as pool:
-        resources = dict(zip(builds, pool.map(_resources, builds), strict=True))
-    rows, pool = [], _pool(1)
+    rows, pool = [], _worker()
     for group, members in itertools.groupby(cases, lambda case: case.group):
         variants = list(members)
         try:
-            measurements = pool.submit(_measure, variants, resources, smoke).result()
+            measurements = pool.submit(_measure, variants, smoke).result()
         except (RuntimeError, KeyError, BrokenExecutor) as error:
             print(f"{group}: FAILED: {error!r}", file=sys.stderr)
             pool.shutdown()
-            pool = _pool(1)  # a fault spoils the context for good
+            pool = _worker()  # a fault spoils the context for good
             continue
         for case, measurement in zip(variants, measurements, strict=True):
             rows.append({"group": group, "variant": case.variant, **dataclasses.asdict(measurement)})
@@ -197,9 +189,9 @@ def main() -> int:
     parser.add_argument("--output", type=Path, help="the folder for the results (default: measurements/)")
     parser.add_argument("--smoke", action="store_true", help="run one work-group of each case, to check that it runs")
     arguments = parser.parse_args()
+    os.environ["CUDA_CACHE_DISABLE"] = "1"  # a cached build has no log
+    os.environ["PYTHONWARNINGS"] = "ignore"  # pyopencl warns of every build log
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["CUDA_CACHE_PATH"] = scratch  # a cached build has no log, so start with an empty cache
-        os.environ["PYTHONWARNINGS"] = "ignore"  # pyopencl warns of every build log
         folder = arguments.output or (Path(scratch) if arguments.smoke else ROOT / "measurements")
         folder.mkdir(parents=True, exist_ok=True)
         complete = [measure_set(load_cases(name), folder / f"{name}.json", arguments.smoke) for name in arguments.sets]
