@@ -8,6 +8,7 @@ from kernelscope.ir.facts.call_sites import calls_in
 from kernelscope.ir.kernels import isolate
 from kernelscope.ir.module import Module
 from kernelscope.ir.undefined import refuse_undefined
+from kernelscope.targets.nvidia.passes.flush_denormals import flush_denormals
 from kernelscope.targets.nvidia.passes.inline_calls import TWIN, inline_calls
 from kernelscope.targets.nvidia.passes.name_handles import name_handles
 from kernelscope.targets.nvidia.passes.number_places import Places, number_places
@@ -32,6 +33,7 @@ def lower(program: Path, cpu: str, name: str, level: str, output: Path) -> Lower
         calls = calls_in(module)
         inline_calls(module, kernel)
         lower_printf(module)
+        flush_denormals(module, kernel)
         module.run_passes(f"default<O{level}>,globaldce")
         handles = name_handles(module, kernel)
         split_copies(module)

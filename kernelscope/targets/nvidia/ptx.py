@@ -7,9 +7,10 @@ from kernelscope.listing import Frame
 
 _LOC = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
 _NOISE = re.compile(
-    r"\s*(\.file\s|\$L__(tmp|func_begin|func_end)\d+:|\.section\s+\.debug"
+    r"\s*(\.file\s|\$L__(tmp|func_begin|func_end)\d+:"
     r"|// (begin|end) inline asm|// %bb|// (Start|End) of file)"
 )
+_DEBUG_SECTION = re.compile(r"\s*\.section\s+\.debug\w+\s*\{[^}]*\}")
 _TARGET = re.compile(r"^\.target (\w+).*$", re.MULTILINE)
 _POINTER = re.compile(r"\.param \.u64 (?:\.ptr [^,\n]* )?(\w+)")
 _VERSION = re.compile(r"^\.version [\d.]+", re.MULTILINE)
@@ -42,7 +43,7 @@ def for_reading(ptx: str, places: Mapping[int, tuple[Frame, ...]] | None) -> tup
     """The PTX with comments in place of its line directives, and the source line of each of its lines."""
     rows: list[tuple[str, int | None]] = []
     line = None
-    for text in ptx.splitlines():
+    for text in _DEBUG_SECTION.sub("", ptx).splitlines():
         if directive := _LOC.match(text):
             frames = frames_at(int(directive[1]), places)
             before, line = line, next((frame.line for frame in frames if frame.file is None), None)

@@ -35,6 +35,7 @@ _CLANG_FLAGS = (
     *("-ffp-contract=fast-honor-pragmas", "-fno-jump-tables"),  # as the driver does
 )
 _FAST_FLAGS = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-ffast-math"}
+_FLUSH_FLAG = "-cl-denorms-are-zero"
 _EXACT_FLAG = "-cl-fp32-correctly-rounded-divide-sqrt"
 _NOTE = (
     "NVIDIA figures come from clang and NVIDIA's ptxas. NVIDIA's OpenCL driver has a front end of its own, "
@@ -58,6 +59,7 @@ def front_end(job: Job, build: Build) -> Program:
     flags = tuple(flag for flag in build.options.flags if not flag.startswith("-m"))  # those are AMD's
     build = structs.replace(build, options=structs.replace(build.options, flags=flags))
     machine = [f"-march={cpu}", f"--cuda-feature={_PTX_VERSION}", *_EXTENSIONS]
+    machine += ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"] * _flushes(build.options)
     support = [_support(job, name, build.options) for name in _SUPPORT]
     libraries = link_builtins(*support, find_libclc(job.llvm).library(TRIPLE), toolkit.libdevice)
     program = compile_source(job, build, TRIPLE, cpu, [*machine, *libraries, *_CLANG_FLAGS])
@@ -88,12 +90,21 @@ def _ptx_target(device: Device) -> str:
 def _support(job: Job, name: str, options: Options) -> Path:
     flags = ["-target", TRIPLE, "-march=sm_50", *_EXTENSIONS]
     if name == "math.cl":
-        flags += [f"-DFAST={int(_is_fast(options))}", f"-DEXACT={int(_EXACT_FLAG in options.flags)}"]
+        modes = {
+            "FAST": _is_fast(options),
+            "FLUSH": _flushes(options),
+            "EXACT": _EXACT_FLAG in options.flags,
+        }
+        flags += [f"-D{mode}={int(is_on)}" for mode, is_on in modes.items()]
     return support_bitcode(job, Path(__file__).with_name("support") / name, flags)
 
 
 def _is_fast(options: Options) -> bool:
     return not _FAST_FLAGS.isdisjoint(options.flags)
+
+
+def _flushes(options: Options) -> bool:
+    return _FLUSH_FLAG in options.flags or _is_fast(options)
 
 
 def _precision(options: Options) -> list[str]:

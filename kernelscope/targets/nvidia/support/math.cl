@@ -1,20 +1,27 @@
 // Maths builtins as NVIDIA's driver maps them: to libdevice's routines and to the approximate instructions.
 // libclc's generic routines, which serve the rest, are longer and take more registers.
-// FAST is 1 under -cl-fast-relaxed-math, and EXACT under -cl-fp32-correctly-rounded-divide-sqrt.
+// FAST is 1 under -cl-fast-relaxed-math, FLUSH when denormals are zero, and EXACT under
+// -cl-fp32-correctly-rounded-divide-sqrt.
 #include "vectors.h"
+
+#if FLUSH
+#define APPROXIMATE(name) __nvvm_##name##_approx_ftz_f
+#else
+#define APPROXIMATE(name) __nvvm_##name##_approx_f
+#endif
 
 #define LOG2_E 1.44269504f
 #define LOG2_10 3.32192809f
 #define LN_2 0.693147181f
 #define LOG10_2 0.301029996f
 
-UNARY(float, native_sin, __nvvm_sin_approx_f(x))
-UNARY(float, native_cos, __nvvm_cos_approx_f(x))
-UNARY(float, native_exp2, __nvvm_ex2_approx_f(x))
-UNARY(float, native_log2, __nvvm_lg2_approx_f(x))
-UNARY(float, native_sqrt, __nvvm_sqrt_approx_f(x))
-UNARY(float, native_rsqrt, __nvvm_rsqrt_approx_f(x))
-BINARY(float, native_divide, __nvvm_div_approx_f(x, y))
+UNARY(float, native_sin, APPROXIMATE(sin)(x))
+UNARY(float, native_cos, APPROXIMATE(cos)(x))
+UNARY(float, native_exp2, APPROXIMATE(ex2)(x))
+UNARY(float, native_log2, APPROXIMATE(lg2)(x))
+UNARY(float, native_sqrt, APPROXIMATE(sqrt)(x))
+UNARY(float, native_rsqrt, APPROXIMATE(rsqrt)(x))
+BINARY(float, native_divide, APPROXIMATE(div)(x, y))
 UNARY(float, native_recip, native_divide(1.0f, x))
 UNARY(float, native_tan, native_divide(native_sin(x), native_cos(x)))
 UNARY(float, native_exp, native_exp2(x * LOG2_E))
@@ -45,8 +52,10 @@ LIBDEVICE_2(fmod) LIBDEVICE_2(remainder) LIBDEVICE_2(fdim) LIBDEVICE_2(nextafter
 
 DECLARE_2(pow, float, double)
 DECLARE_2(ldexp, int, int)
-BINARY(float, pow, FAST ? native_powr(x, y) : __nv_powf(x, y))
+BINARY(float, pow, __nv_powf(x, y))
+BINARY(float, powr, FAST ? native_powr(x, y) : x >= 0 ? pow(x, y) : NAN)
 BINARY(double, pow, __nv_pow(x, y))
+BINARY(double, powr, x >= 0 ? pow(x, y) : NAN)
 MIXED(float, int, ldexp, __nv_ldexpf(x, y)) LENGTHS(SPLAT_2, float, int, ldexp)
 MIXED(double, int, ldexp, __nv_ldexp(x, y)) LENGTHS(SPLAT_2, double, int, ldexp)
 UNARY(float, sqrt, EXACT ? __nvvm_sqrt_rn_f(x) : native_sqrt(x))
@@ -58,7 +67,6 @@ UNARY(double, sqrt, __builtin_sqrt(x))
     UNARY(T, atanpi, atan(x) * (1 / pi)) \
     BINARY(T, atan2pi, atan2(x, y) * (1 / pi)) \
     UNARY(T, tanpi, sinpi(x) / cospi(x)) \
-    BINARY(T, powr, (FAST || x >= 0) ? pow(x, y) : (T)NAN) \
     MIXED(T, int, pown, pow(x, (T)y)) \
     TERNARY(T, fma, __builtin_elementwise_fma(x, y, z)) \
     TERNARY(T, mad, __builtin_elementwise_fma(x, y, z)) \

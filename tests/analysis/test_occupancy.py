@@ -1,0 +1,107 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import CASES, ROOT
+
+import kernelscope
+from kernelscope.analysis.occupancy import occupancy_of, what_if
+from kernelscope.columns import COLUMNS
+from kernelscope.devices import find_device
+from kernelscope.errors import ArgumentError
+from kernelscope.listing import Argument, Figures, Listing, Signature
+from kernelscope.targets.amdgcn import resources as amd
+from kernelscope.targets.nvidia import resources as nvidia
+from kernelscope.variants import expand
+
+(PLAIN,) = expand(None)
+TILE = Argument("tile", "float*", "local", 4, 4)
+
+
+def listing_on(name, vgprs, sgprs=16, lds=0, group=256, arguments=()):
+    device = find_device(name)
+    figures = Figures(vgprs=vgprs, sgprs=sgprs, lds_bytes=lds, work_group_size=group, wavefront=device.wavefront)
+    residency = amd.residency(device, figures) if device.target == "amdgcn" else nvidia.residency(device, vgprs)
+    return Listing(Signature("k", arguments), figures, residency=residency)
+
+
+def occupancy(*args, launch=None, **kwargs):
+    return occupancy_of(listing_on(*args, **kwargs), launch, PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("name", "demand", "waves", "limiter", "step"),
+    [
+        ("gfx900", {"vgprs": 69}, 3, "VGPRs", "free 5 VGPRs for one more wave"),
+        ("gfx900", {"vgprs": 25, "sgprs": 88}, 9, "VGPRs", "free 1 VGPR and 8 SGPRs for one more wave"),
+        ("gfx900", {"vgprs": 8, "lds": 20000}, 3, "local memory", "free 3616 bytes of local memory for one more wave"),
+        ("gfx900", {"vgprs": 8, "group": 128}, 8, "work-group size", "use work-groups of 64 for 2 more waves"),
+        ("gfx1100", {"vgprs": 96}, 16, "none", None),
+        ("H100", {"vgprs": 33}, 48, "registers", "free 1 register for 16 more waves"),
+        ("H100", {"vgprs": 16, "group": 32}, 32, "work-group size", "use work-groups of 64 for 32 more waves"),
+    ],
+)
+def test_the_limiter_comes_with_the_next_step(name, demand, waves, limiter, step):
+    found = occupancy(name, **demand)
+    assert (found.waves, found.limiter, found.next_step) == (waves, limiter, step)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.sampled_from(["Tahiti", "gfx942", "gfx1030", "gfx1201", "T4", "H100"]), st.integers(1, 255))
+def test_the_next_step_is_the_least_that_gains(name, vgprs):
+    now = occupancy(name, vgprs)
+    if now.limiter != "none":
+        count = int(re.match(r"free (\d+)", now.next_step)[1])
+        assert occupancy(name, vgprs - count + 1).waves == now.waves < occupancy(name, vgprs - count).waves
+
+
+def test_waves_that_make_no_whole_group_are_pointed_out():
+    found = occupancy("gfx1100", 256)
+    assert found.waves == 5
+    assert "fill 4 of the 5" in found.note
+
+
+def test_each_what_if_curve_passes_through_the_kernel():
+    curves = {curve.quantity: curve for curve in what_if(listing_on("gfx1100", 130, lds=1000), None, PLAIN, 1024)}
+    assert list(curves) == ["VGPRs", "Local memory (bytes)", "Work-group size"]
+    assert all(curve.current in curve.points and curve.current[1] == 10 for curve in curves.values())
+    assert dict(curves["VGPRs"].points)[120] == 12
+    assert dict(curves["Local memory (bytes)"].points)[65536] == 4
+
+
+def test_too_much_local_memory_cannot_launch():
+    found = occupancy("H100", 16, arguments=(TILE,), launch=kernelscope.Launch(1024, args={"tile": 50_000}))
+    assert (found.waves, found.limiter) == (0, "local memory")
+    assert "would fail" in found.note
+
+
+@pytest.mark.parametrize("size", [-1, "many", 1.5])
+def test_a_local_size_must_be_a_count_of_bytes(size):
+    with pytest.raises(ArgumentError, match="tile"):
+        occupancy("H100", 16, arguments=(TILE,), launch=kernelscope.Launch(1024, args={"tile": size}))
+
+
+def test_a_local_argument_makes_an_upper_bound_until_it_has_a_size():
+    def stats(launch):
+        source, devices = CASES / "awkward.cl", "Turks,gfx900"
+        return kernelscope.analyze(source, devices, launch=launch, kernels="barrier_in_branch").stats
+
+    unsized, sized = stats(None), stats(kernelscope.Launch(1024, args={"tile": 16384}))
+    assert unsized.occupancy_note.str.contains("upper bound").all()
+    assert sized.occupancy_note.isna().all()
+    assert (list(sized.waves), set(sized.limiter), set(sized.lds_bytes)) == ([8, 4], {"local memory"}, {16384})
+
+
+def test_every_column_is_documented():
+    page = (ROOT / "docs" / "columns.md").read_text(encoding="utf-8")
+    assert [name for name in COLUMNS if f"`{name}`" not in page] == []
+
+
+def test_no_view_or_analysis_names_a_vendor():
+    vendors = (
+        r"""["'](terascale|amdgcn|nvidia|amd|gfx\w*|sm_\w*)["']|kernelscope\.targets|\.llvm_cpu\b.*(==|startswith)"""
+    )
+    paths = [path for folder in ("views", "analysis") for path in (ROOT / "kernelscope" / folder).rglob("*.py")]
+    assert paths
+    assert [path.name for path in paths if re.search(vendors, path.read_text(encoding="utf-8"), re.IGNORECASE)] == []
