@@ -16,7 +16,7 @@ def disagreements(ptx, processor, folder):
     output = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
     total, different = 0, []
     for section in output.split("//--------------------- .text.")[1:]:
-        rows = [line.partition("// |") for line in section.splitlines()]
+        rows = [line.partition("// ") for line in section.splitlines()]
         start = next(chart.index("#") + 2 for _, _, chart in rows if "#" in chart)
         charts = [chart[start:].partition("|")[0] for text, _, chart in rows if re.match(r"\s*/\*\w{4,}\*/ +\S", text)]
         for instruction, chart in zip(parse_sass("\n".join(text for text, _, _ in rows)).code, charts, strict=False):

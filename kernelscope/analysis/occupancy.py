@@ -132,7 +132,7 @@ def what_if(listing: Listing, launch: Launch | None, variant: Variant, max_group
         amounts = range(0, (residency.lds_limit or residency.lds_total) + 1, _LDS_STEP)
         curves.append(curve("Local memory (bytes)", demand.lds_bytes, amounts, lambda n: demand.using(LOCAL_MEMORY, n)))
     if size and max_group:
-        sizes = range(wavefront, max_group + 1, wavefront)
+        sizes = (*range(1, max_group, wavefront), max_group)
         curves.append(curve("Work-group size", size, sizes, lambda n: replace(demand, group_waves=-(-n // wavefront))))
     return tuple(curves)
 
