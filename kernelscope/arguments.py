@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from kernelscope.errors import ArgumentError
+from kernelscope.studies import Wishes, add_study_arguments, read_wishes
 
 if TYPE_CHECKING:
     from kernelscope.launch import Launch
@@ -33,6 +34,7 @@ class Request:
     timeout: float | None = None
     language: Literal["opencl", "brook"] | None = None
     requirements: tuple[str, ...] = ()
+    wishes: Wishes = field(default_factory=Wishes)
     global_size: str | None = None
     args: dict[str, Any] = field(default_factory=dict)
     trips: dict[int, float] = field(default_factory=dict)
@@ -43,6 +45,7 @@ class Request:
         replaced = {_macro(word) for word in self.options} - {None}
         given["options"] = (*(word for word in defaults.options if _macro(word) not in replaced), *self.options)
         given["sweep"] = {name: axis for name, axis in defaults.sweep.items() if name not in replaced} | self.sweep
+        given["wishes"] = self.wishes.over(defaults.wishes)
         given["requirements"] = defaults.requirements + self.requirements
         given["args"], given["trips"] = defaults.args | self.args, defaults.trips | self.trips
         return dataclasses.replace(defaults, **given)
@@ -54,6 +57,7 @@ class Request:
 
         for condition in self.requirements:
             Condition(condition, self.sweep)  # so that a mistake in it is reported before a long sweep, not after
+        timeout = DEFAULT_SECONDS if self.timeout is None else self.timeout
         report = analyze(
             source,
             self.devices or DEFAULT_DEVICES,
@@ -62,11 +66,13 @@ class Request:
             self.work_group_size,
             self._launch(),
             kernels=self.kernels,
-            timeout=DEFAULT_SECONDS if self.timeout is None else self.timeout,
+            bisect=self.wishes.bisect,
+            timeout=timeout,
             language=self.language,
             progress=progress,
         )
         _check_names(self.args, report)
+        report.studies = self.wishes.carry_out(report, timeout, progress)
         return report
 
     def enforce(self, report: Report) -> None:
@@ -107,6 +113,7 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     launch.add_argument("--global-size", metavar="SIZE", help="work-items in all: 65536 or 1920x1080")
     repeatable(launch, "--arg", "NAME=VALUE", "a scalar argument's value, or the bytes of a local argument")
     repeatable(launch, "--trips", "LINE=COUNT", "how often the loop on a source line runs")
+    add_study_arguments(parser)
 
 
 def read_request(arguments: argparse.Namespace) -> Request:
@@ -126,6 +133,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
         timeout=arguments.timeout,
         language=arguments.language,
         requirements=tuple(arguments.require),
+        wishes=read_wishes(arguments),
         global_size=arguments.global_size,
         args=dict(_argument(text) for text in arguments.arg),
         trips=dict(_trips(text) for text in arguments.trips),

@@ -6,6 +6,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
 
+from kernelscope.magics.comparing import compare_cells
 from kernelscope.magics.completion import complete
 from kernelscope.magics.line import allow_bare_help, split_line
 from kernelscope.magics.state import NotebookState
@@ -45,6 +46,12 @@ class KernelscopeMagics(Magics):
     def clheader(self, line: str, cell: str) -> None:
         """``%%clheader common.h`` keeps the cell for later cells to ``#include "common.h"``."""
         self.state.add_header(line, cell, self.shell.user_ns)
+
+    @no_var_expand
+    @line_magic
+    def clcompare(self, line: str) -> None:
+        """``%clcompare before after`` compares two reports that ``%%clkernel --name`` has bound."""
+        compare_cells(line, self.shell.user_ns)
 
     @no_var_expand
     @line_magic

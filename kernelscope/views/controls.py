@@ -12,6 +12,7 @@ from kernelscope.arguments import Request, join_macros
 from kernelscope.devices import catalogue
 from kernelscope.errors import KernelscopeError
 from kernelscope.options import split_words
+from kernelscope.studies import Wishes
 from kernelscope.views.markup import fill
 
 Rebuild = Callable[[Request, Callable[[str], None]], None]
@@ -49,7 +50,11 @@ class Controls:
             style=self.add.style,
         )
         self.status = ipywidgets.HTML(layout=layout)
-        self._children = [self.devices, self.add, self.options, self.group, self.status]
+        self.advise = ipywidgets.Button(
+            description="Advise", tooltip="Build candidate fixes, and show those that gain", layout=layout
+        )
+        self.advise.on_click(lambda _button: self._changed(None, advise=True))
+        self._children = [self.devices, self.add, self.options, self.group, self.advise, self.status]
         self.box = ipywidgets.Box(self._children, layout=layout, _dom_classes=["ks-controls"])
         self.add.observe(self._add_card, "value")
         for control in (self.devices, self.options, self.group):
@@ -68,13 +73,14 @@ class Controls:
             self.add.value = ""
             self.devices.value = ",".join(filter(None, [self.devices.value.strip(", "), card]))
 
-    def _changed(self, _change: object) -> None:
+    def _changed(self, _change: object, *, advise: bool = False) -> None:
         try:
             request = dataclasses.replace(
                 self._request,
                 devices=(self.devices.value,),
                 options=join_macros(split_words(self.options.value)),
                 work_group_size=self.group.value or None,
+                wishes=Wishes(advise=advise).over(self._request.wishes),
             )
             self._rebuild(request, self._say)
         except (KernelscopeError, KeyboardInterrupt) as error:
@@ -90,4 +96,4 @@ def _flags(request: Request) -> str:
     """What gives this result on the magic's line."""
     options = ["-o", shlex.join(request.options)] if request.options else []
     size = ["--work-group-size", request.work_group_size] if request.work_group_size else []
-    return shlex.join(["--devices", *request.devices, *options, *size])
+    return shlex.join(["--devices", *request.devices, *options, *size, *["--advise"] * request.wishes.advise])

@@ -16,7 +16,7 @@ from kernelscope.report import Report
 from kernelscope.saving.record import record_of
 from kernelscope.source import Source
 from kernelscope.views import page
-from kernelscope.views.charts import figure, svg
+from kernelscope.views.charts import figure, heat, svg
 from kernelscope.views.charts.comparison import comparison
 from kernelscope.views.markup import fill
 from kernelscope.views.overview import Overview
@@ -74,13 +74,20 @@ def bundles(report: Report, *, follows_controls: bool = False) -> list[Bundle]:
     """The page and the chart."""
     overview = Overview(report)
     html = page.fragment(overview, follows_controls=follows_controls)
-    chart = comparison(overview)
     return [
         {"text/html": str(html), "text/plain": summary_text(overview), **record_of(report)},
-        {figure.MIME_TYPE: figure.figure(chart), "text/html": str(svg.picture(chart)), "text/plain": chart.description}
-        if chart
-        else _NOTHING,
+        _chart_bundle(overview),
     ]
+
+
+def _chart_bundle(overview: Overview) -> Bundle:
+    if maps := heat.heat_maps(overview):
+        drawn, picture, description = heat.figure(maps), heat.picture(maps), maps.description
+    elif chart := comparison(overview):
+        drawn, picture, description = figure.figure(chart), svg.picture(chart), chart.description
+    else:
+        return _NOTHING
+    return {figure.MIME_TYPE: drawn, "text/html": str(picture), "text/plain": description}
 
 
 def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *, static: bool) -> None:

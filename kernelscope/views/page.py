@@ -8,7 +8,17 @@ from markupsafe import Markup
 from kernelscope.report import Report
 from kernelscope.views.markup import assets, fill, guarded
 from kernelscope.views.overview import Overview
-from kernelscope.views.panels import chart, explorer, messages, stamp, statistics, summary, translation
+from kernelscope.views.panels import (
+    chart,
+    explorer,
+    findings,
+    messages,
+    stamp,
+    statistics,
+    studies,
+    summary,
+    translation,
+)
 
 
 class Panel(Protocol):
@@ -23,10 +33,10 @@ class Panel(Protocol):
         """Empty if there is nothing to say."""
 
 
-NOTEBOOK: tuple[Panel, ...] = (summary, statistics, messages, explorer, translation, stamp)
+NOTEBOOK: tuple[Panel, ...] = (summary, statistics, messages, findings, studies, explorer, translation, stamp)
 """A notebook gets the chart as an output of its own, which plotly draws."""
 
-DOCUMENT: tuple[Panel, ...] = (summary, statistics, messages, chart, explorer, translation, stamp)
+DOCUMENT: tuple[Panel, ...] = (summary, statistics, messages, findings, studies, chart, explorer, translation, stamp)
 
 
 def fragment(overview: Overview, *, follows_controls: bool = False) -> Markup:

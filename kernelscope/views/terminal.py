@@ -28,6 +28,9 @@ _Column = tuple[str, list[str], bool]
 
 
 def print_report(report: Report, *, listings: bool = False) -> None:
+    from kernelscope.views.comparing.blocks import as_text
+    from kernelscope.views.comparing.studies import report_blocks
+    from kernelscope.views.findings import findings_text
     from kernelscope.views.overview import Overview
 
     console, overview = _console(), Overview(report)
@@ -42,6 +45,8 @@ def print_report(report: Report, *, listings: bool = False) -> None:
     _print_budgets(console, overview)
     _print_remarks(console, overview.cautions, "")
     _print_remarks(console, overview.next_steps, "")
+    for text in filter(None, (findings_text(report), as_text(report_blocks(report)))):
+        console.print(Text(f"\n{text}\n"))
     _print_remarks(console, overview.notes, "dim")
     console.print(Text(overview.stamp, "dim"), end="\n\n")
     for result in overview.results if listings else ():

@@ -1,5 +1,8 @@
 """The plain-text twin of the page, for tools that read notebooks and show no HTML."""
 
+from kernelscope.views.comparing.blocks import as_text
+from kernelscope.views.comparing.studies import study_blocks
+from kernelscope.views.findings import findings_text
 from kernelscope.views.overview import Overview
 from kernelscope.views.table import field_groups, key_fields
 
@@ -17,4 +20,7 @@ def summary_text(overview: Overview) -> str:
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     if len(overview.results) > len(results):
         lines.append(f"… and {len(overview.results) - len(results):,} more rows")
-    return "\n".join([f"{overview.headline}: {'; '.join(phrase for _, phrase in overview.tallies)}", *lines])
+    more = [findings_text(overview.report), *(as_text(study_blocks(study)) for study in overview.report.studies)]
+    return "\n".join(
+        [f"{overview.headline}: {'; '.join(phrase for _, phrase in overview.tallies)}", *lines, *filter(None, more)]
+    )
