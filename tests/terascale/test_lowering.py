@@ -9,6 +9,7 @@ from samples import CASES
 import kernelscope
 from kernelscope.devices import find_device
 from kernelscope.execution.images import Sampler
+from kernelscope.targets.terascale.late_fetches import has_late_fetch, set_predicates_last
 from kernelscope.targets.terascale.libraries import target_flags
 from kernelscope.toolchain.locate import find_llvm
 
@@ -212,3 +213,14 @@ def test_amds_media_functions_give_their_documented_values():
     x = run(source, {"x": np.zeros(len(MEDIA), np.uint32), "a": A, "b": B, "c": C}).outputs["x"]
     assert dict(zip(MEDIA, x.tolist(), strict=True)) == MEDIA
     assert opcodes(CASES / "dialect" / "media_ops.cl", "rotate7").count("BIT_ALIGN_INT") == 1
+
+
+def test_a_fetch_that_is_scheduled_after_a_predicate_is_found_and_put_before_it():
+    assert has_late_fetch("\tALU_PUSH_BEFORE 1, @9, KC0[], KC1[]\n\tTEX 0 @34\n\t.loc\t0 3 1\n\tJUMP @18 POP:1\n")
+    assert not has_late_fetch("\tTEX 0 @34\n\tALU_PUSH_BEFORE 1, @9, KC0[], KC1[]\n\tJUMP @18 POP:1\n")
+    predicate, fetch = "    $predicate_bit = PRED_X %26, 554, 16\n", "    %187:r600_reg128 = TEX_SAMPLE %177\n"
+    jumps = "    JUMP_COND %bb.17, killed $predicate_bit\n    JUMP %bb.15\n  \n  bb.2:\n"
+    assert (
+        set_predicates_last(predicate + jumps + predicate + fetch + jumps)
+        == predicate + jumps + fetch + predicate + jumps
+    )
