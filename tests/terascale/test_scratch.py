@@ -54,7 +54,7 @@ def test_register_pressure_stays_within_the_budget(options, budget, spills):
 
 
 def test_the_spiller_is_economical():
-    assert 18 <= analyze(CASES / "pressure.cl", "Turks", "-DN=80").stats.scratch_regs[0] <= 30
+    assert 18 <= analyze(CASES / "pressure.cl", "Turks", "-DN=80").stats.scratch_regs[0] <= 26
 
 
 def test_the_work_group_size_sets_the_budget():

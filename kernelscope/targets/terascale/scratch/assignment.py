@@ -134,7 +134,7 @@ def _end_dependent_clauses(operations: Iterable[Operation]) -> Iterator[Operatio
                 fetched.clear()
             if result.endswith("_xy"):
                 fetched.add(result.removesuffix("y"))
-        elif "$pred_sel_off" in operation.physical_registers:
+        elif operation.is_alu:
             fetched.clear()
         yield operation
 

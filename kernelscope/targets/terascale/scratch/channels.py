@@ -27,5 +27,5 @@ def free_channels(function: Function) -> None:
 
 
 def _takes_any_channel(operation: Operation) -> bool:
-    """ALU operations, known by their predicate operand, do. Memory instructions want addresses in x."""
-    return operation.opcode in ("COPY", "PRED_X", "IMPLICIT_DEF") or "$pred_sel_off" in operation.physical_registers
+    """ALU operations do. Memory instructions want addresses in x."""
+    return operation.opcode in ("COPY", "PRED_X", "IMPLICIT_DEF") or operation.is_alu

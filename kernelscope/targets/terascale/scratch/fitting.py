@@ -5,6 +5,7 @@ from kernelscope.targets.terascale.scratch.assignment import assign_registers
 from kernelscope.targets.terascale.scratch.channels import free_channels
 from kernelscope.targets.terascale.scratch.mir import parse_function
 from kernelscope.targets.terascale.scratch.pressure import gprs_needed
+from kernelscope.targets.terascale.scratch.recomputing import postpone_operations
 from kernelscope.targets.terascale.scratch.spiller import spill
 
 _SPILLER_GPRS = 1  # for the addresses of the frame and of a slot
@@ -14,6 +15,7 @@ _LEAST_LIMIT = 2
 def fit(machine_ir: str, budget: int, is_cayman: bool) -> tuple[str, int]:
     """Machine IR with its registers assigned, and the bytes of scratch that it spills to."""
     original = parse_function(machine_ir)
+    postpone_operations(original, budget)
     free_channels(original)
     if gprs_needed(original) <= budget and assign_registers(original, budget) <= budget:
         return original.render(), 0

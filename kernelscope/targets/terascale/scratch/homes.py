@@ -46,8 +46,14 @@ def choose_homes(function: Function, liveness: Sequence[Liveness], cheap: Contai
         cheaper = frozenset(register for register in passing if costs[register] <= 2 * weight)
         consider(peak(block, live, function.classes)[1], cheaper, limit)
 
+    # Between equals, the value that is made first frees its register for longest.
+    births: dict[int, int] = {}
+    for position, operation in enumerate(function.operations()):
+        for operand in operation.operands:
+            births.setdefault(operand.register, position)
+
     def price(register: int) -> tuple[float, int]:
-        return costs[register] / (len(channels(function.classes[register])) * len(crowds[register])), register
+        return costs[register] / (len(channels(function.classes[register])) * len(crowds[register])), births[register]
 
     homes = set()
     for register in sorted(crowds, key=price):

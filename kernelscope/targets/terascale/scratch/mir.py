@@ -48,6 +48,15 @@ class Operation:
         return [operand.register for operand in self.operands if operand.is_written]
 
     @property
+    def is_alu(self) -> bool:
+        """ALU operations are known by their predicate operand."""
+        return "$pred_sel_off" in self.template
+
+    @property
+    def is_fetch(self) -> bool:
+        return self.opcode.startswith(("VTX_", "TEX_"))
+
+    @property
     def physical_registers(self) -> list[str]:
         return _PHYSICAL.findall(self.template)
 

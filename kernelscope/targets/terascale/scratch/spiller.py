@@ -7,7 +7,6 @@ register gets a new virtual register, so the allocator need not put it back wher
 
 import dataclasses
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -16,10 +15,9 @@ from kernelscope.targets.terascale.scratch.frame import MAX_FRAME_BYTES, Frame
 from kernelscope.targets.terascale.scratch.homes import choose_homes
 from kernelscope.targets.terascale.scratch.mir import Block, Function, Operation, parse_operation
 from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, Liveness, Pressure, channels, find_liveness
+from kernelscope.targets.terascale.scratch.recomputing import find_recipes
 
 _BRANCHES = ("PRED_X", "JUMP_COND", "JUMP", "RETURN")
-_CONSTANT_SOURCES = {"$alu_const", "$alu_literal_x", "$zero", "$one", "$one_int", "$half", "$neg_one", "$neg_half"}
-_LONGEST_RECIPE = 3
 _IN_MEMORY = math.inf
 """The next use of a value that the block has done with, and that later blocks expect in memory."""
 
@@ -41,7 +39,7 @@ def spill(function: Function, limit: int, is_cayman: bool) -> int:
     """Keep the live values within ``limit`` GPRs. Returns the bytes of scratch that a work-item needs."""
     for block in function.blocks:
         _sink_predicate(function, block)
-    liveness, recipes, frame = find_liveness(function), _recipes(function), Frame(function, is_cayman)
+    liveness, recipes, frame = find_liveness(function), find_recipes(function), Frame(function, is_cayman)
     homes = choose_homes(function, liveness, recipes, limit)
     # Values whose blocks do not overlap share a slot.
     slots: dict[int, int] = {}
@@ -180,26 +178,6 @@ class _BlockSpiller:
 
     def _return_slot(self, register: int) -> None:
         self._taken &= ~self._slots.pop(register, 0)
-
-
-def _recipes(function: Function) -> dict[int, tuple[Operation, ...]]:
-    """Scalars that a short chain of ALU operations makes from constants and kernel arguments alone."""
-    writers = Counter(register for operation in function.operations() for register in operation.writes)
-    steps = {}
-    for operation in function.operations():
-        physical = set(operation.physical_registers)
-        is_pure = "$pred_sel_off" in physical and physical - {"$pred_sel_off"} <= _CONSTANT_SOURCES
-        is_scalar = not any(operand.lane for operand in operation.operands) and len(set(operation.reads)) <= 1
-        if is_pure and is_scalar and not operation.opcode.startswith("LDS_"):
-            steps.update({register: operation for register in operation.writes if writers[register] == 1})
-    recipes = {}
-    for register, last in steps.items():
-        chain = [last]
-        while len(chain) < _LONGEST_RECIPE and chain[0].reads and chain[0].reads[0] in steps:
-            chain.insert(0, steps[chain[0].reads[0]])
-        if not chain[0].reads:
-            recipes[register] = tuple(chain)
-    return recipes
 
 
 def _sink_predicate(function: Function, block: Block) -> None:
