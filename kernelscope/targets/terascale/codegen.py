@@ -12,6 +12,7 @@ from kernelscope.targets.terascale.assembly import declared_gprs
 from kernelscope.targets.terascale.budget import ADDRESSABLE_GPRS
 from kernelscope.targets.terascale.cayman import clarify, printing_flags
 from kernelscope.targets.terascale.hazards import has_indexing_hazard
+from kernelscope.targets.terascale.late_fetches import has_late_fetch, set_predicates_last
 from kernelscope.targets.terascale.scratch.fitting import fit
 from kernelscope.targets.terascale.scratch.mir import parse_function
 from kernelscope.targets.terascale.scratch.prepare import Kernel, inspect, prepare_scratch
@@ -69,7 +70,7 @@ class _Llc:
     def schedule(self, kernel: Kernel, *flags: str) -> str:
         """Machine IR, ready for register allocation."""
         hurry = ["-amdgpu-scalar-ir-passes=false"] if kernel.size > _HUGE_KERNEL else []
-        return self.run(kernel.bitcode, "-stop-before=greedy", *hurry, *flags)
+        return set_predicates_last(self.run(kernel.bitcode, "-stop-before=greedy", *hurry, *flags))
 
     def allocate(self, machine_ir: str, *flags: str, seconds: float | None = None) -> str:
         path = self.job.folder / "kernel.mir"
@@ -87,6 +88,10 @@ def _as_it_is(llc: _Llc, kernel: Kernel, budget: int) -> str | None:
             assembly = llc.allocate(machine_ir, seconds=_PATIENCE + kernel.size / _SMALL_KERNEL)
         else:
             assembly = llc.run(kernel.bitcode, seconds=None if machine_ir else _PATIENCE)
+            if has_late_fetch(assembly):
+                assembly = llc.allocate(
+                    machine_ir or llc.schedule(kernel), seconds=_PATIENCE + kernel.size / _SMALL_KERNEL
+                )
     except BuildError:
         return None
     return assembly if declared_gprs(assembly) <= budget and not has_indexing_hazard(assembly) else None
