@@ -46,7 +46,7 @@ def test_scratch_stands_out_in_words_and_the_page_opens_on_it(three):
     page = soup(three)
     assert {row["Kernel"] for row in table(page) if row["Status"] == "scratch"} == {"expand"}
     assert "scratch memory in expand" in page.select_one(".ks-summary").text
-    assert page.select_one("details[open] summary").text.startswith("expand on Turks")
+    assert page.select_one(".ks-fallback details[open] summary").text.startswith("expand on Turks")
 
 
 def test_every_column_of_analyzer2_is_there_and_each_column_explains_itself(three):
@@ -116,6 +116,8 @@ def test_a_panel_that_fails_says_so_and_leaves_the_others(three, monkeypatch):
 def test_a_listing_is_drawn_afresh_when_its_launch_changes():
     source = "kernel void f(global int *x, local int *t) { t[*x] = 1; barrier(1); *x = t[0]; }"
     launches = [None, kernelscope.Launch(256, args={"t": 16384})]
-    texts = [soup(kernelscope.analyze(source, "Turks", launch=each)).select_one("details").text for each in launches]
+    texts = [
+        soup(kernelscope.analyze(source, "Turks", launch=each)).select_one(".ks-fallback").text for each in launches
+    ]
     assert "Occupancy is at most 100%" in texts[0]
     assert "Occupancy is 25%" in texts[1]
