@@ -15,7 +15,7 @@ FAULTS = {
     "private": ("volatile int a[300]; a[i * 5] = 1;", "work-item 60: .* private arrays"),
     "barrier in a branch": ("if (i < 40) barrier(CLK_LOCAL_MEM_FENCE);", "work-item 40: .* only 40 of the 64"),
     "barrier in a loop": ("for (int j = 0; j < i; j++) barrier(CLK_LOCAL_MEM_FENCE);", "work-item 0: .* only 63"),
-    "waiting for ever": ("while (((volatile global int *)x)[i] == 1) {}", "endless"),
+    "waiting for ever": ("while (((volatile global int *)x)[i] == 1) {}", "is endless"),
     "no way out": ("if (i == 9) for (;;) atomic_inc(x);", "work-item 9: .* endless"),
     "counting for ever": ("for (uint j = i; j != 1; j += 2 * x[0]) bytes[0] = j;", "work-item 0: .* endless"),
 }
@@ -35,7 +35,7 @@ def test_a_fault_names_its_line_and_cause(run, statement, message):
 
 
 def test_the_endless_one_of_nested_loops_is_blamed(run):
-    source = """kernel void k(global int *x, int n) {
+    source = """kernel void k(volatile global int *x, int n) {
         while (x[1] >= 0) {
             for (int i = 0; i < n; i++)
                 x[0] += x[i + 2];
@@ -53,3 +53,22 @@ def test_whole_groups_may_skip_a_barrier(run):
 def test_uninitialised_memory_is_not_zero(run):
     source = "kernel void k(global int *x, local int *l) { *x = *l; }"
     assert run(source, {"x": [0], "l": 4}).outputs["x"][0] != 0
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "size", "lines"),
+    [(True, True, 128, []), (False, True, 128, [6]), (True, False, 128, [8]), (False, False, 64, [])],
+)
+def test_a_missing_barrier_between_wavefronts_is_noted(run, before, after, size, lines):
+    source = f"""kernel void k(global int *x) {{
+        volatile local int shared[128];
+        int i = get_local_id(0);
+        shared[i] = i;
+        if ({before:d}) barrier(CLK_LOCAL_MEM_FENCE);
+        x[i] = shared[get_local_size(0) - 1 - i];
+        if ({after:d}) barrier(CLK_LOCAL_MEM_FENCE);
+        shared[i] = 0;
+        x[i] += shared[i];
+    }}"""
+    notes = run(source, {"x": [0] * size}, size).notes
+    assert [note.split()[:2] for note in notes] == [["Line", str(line)] for line in lines]

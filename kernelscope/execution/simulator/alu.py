@@ -134,6 +134,7 @@ class Clause:
         part = slice(None) if operation.when is None else self._enabled(operation)
         address, *operands = (self._active.spread(unsigned(value))[part] for value in values)
         memory, lanes = self._batch.local_memory, self._active.lanes[part]
+        self._batch.local_access = operation.index
         old = np.zeros(len(self._active.lanes), np.uint32)
         if not len(lanes):
             pass

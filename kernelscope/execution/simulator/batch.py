@@ -10,6 +10,7 @@ from kernelscope.execution.simulator.faults import FaultError
 from kernelscope.execution.simulator.grid import coordinates
 from kernelscope.execution.simulator.loader import Loaded
 from kernelscope.execution.simulator.memory import GARBAGE, Memory, Region
+from kernelscope.execution.simulator.races import RaceWatch
 
 _LOCAL_IDS, _GROUP_IDS = 0, 4  # T0.XYZ and T1.XYZ
 
@@ -60,7 +61,15 @@ class Batch:
         linear = groups[self.group_of] * grid.group_size + item_of
         frames = [Region.copies(*frame, lanes, linear * frame.size) for frame in loaded.frames]
         self.global_memory = Memory([*loaded.buffers, *frames])
-        self.local_memory = Memory([Region.copies(*block, self.group_of) for block in loaded.local_blocks])
+        blocks = [Region.copies(*block, self.group_of) for block in loaded.local_blocks]
+        self.local_memory = Memory(blocks, self._observe)
+        self.local_access = 0
+        """The instruction that is using local memory."""
+        self.races: set[int] = set()
+        self.writes = 0
+        """How many instructions have changed memory."""
+        self._barriers = 0
+        self._watches: dict[int, RaceWatch] = {}
 
     def everyone(self) -> Active:
         return Active(np.arange(self.size), self)
@@ -74,6 +83,7 @@ class Batch:
 
     def barrier(self, active: Active) -> None:
         """All lanes run in step, so there is no one to wait for. But a whole group must arrive, or none of it."""
+        self._barriers += 1
         if len(active) == self.size:
             return
         size = self.loaded.grid.group_size
@@ -87,6 +97,15 @@ class Batch:
                 "Move the barrier out of the branch or loop, and do not return before it.",
                 absent[0],
             )
+
+    def _observe(self, region: Region, verb: str, starts: Words, lanes: Words) -> None:
+        self.writes += verb != "reads"
+        if verb == "updates" or self.loaded.grid.group_size <= self.loaded.device.wavefront:
+            return
+        if region.base not in self._watches:
+            self._watches[region.base] = RaceWatch(len(region.data))
+        if self._watches[region.base].clashes(verb, starts, self.wave_of[lanes], self._barriers):
+            self.races.add(self.local_access)
 
     def name_of(self, lane: int) -> str:
         group, item = divmod(lane, self.loaded.grid.group_size)

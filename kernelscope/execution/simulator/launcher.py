@@ -14,7 +14,7 @@ from kernelscope.execution.simulator.decoder import Decoder
 from kernelscope.execution.simulator.faults import FaultError
 from kernelscope.execution.simulator.grid import Groups, plan_grid
 from kernelscope.execution.simulator.loader import Loaded
-from kernelscope.execution.simulator.places import branch_lines, frame_near, loop_places
+from kernelscope.execution.simulator.places import branch_lines, line_near, loop_places
 from kernelscope.execution.simulator.printing import printed_text
 from kernelscope.execution.simulator.program import Control
 from kernelscope.execution.simulator.sequencer import Sequencer
@@ -54,6 +54,7 @@ def simulate(
     grid = plan_grid(listing, build.device, row.entry.variant, global_size, local_size, global_offset)
     chosen = grid.sample(groups)
     tally, batch = Tally([0] * len(listing.code), [0] * len(listing.code)), None
+    races: set[int] = set()
     try:
         loaded = Loaded(listing, build.device, grid, args, build.source.text)
         program = Decoder(loaded.parameters.units[4], loaded.addresses).program(listing.code)
@@ -61,6 +62,7 @@ def simulate(
             for some in _batches(chosen, loaded, program):
                 batch = Batch(loaded, some)
                 Sequencer(program, batch, tally, max_steps).run()
+                races |= batch.races
     except FaultError as fault:
         raise _error(fault, row, listing, batch) from None
     for control in program:  # a clause is counted at its head
@@ -68,14 +70,6 @@ def simulate(
             totals[control.index : control.index + control.length] = [totals[control.index]] * control.length
 
     printed, cut_short = printed_text(loaded.printf, loaded.constants)
-    notes = []
-    if len(chosen) < grid.group_count:
-        notes.append(
-            f"Only a sample of {len(chosen):,} of the {grid.group_count:,} work-groups ran, so the outputs are "
-            'incomplete and the counts are estimates. Pass groups="all" to run every one.'
-        )
-    if cut_short:
-        notes.append("The printf buffer filled up, so the later output is missing.")
     return Simulation(
         row=row,
         listing=listing,
@@ -87,8 +81,23 @@ def simulate(
         loop_places=loop_places(listing),
         branch_lines=branch_lines(listing.code),
         printed=printed,
-        notes=tuple(notes),
+        notes=tuple(_notes(listing, len(chosen), grid.group_count, races, cut_short)),
     )
+
+
+def _notes(listing: Listing, simulated: int, launched: int, races: set[int], cut_short: bool) -> Iterator[str]:
+    if simulated < launched:
+        yield (
+            f"Only a sample of {simulated:,} of the {launched:,} work-groups ran, so the outputs are "
+            'incomplete and the counts are estimates. Pass groups="all" to run every one.'
+        )
+    for line in sorted({line_near(listing.code, index) or 0 for index in races}):
+        yield (
+            f"Line {line} uses local memory that another wavefront has used since the last barrier. Here wavefronts "
+            "run in step; on a card the result depends on timing. Add barrier(CLK_LOCAL_MEM_FENCE) between the two."
+        )
+    if cut_short:
+        yield "The printf buffer filled up, so the later output is missing."
 
 
 def _batches(groups: Words, loaded: Loaded, program: Sequence[Control]) -> Iterator[Words]:
@@ -109,9 +118,8 @@ def _batches(groups: Words, loaded: Loaded, program: Sequence[Control]) -> Itera
 def _error(fault: FaultError, row: "Row", listing: Listing, batch: Batch | None) -> SimulationError:
     place, line, instruction = f"{row.kernel} on {row.entry.device}", None, ""
     if fault.index is not None:
-        frame = frame_near(listing.code, fault.index)
         loops = {loop.start: loop.line for loop in loop_places(listing)}
-        line = loops.get(fault.index, frame.line if frame else None)
+        line = loops.get(fault.index, line_near(listing.code, fault.index))
         instruction = f"\nInstruction {fault.index}: {listing.code[fault.index].text}"
     if line is not None:
         place += f", line {line}"

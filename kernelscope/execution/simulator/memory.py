@@ -1,6 +1,6 @@
 """Address spaces, in which every access is checked against the buffer that it belongs to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -77,10 +77,15 @@ class Region:
         return offsets if self.copy_of is None else offsets + self.copy_of[lanes] * padded(self.size)
 
 
+Observer = Callable[[Region, str, Words, Words], None]
+"""Is told of each access: its region, its verb, where in the region's data it starts, and its lanes."""
+
+
 class Memory:
     """Regions with wide gaps between them. An address belongs to the nearest, so a miss is told in its terms."""
 
-    def __init__(self, regions: Sequence[Region]) -> None:
+    def __init__(self, regions: Sequence[Region], observer: Observer | None = None) -> None:
+        self._observer = observer
         self._regions = sorted(regions, key=lambda region: region.base)
         ends = [r.base + r.size + (0 if r.shift_of is None else int(r.shift_of[-1])) for r in self._regions]
         self._borders = np.array([(end + r.base) // 2 for end, r in zip(ends, self._regions[1:], strict=False)])
@@ -116,7 +121,10 @@ class Memory:
             parts = [(owner, owners == owner) for owner in np.unique(owners)]
         for owner, part in parts:
             region = self._regions[owner]
-            yield region, part, region.locate(addresses[part], lanes[part], size, verb)
+            starts = region.locate(addresses[part], lanes[part], size, verb)
+            if self._observer:
+                self._observer(region, verb, starts, lanes[part])
+            yield region, part, starts
 
 
 def _bytes(count: int) -> str:

@@ -1,16 +1,17 @@
 """Which source lines the loops, branches and faults of a listing belong to."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from kernelscope.execution.profile import LoopPlace
-from kernelscope.listing import Frame, Instruction, Listing
+from kernelscope.listing import Instruction, Listing
 
 
-def frame_near(code: Sequence[Instruction], index: int) -> Frame | None:
-    """The place of an instruction. Where LLVM has lost it, that of the nearest one before it."""
-    order = (*range(index, -1, -1), *range(index + 1, len(code)))
-    return next((frame for i in order for frame in code[i].frames if frame.file is None and frame.line), None)
+def line_near(code: Sequence[Instruction], index: int) -> int | None:
+    """The line of an instruction. Where LLVM has lost it, that of the nearest one before it."""
+    order = itertools.chain(range(index, -1, -1), range(index, len(code)))
+    return next((line for each in order if (line := code[each].line)), None)
 
 
 def loop_places(listing: Listing) -> tuple[LoopPlace, ...]:
@@ -24,7 +25,7 @@ def loop_places(listing: Listing) -> tuple[LoopPlace, ...]:
             # It is the IR's loop from which most of its own instructions came.
             start, winners = instruction.target - 1, votes.pop().most_common(1)
             fact = facts.loops[winners[0][0]] if facts and winners else None
-            line = (fact and fact.line) or _first_line(code, range(index, start - 1, -1))
+            line = (fact and fact.line) or line_near(code, index)
             places.append(LoopPlace(start, index, line, fact.unrolled if fact else None))
         elif facts and facts.tags and (loop := loop_of.get(facts.tags[index])) is not None:
             votes[-1][loop] += 1
@@ -33,8 +34,4 @@ def loop_places(listing: Listing) -> tuple[LoopPlace, ...]:
 
 def branch_lines(code: Sequence[Instruction]) -> dict[int, int | None]:
     jumps = (index for index, instruction in enumerate(code) if instruction.opcode == "JUMP")
-    return {index: _first_line(code, range(index, -1, -1)) for index in jumps}
-
-
-def _first_line(code: Sequence[Instruction], indices: Iterable[int]) -> int | None:
-    return next((line for index in indices if (line := code[index].line)), None)
+    return {index: line_near(code, index) for index in jumps}

@@ -17,6 +17,8 @@ from kernelscope.execution.simulator.faults import FaultError
 from kernelscope.execution.simulator.program import Control
 from kernelscope.execution.simulator.transfers import export, fetch
 
+_SNAPSHOT_TRIPS = 1024  # how often two trips in a row are compared
+
 
 @dataclass
 class _Loop:
@@ -28,6 +30,7 @@ class _Loop:
     trips: int = 1
     broken: list[Words] = field(default_factory=list)
     continued: list[Words] = field(default_factory=list)
+    snapshot: tuple[int, bytes] | None = None
 
 
 class Sequencer:
@@ -111,6 +114,7 @@ class Sequencer:
         if not self._active:
             return
         if control.export:
+            self._batch.writes += 1
             export(self._batch, self._active, control.export)
         for read in control.fetches:
             try:
@@ -179,6 +183,12 @@ class Sequencer:
         return False
 
     def _check_progress(self, loop: _Loop) -> None:
+        if loop.trips >= _SNAPSHOT_TRIPS and loop.trips % _SNAPSHOT_TRIPS < 2:
+            state = self._batch.writes, self._batch.registers[:, loop.running.columns].tobytes()
+            if state == loop.snapshot:
+                message = "this loop is endless: a trip changes no register and no memory. Check its condition."
+                raise FaultError(message, loop.running.lanes[0], loop.start.index)
+            loop.snapshot = state
         if self._steps > self._max_steps:
             loop = max(self._loops, key=lambda each: each.trips)
             raise FaultError(
