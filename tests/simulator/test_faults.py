@@ -37,8 +37,9 @@ def test_a_fault_names_its_line_and_cause(run, statement, message):
 def test_the_endless_one_of_nested_loops_is_blamed(run):
     source = """kernel void k(volatile global int *x, int n) {
         while (x[1] >= 0) {
-            for (int i = 0; i < n; i++)
-                x[0] += x[i + 2];
+            #pragma unroll 1
+            for (int i = 0; i < 3; i++)
+                x[0] += x[i + n];
         }
     }"""
     with pytest.raises(SimulationError, match=r"line 2, .*endless"):

@@ -53,3 +53,11 @@ def test_a_value_survives_an_else_block_that_two_paths_reach(run):
     # The fault leaves a value undefined, and only spilling is sure to disturb it.
     roomy, tight = (run(kernel.source, kernel.args, *sizes, options=flag) for flag in ("", "-max-registers=16"))
     np.testing.assert_array_equal(tight.outputs["out"], roomy.outputs["out"])
+
+
+def test_a_loop_with_two_ways_round_builds(run):
+    source = """kernel void k(volatile global int *x, int n) {
+        while (x[0] < 100)
+            for (int i = 0; i < n; i++) x[0] += x[i + 1];
+    }"""
+    assert run(source, {"x": [0, 3, 4], "n": 2}).outputs["x"][0] == 105

@@ -13,6 +13,7 @@ from kernelscope.execution.simulator.faults import FaultError
 from kernelscope.execution.simulator.program import BufferRead, Control, Export, ImageRead, Operation, Source
 from kernelscope.execution.simulator.symbols import address_of
 from kernelscope.listing import Instruction
+from kernelscope.targets.terascale.hazards import dependent_fetch
 
 CHANNELS = "XYZW"
 _REGISTER = re.compile(r"T(\d+)(?:[._]([XYZW01_]{1,4}))?")
@@ -48,6 +49,11 @@ class Decoder:
             bundles = tuple(tuple(self._operation(*each, windows) for each in bundle) for _, bundle in groups)
             return Control(index, head.opcode, bundles=bundles, length=len(clause))
         if body:
+            if (dependent := dependent_fetch([instruction for _, instruction in body])) is not None:
+                raise FaultError(
+                    "the compiler's code uses a fetched value in the same clause, before it has arrived.",
+                    index=body[dependent][0],
+                )
             return Control(index, head.opcode, fetches=tuple(_fetch(*each) for each in body), length=len(clause))
         if head.opcode.startswith("MEM_RAT"):
             return Control(index, "MEM_RAT", export=_export(index, head))

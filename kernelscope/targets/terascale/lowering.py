@@ -24,6 +24,7 @@ from kernelscope.targets.terascale.passes import (
     opencl_2,
     printing,
     program_end,
+    single_latches,
     software_fma,
     struct_arguments,
     unaligned_vectors,
@@ -41,7 +42,15 @@ _ALWAYS = (
     struct_arguments,
     else_values,
 )
-_AFTER_FAILURE = (opencl_2, unused_local_reads, unaligned_vectors, ids_in_vectors, dead_ends, program_end)
+_AFTER_FAILURE = (
+    opencl_2,
+    unused_local_reads,
+    unaligned_vectors,
+    ids_in_vectors,
+    dead_ends,
+    program_end,
+    single_latches,
+)
 
 # Support code and late inlining leave constants to fold, and values that need not be in memory or in a loop.
 _TIDY = (
