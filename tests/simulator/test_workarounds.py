@@ -61,3 +61,13 @@ def test_a_loop_with_two_ways_round_builds(run):
             for (int i = 0; i < n; i++) x[0] += x[i + 1];
     }"""
     assert run(source, {"x": [0, 3, 4], "n": 2}).outputs["x"][0] == 105
+
+
+def test_small_negative_numbers_divide_as_unsigned(run):
+    source = """kernel void k(global uint *out, global const short *a, global const uchar *b) {
+        out[0] = (uint)a[0] / b[0];
+        out[1] = (uint)(b[0] - b[1]) % b[2];
+        vstore2(convert_uint2(vload2(0, a)) % convert_uint2(vload2(1, b)), 1, out);
+    }"""
+    out = run(source, {"out": [0] * 4, "a": [-5, -300], "b": [7, 9, 11, 13]}).outputs["out"]
+    assert out.tolist() == [(2**32 - 5) // 7, (2**32 - 2) % 11, (2**32 - 5) % 11, (2**32 - 300) % 13]

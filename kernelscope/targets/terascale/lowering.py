@@ -29,6 +29,7 @@ from kernelscope.targets.terascale.passes import (
     struct_arguments,
     unaligned_vectors,
     unresolved,
+    unsigned_division,
     unused_local_reads,
     vector_shapes,
 )
@@ -40,6 +41,7 @@ _ALWAYS = (
     irreducible_flow,
     misaligned_loads,
     struct_arguments,
+    unsigned_division,
     else_values,
 )
 _AFTER_FAILURE = (
