@@ -23,8 +23,9 @@ _FORMATS = (
     "kernelscope reads Catalyst, RGA and LLVM listings, ptxas -v logs, AMD build logs, "
     "and the statistics of SKA, GPU ShaderAnalyzer, KernelAnalyzer2, CodeXL and RGA."
 )
-_MAX_DIGITS = 40
-_ENDLESS_NUMBER = re.compile(rf"\d{{{_MAX_DIGITS},}}")
+# No real figure or name is this long. Python refuses to convert such numbers, and searches slow down on such words.
+_ENDLESS_NUMBER = re.compile(r"(\d{40})\d+")
+_ENDLESS_WORD = re.compile(r"(?<![\w.$])([\w.$]{1000})[\w.$]+")
 _Path = str | os.PathLike[str]
 
 
@@ -51,8 +52,7 @@ def _report(documents: Sequence[Document], devices: str | Iterable[str] | None) 
 
 
 def _read(text: str, name: str, is_file: bool) -> Document:
-    # No figure is that long, and Python refuses to convert some that are.
-    text = _ENDLESS_NUMBER.sub(lambda digits: digits[0][:_MAX_DIGITS], text)
+    text = _ENDLESS_WORD.sub(r"\1", _ENDLESS_NUMBER.sub(r"\1", text))
     try:
         kernels = [kernel for reader in _READERS for kernel in reader(text)]
     except ArgumentError as error:

@@ -123,7 +123,8 @@ def calls(outline: Outline) -> Iterator[Edit]:
     """Replace a call with its first argument."""
     for opening, closing in _calls(outline):
         if items := outline.items(opening):
-            yield Edit([range(opening - 1, opening), range(items[0].stop, closing)])
+            bracket = replace(outline.words[opening], spaced=outline.words[opening - 1].spaced)
+            yield Edit([range(opening - 1, opening), range(items[0].stop, closing)], {opening: bracket})
         else:
             yield _replaced(range(opening - 1, closing + 1), "1")
 

@@ -4,10 +4,10 @@ import contextlib
 import math
 import numbers
 import shlex
-import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from threading import Timer
 
 from kernelscope.api import DEFAULT_DEVICES, Input, kernel_names, read_source
 from kernelscope.builds import Build
@@ -128,7 +128,7 @@ def reduce_builds(
             len(search.text.splitlines()), lines_before, search.builds, time.monotonic() - started, time_limit
         )
 
-    alarm = threading.Timer(time_limit, runner.cancelled.set)
+    alarm = Timer(time_limit, runner.cancelled.set)
     alarm.start()
     try:
         symptom = _first_symptom(builds, condition, runner)

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from samples import CASES
 
 import kernelscope
 from kernelscope.analysis.paths import measure_paths
 from kernelscope.listing import Instruction
-from samples import CASES
 
 SAMPLES = Path(__file__).with_name("samples")
 
