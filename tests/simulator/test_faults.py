@@ -40,6 +40,7 @@ def test_the_endless_one_of_nested_loops_is_blamed(run):
             #pragma unroll 1
             for (int i = 0; i < 3; i++)
                 x[0] += x[i + n];
+            x[2] = x[0];
         }
     }"""
     with pytest.raises(SimulationError, match=r"line 2, .*endless"):
