@@ -98,9 +98,28 @@ COLUMNS = {
         "The share of VLIW slots that are filled. A low one points to dependency chains.",
     ),
     "code_bytes": Column("Code B", "Int64", "compiler", "Bytes of machine code."),
-    "est_cycles": Column("Cycles", "Float64", "model", "Estimated cycles."),
-    "bottleneck": Column("Bottleneck", "string", "model", "What bounds the estimated speed."),
-    "throughput": Column("Throughput", "Float64", "model", "Estimated million work-items a second."),
+    "est_cycles": Column(
+        "Cycles",
+        "Float64",
+        "model",
+        "Cycles that one compute unit spends for each wavefront, by the cost model. Compare cards by throughput.",
+    ),
+    "bottleneck": Column(
+        "Bottleneck", "string", "model", "The limit that takes longest: ALU, memory, scratch, latency..."
+    ),
+    "throughput": Column(
+        "Throughput", "Float64", "model", "Million work-items a second by the cost model, without launch overhead."
+    ),
+    "throughput_low": Column(
+        "Throughput from", "Float64", "model", "The throughput if the loops whose trips were assumed run 512 times."
+    ),
+    "throughput_high": Column("Throughput to", "Float64", "model", "The throughput if those loops run 8 times."),
+    "est_seconds": Column(
+        "Time (s)", "Float64", "model", "The whole launch with its overhead, by the cost model. It needs a global size."
+    ),
+    "assumptions": Column(
+        "Assumptions", "string", "model", "What the cost model could not know, and what it took instead."
+    ),
     "wavefront": Column("Wavefront", "Int64", "catalogue", "Work-items that run in lock-step.", "WavefrontSize"),
     "max_vgprs": Column(
         "Max VGPRs",

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from msgspec import structs
 
+from kernelscope.analysis.cost import estimate_columns, estimate_row
 from kernelscope.analysis.occupancy import local_argument_bytes, occupancy_of
 from kernelscope.columns import COLUMNS
 from kernelscope.launch import Launch
@@ -50,5 +51,6 @@ def _record(row: Row, launch: Launch | None) -> dict[str, Any]:
             }
         if passed := local_argument_bytes(listing, launch, entry.variant):
             record["lds_bytes"] = (listing.figures.lds_bytes or 0) + passed
+        record |= estimate_columns(estimate_row(row, launch))
         record |= listing.quoted
     return record

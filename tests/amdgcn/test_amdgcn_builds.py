@@ -82,6 +82,18 @@ def test_printf_is_linked(group):
     assert any("atomic" in i.opcode for i in listing.code)
 
 
+def test_builtins_take_generic_pointers():
+    source = """kernel void f(global atomic_int *c, global float *x) {
+        int old = 1;
+        float4 whole;
+        atomic_compare_exchange_strong_explicit(c, &old, 2, memory_order_relaxed, memory_order_relaxed);
+        vstore4(fract(vload4(0, (float *)x), &whole) + whole, atomic_fetch_add(c, old), (float *)x);
+    }"""
+    row, listing = only(source, "gfx1100", options="-cl-std=CL2.0")
+    assert row.status == "ok", row.message
+    assert {"global_atomic_cmpswap_b32", "global_store_b128"} <= set(listing.opcodes)
+
+
 def test_an_image_read_is_a_texture_instruction_or_unsupported():
     report = kernelscope.analyze(CASES / "awkward.cl", "gfx1100,gfx942", kernels="brighten")
     assert list(report.stats.status) == ["ok", "unsupported"]

@@ -13,6 +13,7 @@ from kernelscope.listing import Listing, Signature
 from kernelscope.targets import Tools
 from kernelscope.targets.amdgcn.assembly import parse_kernels
 from kernelscope.targets.amdgcn.budget import vgpr_budget
+from kernelscope.targets.amdgcn.generic_pointers import rename_generic_builtins
 from kernelscope.targets.amdgcn.libraries import find_device_libraries
 from kernelscope.targets.amdgcn.lowering import lower, set_limits
 from kernelscope.targets.amdgcn.opcodes import describe
@@ -48,8 +49,11 @@ def front_end(job: Job, build: Build) -> Program:
         _optimise(job, build, program, flags)
     else:
         program = compile_source(job, build, TRIPLE, cpu, flags)
+    has_gaps = any(name.startswith("_Z") for name in program.undefined)
+    if has_gaps:
+        job.in_worker(rename_generic_builtins, program.bitcode, cpu, libraries.folder / "opencl.bc")
     # The optimiser turns printf into calls to the libraries, after clang has linked them.
-    if not program.undefined.isdisjoint(("printf", "__printf_alloc")):
+    if has_gaps or not program.undefined.isdisjoint(("printf", "__printf_alloc")):
         _optimise(job, build, program, flags)
     return program
 
