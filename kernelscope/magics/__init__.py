@@ -6,6 +6,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
 
+from kernelscope.magics import running
 from kernelscope.magics.comparing import compare_cells
 from kernelscope.magics.completion import complete
 from kernelscope.magics.line import allow_bare_help, split_line
@@ -39,7 +40,11 @@ class KernelscopeMagics(Magics):
             if arguments.name:
                 self.shell.user_ns[arguments.name] = report
 
-        run_cell(request, source, bind, static=arguments.static)
+        measures = running.wants_run(arguments)
+        # The controls would rebuild the report and leave the measurement below it stale.
+        report = run_cell(request, source, bind, static=arguments.static or measures)
+        if measures:
+            running.run(arguments, request, report, self.shell.user_ns)
 
     @no_var_expand
     @cell_magic

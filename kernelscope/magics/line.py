@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from IPython.core.error import UsageError
 
 from kernelscope.arguments import add_request_arguments, attach_options
+from kernelscope.magics.running import add_run_arguments
 
 _VARIABLE = re.compile(r"\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)")
 _BARE_HELP = re.compile(r"%%cl[a-z]+\s(.*\s)?(-h|--help)\b")
@@ -30,6 +31,7 @@ def kernel_parser(*, takes_file: bool) -> argparse.ArgumentParser:
     if takes_file:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="the files of one program")
     add_name_argument(parser)
+    add_run_arguments(parser, _variable)
     return parser
 
 

@@ -90,7 +90,7 @@ def _chart_bundle(overview: Overview) -> Bundle:
     return {figure.MIME_TYPE: drawn, "text/html": str(picture), "text/plain": description}
 
 
-def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *, static: bool) -> None:
+def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *, static: bool) -> Report:
     """Build, with progress, and show the result. ``bind`` gets this report and each that the controls make."""
     if _is_terminal():
         bind(report := request.run(source))
@@ -98,6 +98,7 @@ def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *
     else:
         report = _run_in_notebook(request, source, bind, static=static)
     request.enforce(report)
+    return report
 
 
 def _run_in_notebook(request: Request, source: Source, bind: Callable[[Report], None], *, static: bool) -> Report:

@@ -14,7 +14,7 @@ _MAX_LABEL = 44
 
 
 @dataclass(frozen=True)
-class _Scale:
+class Scale:
     """Maps ``low``..``high`` to the pixels ``start``..``stop``."""
 
     low: float
@@ -47,10 +47,10 @@ def draw(chart: Chart) -> str:
         start, stop = left + number * share, left + (number + 1) * share - _GAP
         highest = plot.top or max(value or 0 for series in plot.series for value in series.values)
         if bars:
-            frames.append({"plot": plot, "x": _Scale(0, highest, start, stop)})
+            frames.append({"plot": plot, "x": Scale(0, highest, start, stop)})
         else:
-            x = _Scale(float(plot.places[0]), float(plot.places[-1]), start, stop)
-            y = _Scale(0, highest, _TOP + chart.height, _TOP)
+            x = Scale(float(plot.places[0]), float(plot.places[-1]), start, stop)
+            y = Scale(0, highest, _TOP + chart.height, _TOP)
             frames.append({"plot": plot, "x": x, "y": y, "paths": _paths(plot, x, y, chart.kind)})
     legend = _legend(first, left, _TOP + chart.height + (16 if bars else 52))
     return str(
@@ -71,7 +71,7 @@ def draw(chart: Chart) -> str:
     )
 
 
-def _paths(plot: Plot, x: _Scale, y: _Scale, kind: str) -> list[str]:
+def _paths(plot: Plot, x: Scale, y: Scale, kind: str) -> list[str]:
     """A path for each series, broken where a value is missing."""
     paths = []
     for series in plot.series:

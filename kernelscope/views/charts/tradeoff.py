@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kernelscope.views.charts import GRID, INK, colour
-from kernelscope.views.charts.svg import _Scale
+from kernelscope.views.charts.svg import Scale
 from kernelscope.views.markup import fill
 from kernelscope.views.units import time_unit
 
@@ -29,10 +29,10 @@ class Point:
 
 def draw(points: Sequence[Point], axis: str) -> str:
     unit, size = time_unit(max(point.seconds for point in points))
-    y = _Scale(0, 1.1 * max(point.seconds * (1 + point.spread / 2) for point in points) / size, _BOTTOM, _TOP)
+    y = Scale(0, 1.1 * max(point.seconds * (1 + point.spread / 2) for point in points) / size, _BOTTOM, _TOP)
     powers = [math.log10(point.error) for point in points if 0 < point.error < math.inf]
     low, high = math.floor(min(powers, default=0) - 0.05), math.ceil(max(powers, default=0) + 0.05)
-    x = _Scale(low, high, _LEFT + _END, _RIGHT - _END)
+    x = Scale(low, high, _LEFT + _END, _RIGHT - _END)
     ends = {0: (_LEFT + 20, "none"), math.inf: (_RIGHT - 20, "NaN or ∞")}
     ticks = [(x(n), f"1e{n}") for n in range(low, high + 1, math.ceil((high - low + 1) / _MAX_TICKS)) if powers]
     ticks += [end for error, end in ends.items() if any(point.error == error for point in points)]
