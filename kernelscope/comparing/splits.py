@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from kernelscope.analysis.cost import Estimate, estimate_row
 from kernelscope.comparing.case import Case, cases_of
 from kernelscope.comparing.frames import typed_frame
 from kernelscope.comparing.pairs import verdict_on
@@ -17,7 +18,6 @@ from kernelscope.launch import Launch
 from kernelscope.listing import Signature
 from kernelscope.report import Report
 
-Estimate = Any
 Parts = str | Sequence[str] | Mapping[str, Mapping[str, Any] | None]
 
 ASSUMED_ITEMS = 1 << 20
@@ -224,7 +224,7 @@ def _call(case: Case, arguments: Mapping[str, Any]) -> Call:
     launch = case.launch or Launch()
     launch = replace(launch, global_size=launch.global_size or ASSUMED_ITEMS, args={**launch.args, **arguments})
     return Call(
-        case, arguments, import_module("kernelscope.analysis.cost").estimate_row(case.row, launch) if case.ok else None
+        case, arguments, estimate_row(case.row, launch) if case.ok else None
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kernelscope.comparing.charges import Charge, builtin_calls, charges_of
+from kernelscope.findings.gains import gain_without
 from kernelscope.findings.native import NATIVE, has_twin
 from kernelscope.findings.note import Note
 from kernelscope.findings.subject import Subject
@@ -25,7 +26,8 @@ def precise_math(subject: Subject) -> Iterator[Note]:
         each = len(indices) / subject.copies_of(indices)
         if each < 3 * twin.operations:
             continue
-        gain = subject.gain_without(indices, keeping=twin.operations / each)
+        busiest = sorted(indices, key=lambda index: -subject.executions[index])
+        gain = gain_without(subject.estimate, busiest[round(twin.operations * len(indices) / each) :])
         if each < _LONG_ROUTINE and (gain or 1) < _REAL_GAIN:
             continue
         places = f" in {len(calls)} places" if len(calls) > 1 else ""

@@ -1,4 +1,4 @@
-"""Findings about control flow: divergence, barriers and loops with several entries."""
+"""Findings about control flow: barriers, and loops with several entries."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,10 +7,6 @@ from kernelscope.facts import Placed
 from kernelscope.findings.note import Note
 from kernelscope.findings.subject import Subject
 from kernelscope.listing import Listing
-
-
-def divergent_branch(subject: Subject) -> Iterator[Note]:
-    return iter(())
 
 
 def divergent_barrier(subject: Subject) -> Iterator[Note]:

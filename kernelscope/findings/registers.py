@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kernelscope.findings.gains import gain_from_occupancy, gain_without
 from kernelscope.findings.note import Note
 from kernelscope.findings.subject import Subject
 
@@ -19,7 +20,7 @@ def spill(subject: Subject) -> Iterator[Note]:
             f"{figures.spill_loads or 0:,} reloads move them through scratch memory, which is as slow as global "
             f"memory. {figures.budget_reason or ''} Keep fewer values live at once, or split the kernel."
         )
-        yield Note("spill", " ".join(message.split()), subject.busiest_line(indices), subject.gain_without(indices))
+        yield Note("spill", " ".join(message.split()), subject.busiest_line(indices), gain_without(subject.estimate, indices))
     elif figures.scratch_regs and figures.spill_stores is None and not any(each.scratch for each in code):
         yield Note(
             "spill",
@@ -41,4 +42,4 @@ def low_occupancy(subject: Subject) -> Iterator[Note]:
         f"With {cause}, only {waves} resident, {figures['occupancy']:.0%} of the most possible. "
         f"That leaves little other work to run while one waits for memory.{step}"
     )
-    yield Note("low-occupancy", message, subject.listing.signature.line, subject.gain_without(()))
+    yield Note("low-occupancy", message, subject.listing.signature.line, gain_from_occupancy(subject.estimate))

@@ -1,10 +1,11 @@
 """One listing, with what the rules share."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from kernelscope.analysis.cost import Estimate, estimate
 from kernelscope.comparing.case import Case
 from kernelscope.comparing.unrolling import Unrolling
 from kernelscope.facts import Facts
@@ -25,9 +26,19 @@ class Subject:
         return self.listing.facts or _NO_FACTS
 
     @cached_property
+    def estimate(self) -> Estimate | None:
+        return estimate(self.listing, self.case.row.entry.build.device, self.case.launch, self.case.variant)
+
+    @cached_property
     def executions(self) -> Sequence[float]:
         """How often a wavefront runs each instruction; once each where the model cannot say."""
-        return [1.0] * len(self.listing.code)
+        return self.estimate.wave_executions.tolist() if self.estimate else [1.0] * len(self.listing.code)
+
+    @property
+    def elsewhere(self) -> str:
+        """What takes the time, for a finding that would gain little."""
+        bottleneck = self.case.figures["bottleneck"]
+        return "other arithmetic" if bottleneck in ("ALU", None) else str(bottleneck)
 
     def busiest_line(self, indices: Iterable[int]) -> int | None:
         """The source line from which the most of some instructions run."""
@@ -37,17 +48,8 @@ class Subject:
                 weights[line] += round(100 * self.executions[index]) + 1
         return max(weights, key=weights.__getitem__, default=None)
 
-    @property
-    def elsewhere(self) -> str:
-        """What takes the time, for a finding that would gain little."""
-        bottleneck = self.case.figures["bottleneck"]
-        return "other arithmetic" if bottleneck in ("ALU", None) else str(bottleneck)
-
     def copies_of(self, indices: Iterable[int]) -> int:
         """How many times the code holds the calls that some instructions came from."""
         chains = {self.listing.code[index].frames for index in indices}
         unrolling = Unrolling(self.case, self.listing)
         return sum(unrolling.most([chain]) or 1 for chain in chains)
-
-    def gain_without(self, indices: Collection[int], keeping: float = 0) -> float | None:
-        return None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kernelscope.comparing.case import Case, cases_of
 from kernelscope.comparing.frames import typed_frame
-from kernelscope.findings import arithmetic, flow, memory, registers, sweeps
+from kernelscope.findings import arithmetic, divergence, flow, memory, registers, sweeps
 from kernelscope.findings.launches import launch_faults
 from kernelscope.findings.note import Note
 from kernelscope.findings.subject import Subject
@@ -21,7 +21,7 @@ _RULES: tuple[Callable[[Subject], Iterable[Note]], ...] = (
     memory.uncoalesced,
     arithmetic.precise_math,
     arithmetic.code_growth,
-    flow.divergent_branch,
+    divergence.divergent_branch,
     flow.divergent_barrier,
     flow.irreducible_flow,
     flow.barrier_limits_group,

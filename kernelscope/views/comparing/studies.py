@@ -38,7 +38,7 @@ def report_blocks(report: Report) -> list[Block]:
         with contextlib.suppress(ArgumentError):  # a sweep of one value
             blocks += comparison_blocks(Comparison(pair_within(cases, None, "variant")), in_cell=True)
     if Split not in asked:
-        for whole, parts in list(recognise_splits(cases).items())[:0]:
+        for whole, parts in list(recognise_splits(cases).items())[:1]:
             with contextlib.suppress(ArgumentError):  # no one variant has them all
                 blocks += split_blocks(judge_split(cases, whole, parts), in_cell=True)
     return blocks
