@@ -223,9 +223,7 @@ def _arguments(whole: Signature, part: Signature, given: Mapping[str, Any] | Non
 def _call(case: Case, arguments: Mapping[str, Any]) -> Call:
     launch = case.launch or Launch()
     launch = replace(launch, global_size=launch.global_size or ASSUMED_ITEMS, args={**launch.args, **arguments})
-    return Call(
-        case, arguments, estimate_row(case.row, launch) if case.ok else None
-    )
+    return Call(case, arguments, estimate_row(case.row, launch) if case.ok else None)
 
 
 def _signatures(cases: Sequence[Case]) -> dict[str, Signature]:

@@ -37,7 +37,9 @@ def gain_from_coalescing(estimate: Estimate | None, accesses: Collection[Access]
     issued = [index for index, each in code if each.kind in ("fetch", "write") and each.frames in places]
     dropped = replace(estimate, counted=replace(estimate.counted, requests=requests)).without(issued)
     line = estimate.timing.machine.line
-    waste = (request.lines * line / (access.bytes * wavefront) for access, request in pairs if request and access in chosen)
+    waste = (
+        request.lines * line / (access.bytes * wavefront) for access, request in pairs if request and access in chosen
+    )
     return min(_ratio(dropped, estimate), max(max(waste, default=1), 1))
 
 

@@ -20,7 +20,9 @@ def spill(subject: Subject) -> Iterator[Note]:
             f"{figures.spill_loads or 0:,} reloads move them through scratch memory, which is as slow as global "
             f"memory. {figures.budget_reason or ''} Keep fewer values live at once, or split the kernel."
         )
-        yield Note("spill", " ".join(message.split()), subject.busiest_line(indices), gain_without(subject.estimate, indices))
+        yield Note(
+            "spill", " ".join(message.split()), subject.busiest_line(indices), gain_without(subject.estimate, indices)
+        )
     elif figures.scratch_regs and figures.spill_stores is None and not any(each.scratch for each in code):
         yield Note(
             "spill",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kernelscope.analysis.cost import Estimate, estimate
+from kernelscope.analysis.cost import Estimate, estimate_row
 from kernelscope.comparing.case import Case
 from kernelscope.comparing.unrolling import Unrolling
 from kernelscope.facts import Facts
@@ -27,7 +27,7 @@ class Subject:
 
     @cached_property
     def estimate(self) -> Estimate | None:
-        return estimate(self.listing, self.case.row.entry.build.device, self.case.launch, self.case.variant)
+        return estimate_row(self.case.row, self.case.launch)
 
     @cached_property
     def executions(self) -> Sequence[float]:

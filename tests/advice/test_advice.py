@@ -61,7 +61,10 @@ def test_trips_follow_their_loops_when_a_pragma_is_added():
         x[0] = sum;
     }"""
     case, fixes = proposed(source, "limit-unrolling", launch=kernelscope.Launch(trips={4: 9}))
-    assert [fix.title for fix in fixes] == ["Unroll the loop on line 3 only 4 times", "Do not unroll the loop on line 3"]
+    assert [fix.title for fix in fixes] == [
+        "Unroll the loop on line 3 only 4 times",
+        "Do not unroll the loop on line 3",
+    ]
     assert "        #pragma unroll 4\n        for (int i" in fixes[0].build(case).source.text
     assert fixes[0].launch(case).trips == {5: 9}
 
