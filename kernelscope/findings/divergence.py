@@ -13,7 +13,7 @@ from kernelscope.findings.subject import Subject
 
 # A bounds check or a lone `if (id == 0)` diverges too. It counts if the idle lanes add up to this many
 # instructions of a wavefront, and to this share of all that it runs.
-_LEAST_WASTE, _LEAST_SHARE = 8, 0.12
+_LEAST_WASTE, _LEAST_SHARE = 8, 0.2
 _SAME_USE = 0.99
 _MAX_EACH = 3
 
@@ -33,8 +33,9 @@ def divergent_branch(subject: Subject) -> Iterator[Note]:
     for line in sorted(wastes, key=lambda line: -wastes[line])[:_MAX_EACH]:
         if wastes[line] >= max(_LEAST_WASTE, _LEAST_SHARE * sum(work)):
             lane_use = {index: min(use[block] / use[0], 1) for block in blamed[line] for index in members[block]}
-            message = _explain(next(iter(blamed[line].values())), wastes[line] / sum(work))
-            yield Note("divergent-branch", message, line, gain_from_full_waves(subject.estimate, lane_use))
+            share, gain = wastes[line] / sum(work), gain_from_full_waves(subject.estimate, lane_use)
+            message = _explain(next(iter(blamed[line].values())), share)
+            yield Note("divergent-branch", message, line or subject.busiest_line(lane_use), gain)
 
 
 def _trace(subject: Subject) -> Trace:

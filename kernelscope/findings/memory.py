@@ -69,9 +69,10 @@ def _is_scattered(accesses: Sequence[Access], subject: Subject) -> bool:
 def _explain(accesses: Sequence[Access]) -> str:
     access = max(accesses, key=lambda each: each.bytes)
     gap = f"{abs(access.stride):,} bytes" if access.stride else "a whole row" if access.pattern == "scaled" else "far"
+    buffer = f"the buffer {access.buffer}" if access.buffer else "global memory"
     return (
-        f"Neighbouring work-items {'write' if access.store else 'read'} {access.buffer or 'global memory'} {gap} "
-        f"apart, {access.bytes} at a time, so one access by a wavefront takes many memory transactions. "
+        f"What a work-item {'writes to' if access.store else 'reads from'} {buffer} lies {gap} "
+        "from its neighbour's, so one access by a wavefront takes many memory transactions. "
         "Let get_global_id(0) step through adjacent elements: transpose the data, use a struct of arrays, "
         "or stage it in local memory."
     )

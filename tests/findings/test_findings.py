@@ -103,7 +103,8 @@ def test_doubles_are_not_told_to_use_native_functions():
 
 def test_inlining_that_multiplies_the_code_is_named():
     calls = " + ".join(f"wave(x[{index}])" for index in range(12))
-    source = f"float wave(float x) {{ return atan(x) * erf(x) * asinh(x); }}\nkernel void f(global float *x) {{ x[0] = {calls}; }}"
+    helper = "float wave(float x) { return atan(x) * erf(x) * asinh(x); }"
+    source = f"{helper} kernel void f(global float *x) {{ x[0] = {calls}; }}"
     findings = kernelscope.analyze(source, "MI100").findings
     assert "wave is inlined 12 times" in findings.query("code == 'code-growth'").message.iloc[0]
 
