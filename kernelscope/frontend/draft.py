@@ -9,7 +9,7 @@ from kernelscope.builds import Build
 from kernelscope.errors import ArgumentError
 from kernelscope.frontend.diagnostics import Place
 from kernelscope.frontend.locations import MAIN_FILE
-from kernelscope.frontend.scanning import long_long_spans
+from kernelscope.frontend.scanning import without_long_long
 from kernelscope.frontend.wrappers import unwrap
 from kernelscope.source import read_text
 
@@ -17,6 +17,7 @@ OWN_HEADERS = Path(__file__).with_name("headers")
 _CELLS, _PARTS = "__cells__", "__parts__"
 _OWN_FOLDERS = re.compile(rf"(?:\./)?(?:{_CELLS}|{_PARTS}\d+)[/\\]|^\./(?={MAIN_FILE})", re.MULTILINE)
 _MAX_LINES_IN_NOTE = 6
+_LONG_LONG_NOTE = "`long long` is taken as 64 bits, as vendors' compilers took it. OpenCL makes it 128."
 
 
 @dataclass(frozen=True, order=True)
@@ -121,10 +122,9 @@ class Draft:
         text = unwrapped.text
         if unwrapped.wrapper:
             self.note(f"The code in {self.as_users_name_it(file)} was taken out of {unwrapped.wrapper}.")
-        for start, end in long_long_spans(text):
-            text = text[:start] + " " * (end - start) + text[end:]
-            place = Place(file, text.count("\n", 0, start) + 1, 1)
-            self.note("`long long` is taken as 64 bits, as vendors' compilers took it. OpenCL makes it 128.", place)
+        text, lines = without_long_long(text)
+        for line in lines:
+            self.note(_LONG_LONG_NOTE, Place(file, line, 1))
         return text
 
     def _where(self, places: list[Place]) -> str:

@@ -69,8 +69,14 @@ def kernel_places(text: str) -> list[KernelPlace]:
     return places
 
 
-def long_long_spans(text: str) -> list[tuple[int, int]]:
-    """The second ``long`` of each ``long long``, and the second L of each literal such as ``1ULL``."""
+def without_long_long(text: str) -> tuple[str, list[int]]:
+    """The text with ``long`` for ``long long`` and ``1UL`` for ``1ULL``, and the lines that changed."""
     if not _LONG_LONG.search(text):
-        return []
-    return [found.span("type" if found["type"] else "suffix") for found in _LONG_LONG.finditer(code_only(text))]
+        return text, []
+    lines, changed = text.split("\n"), []
+    for index, code in enumerate(code_only(text).split("\n")):
+        for found in _LONG_LONG.finditer(code):
+            start, end = found.span("type" if found["type"] else "suffix")
+            lines[index] = lines[index][:start] + " " * (end - start) + lines[index][end:]
+            changed.append(index + 1)
+    return "\n".join(lines), changed

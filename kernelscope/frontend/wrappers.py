@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kernelscope.frontend.scanning import COMMENT, STRING, blank, code_only, without_comments
 
 _LITERAL = re.compile(
-    rf'{COMMENT}|(?:u8)?R"(?P<mark>[^\s()\\"]{{0,16}})\((?P<raw>.*?)\)(?P=mark)"|(?P<plain>{STRING})|\'(?:\\.|[^\'\n])\'',
+    rf'{COMMENT}|\b(?:u8)?R"(?P<mark>[^\s()\\"]{{0,16}})\((?P<raw>.*?)\)(?P=mark)"|(?P<plain>{STRING})|\'(?:\\.|[^\'\n])\'',
     re.DOTALL,
 )
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|[^\n])*", re.MULTILINE)
@@ -16,7 +16,9 @@ _FUNCTION = re.compile(r"\)[\s\\]*\{.*;", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "", "0": "", "\n": "\0"}
 # Only at the start of a line or after `=`, so that a macro call in an expression is not mistaken for one.
-_STRINGIFY = re.compile(r"(?:^|=)\s*(\w*(?:STRINGI[FZ]|TO_?STR|XSTR)\w*|\w*(?:KERNEL|SOURCE|CODE)\w*|STR)\s*\(", re.M)
+_STRINGIFY = re.compile(
+    r"(?:^[ \t]*|=\s*)(\w*(?:STRINGI[FZ]|TO_?STR|XSTR)\w*|\w*(?:KERNEL|SOURCE|CODE)\w*|STR)\s*\(", re.M
+)
 _STRINGIFIER = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)\([^)]*\)[ \t]*#", re.MULTILINE)
 _LINE_BREAK = re.compile(r"\\n")
 _BRACKET = re.compile(r"[()]")
@@ -79,10 +81,11 @@ def _from_macro(text: str) -> Unwrapped | None:
     defined = {found.group(1) for found in re.finditer(r"#[ \t]*define[ \t]+(\w+)", code)}
     own = set(_STRINGIFIER.findall(code))
     starts = [found.end() for found in _STRINGIFY.finditer(code) if found[1] not in defined]
-    starts += [found.end() for name in own for found in re.finditer(rf"(?:^|=)\s*{name}\s*\(", code, re.M)]
+    starts += [found.end() for name in own for found in re.finditer(rf"(?:^[ \t]*|=\s*){name}\s*\(", code, re.M)]
     spans = [span for span in _arguments(code, sorted(starts)) if "{" in code[slice(*span)]]
     outside = _keep(code, _gaps(spans, len(code)))
-    if not spans or _KERNEL.search(outside) or ("{" in outside and not _KERNEL.search(code)):
+    is_header = "STRINGI" in code and "{" not in outside
+    if not spans or _KERNEL.search(outside) or not (_KERNEL.search(code) or is_header):
         return None
     breaks = [found.start() for found in _LINE_BREAK.finditer(code)]
     inner = _keep(_keep(text, _gaps([(at, at + 2) for at in breaks], len(text))), spans)

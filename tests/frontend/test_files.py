@@ -41,6 +41,7 @@ def test_a_hosts_string_is_unwrapped_and_keeps_its_lines(text):
         'kernel void f() { printf("kernel void g() {};"); }',
         '// R"(\nkernel void f() {}\n// )"',
         "#define KERNEL(body) kernel void f(global int *x) body\nKERNEL({ x[0] = 1; })",
+        '#include "macros.h"\nKERNEL_BODY({ if (a) { b; } })',
         '#define FORMAT "{%d};"\n',
         '#include "a.h"\nconstant char s[] = "{;}";\nint g(int x) { return x; }',
     ],
