@@ -50,7 +50,7 @@ def _terascale(listing: Listing, device: Device) -> Listing:
     except BuildError:
         budget = None
     # More registers than the default budget show that the kernel required a smaller group than is assumed.
-    if budget and (figures.vgprs or 0) <= budget.gprs:
+    if budget and not listing.partial and (figures.vgprs or 0) <= budget.gprs:
         reason = budget.reason.replace("you chose", "the import states")
         figures = structs.replace(figures, vgpr_budget=budget.gprs, budget_reason=reason)
     return structs.replace(listing, figures=figures, residency=terascale.residency(device, figures.vgprs or 0))

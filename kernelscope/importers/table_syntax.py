@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,39 +61,33 @@ _LARGEST = 2**53  # CodeXL's "not available" is 2**64 - 1, which a spreadsheet r
 _NUMBER = re.compile(r"([-+]?[\d.,][\d.,' ]{0,30}?(?:e[-+]?\d{1,2})?) ?(?:([kmg]) ?[a-z]+[\\/]s(?:ec)?)?", re.I | re.A)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _PER_MILLION = {"k": 1e-3, "m": 1.0, "g": 1e3}
-_CAPTION = re.compile(r"'?([A-Za-z_][\w.$]*(?: \d+)?(?: \[.*\])?) ?(:?)")
+# Without its colon, a word above a table is just a title.
+_CAPTION = re.compile(r"""[,;\t"']*([A-Za-z_][\w.$]*(?: \d+)?(?: \[.*\])?) ?:"?(?:$|[,;\t])""")
 # What belongs to one cell although it has spaces in it.
 _WORD = re.compile(
     r"\S+ [KMG] \w+[\\/]Sec|ALU Ops|(?:Global|Texture) (?:Fetch|Write)|Est Cycles\S*|Scratch Reg\b|Code Length|\S+"
 )
 
 
-def read_rows(text: str) -> list[TableRow]:
+def read_rows(text: str) -> Iterator[TableRow]:
     """The rows of every table. Lines that belong to no table, such as titles and totals, are passed over."""
-    return list(_rows(text))
-
-
-def _rows(text: str) -> Iterator[TableRow]:
     header: list[str] = []
     separator, caption, pending = ",", None, None
-    for number, raw in enumerate(text.replace("\xa0", " ").replace("\u202f", " ").split("\n"), 1):
+    for number, raw in enumerate(unicodedata.normalize("NFKC", text).split("\n"), 1):
         line = raw.strip(" ")
         if len(line) > _MAX_LINE or not line.strip(',;\t|"-=: '):
             continue
-        if title := _CAPTION.fullmatch(line.strip(',;\t" ')):
-            # Without its colon, a word above a table is just a title.
-            pending = title[1] if title[2] else None
-            continue
         if found := _header(line):
             (separator, header), caption, pending = found, pending, None
-        elif header:
-            cells = _cells(line, separator, header)
-            if _is_data(cells, header):
-                caption, pending = pending or caption, None
-                yield TableRow(number, _values(cells, header, number), tuple(header), caption, len(header))
-        elif bare := _headerless(line):
+            continue
+        cells = _cells(line, separator, header)
+        bare = None if len(cells) == len(header) else _headerless(line)
+        if bare or (header and _is_data(cells, header)):
             caption, pending = pending or caption, None
-            yield TableRow(number, _values(*bare, number), (), caption, len(bare[1]))
+            cells, titles = bare or (cells, header)
+            yield TableRow(number, _values(cells, titles, number), () if bare else tuple(header), caption, len(titles))
+        elif title := _CAPTION.match(line):
+            pending = title[1]
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -142,7 +137,9 @@ def _is_data(cells: Sequence[str], header: Sequence[str]) -> bool:
         return False
     numeric = [cell for column, cell in pairs if column and column.type != "text" and cell]
     readable = sum(cell.lower() in _MISSING or bool(_NUMBER.fullmatch(cell)) for cell in numeric)
-    return readable > len(numeric) / 2 and (readable > 1 or len(cells) >= len(header))
+    if len(cells) == len(header):
+        return readable > min(1, len(numeric) / 2)
+    return readable > max(1, len(numeric) / 2)
 
 
 def _headerless(line: str) -> tuple[list[str], list[str]] | None:
@@ -158,7 +155,12 @@ def _headerless(line: str) -> tuple[list[str], list[str]] | None:
             header = titles.split(",")
             fitted = _cells(line, " ", header) if separator == " " else cells
             kinds = ["?" if cell.lower() in _MISSING else "tn"[bool(_NUMBER.fullmatch(cell))] for cell in fitted]
-            if len(kinds) == len(shape) and all(kind in ("?", want) for kind, want in zip(kinds, shape, strict=True)):
+            # A cell or two that do not fit are damage, which reading the values will name.
+            if (
+                len(kinds) == len(shape)
+                and "n" in kinds
+                and sum(a not in ("?", b) for a, b in zip(kinds, shape, strict=True)) <= 2
+            ):
                 return fitted, header
     return None
 

@@ -120,4 +120,5 @@ def _meeting(condition: conditions.Condition, report: Report) -> list[Row]:
 
 
 def _with_finding(report: Report, code: str) -> list[Row]:
-    return [row for row in report.rows if any(finding.code == code for finding in row.outcome.findings)]
+    kernels = set(report.findings.kernel[report.findings.code == code])
+    return [row for row in report.rows if row.kernel in kernels]

@@ -90,6 +90,8 @@ def test_not_available_and_unknown_sizes_are_missing():
 def test_a_damaged_cell_is_named():
     with pytest.raises(kernelscope.ArgumentError, match="Line 3 has '1x' under GPR"):
         kernelscope.import_text(SKA.replace("5870,12", "5870,1x"))
+    with pytest.raises(kernelscope.ArgumentError, match="Line 2 has 'five' under GPR"):
+        kernelscope.import_text(HEADERLESS + HEADERLESS.replace(",5,", ",five,"))
 
 
 def test_unquoted_decimal_commas_between_commas_are_not_guessed():
