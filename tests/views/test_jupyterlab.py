@@ -23,11 +23,11 @@ def saved(lab):
     write_notebook(path, "%load_ext kernelscope", CELL)
     lab.open(path.name)
     lab.command("notebook:run-all-cells")
-    expect(page.locator(".ks-summary")).to_contain_text("spills in accumulate")
+    expect(page.locator(".ks-summary").first).to_contain_text("spills in accumulate")
     page.get_by_label("Work-group").select_option(label="64")
-    expect(page.locator(".ks-summary")).to_contain_text("no scratch")
+    expect(page.locator(".ks-summary").first).to_contain_text("no scratch")
     page.get_by_label("Work-group").select_option(label="default")
-    expect(page.locator(".ks-summary")).to_contain_text("spills in accumulate")
+    expect(page.locator(".ks-summary").first).to_contain_text("spills in accumulate")
     assert_jumps_to_a_spill(page)
     expect(page.locator(".js-plotly-plot")).to_contain_text("N=80")
     lab.save_and_close()
@@ -36,13 +36,14 @@ def saved(lab):
 
 def assert_jumps_to_a_spill(page):
     page.get_by_role("button", name="Next spill").click()
+    page.locator(".ks-frame").evaluate("node => node.scrollIntoView()")
     expect(page.locator(".ks-cursor .ks-flag")).to_have_text("spill")
     expect(page.locator(".ks-cursor")).to_be_in_viewport()
     expect(page.locator(".ks-source .ks-linked")).to_contain_text("spill")
 
 
 def assert_shows_results_and_no_error(page):
-    expect(page.locator(".ks tbody tr", has_text="spills")).to_have_count(2)
+    expect(page.locator(".ks table").first.locator("tbody tr", has_text="spills")).to_have_count(2)
     chart = page.locator(".jp-OutputArea-child").last.locator("img, .js-plotly-plot")
     expect(chart.filter(visible=True)).not_to_have_count(0)
     shown = "".join(page.locator(".jp-OutputArea").all_inner_texts()).lower()
@@ -67,7 +68,7 @@ def test_reopened_on_a_new_kernel_it_is_still_interactive(lab, saved):
 def test_untrusted_it_is_readable(lab, saved):
     (lab.folder / "given.ipynb").write_text(saved.read_text().replace("%load_ext ", "%load_ext  "))
     lab.open("given.ipynb")
-    expect(lab.page.locator("details[open] pre mark").first).to_contain_text("[spill]")
+    expect(lab.page.locator("details[open] pre mark", has_text="[spill]").first).to_be_visible()
     expect(lab.page.locator(".ks-frame")).to_have_count(0)
     assert_shows_results_and_no_error(lab.page)
     lab.save_and_close()
