@@ -2,9 +2,10 @@
 
 import functools
 import math
-from collections.abc import Mapping
+import weakref
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from kernelscope.comparing.outline import Outline, outline_of
 from kernelscope.devices import find_device
@@ -87,6 +88,16 @@ def _lines(text: str) -> list[str]:
     return text.split("\n")
 
 
-def cases_of(report: Report) -> list[Case]:
-    records = cast(list[dict[str, Any]], report.stats.to_dict("records"))
-    return [Case(index, *pair, report.launch) for index, pair in enumerate(zip(report.rows, records, strict=True))]
+_CASES: "weakref.WeakKeyDictionary[Report, list[Case]]" = weakref.WeakKeyDictionary()
+
+
+def cases_of(report: Report) -> Sequence[Case]:
+    """They are read once for a report."""
+    if report not in _CASES:
+        missing: Any = None
+        names, cells = list(report.stats.columns), report.stats.to_numpy(dtype=object, na_value=missing).tolist()
+        _CASES[report] = [
+            Case(index, row, dict(zip(names, values, strict=True)), report.launch)
+            for index, (row, values) in enumerate(zip(report.rows, cells, strict=True))
+        ]
+    return _CASES[report]

@@ -10,6 +10,7 @@ from kernelscope.findings.subject import Subject
 
 _LONG_ROUTINE = 24  # instructions; a shorter one is mentioned only if it costs time
 _REAL_GAIN, _NO_GAIN = 1.1, 1.05
+_NAME_BONUS = 1.25  # a function says more than a line, even if it accounts for a little less
 _LARGE_CODE, _MANY_COPIES, _LARGE_SHARE = 12_288, 4, 0.3  # bytes, copies, and the share of the code that they are
 
 
@@ -48,7 +49,7 @@ def code_growth(subject: Subject) -> Iterator[Note]:
     copied = [charge for charge in large if _copies(charge) >= _MANY_COPIES]
     if len({index for charge in copied for index in charge.indices}) < _LARGE_SHARE * len(listing.code):
         return
-    charge = max(copied, key=lambda charge: (charge.instructions, charge.by != "line"))
+    charge = max(copied, key=lambda charge: charge.instructions * (1 if charge.by == "line" else _NAME_BONUS))
     causes = (("inlined", charge.inlined or 1), ("unrolled", charge.unrolled or 1))
     how = " and ".join(f"{verb} {times} times" for verb, times in causes if times > 1)
     remedy = (

@@ -10,4 +10,4 @@ from kernelscope.views.comparing.studies import Study, study_blocks
 def show(study: Study) -> None:
     blocks = study_blocks(study)
     bundle = {"text/html": str(page.frame([as_html(blocks)])), "text/plain": as_text(blocks)}
-    display(bundle, raw=True)  # type: ignore[no-untyped-call]
+    display(bundle, raw=True, display_id=True)  # type: ignore[no-untyped-call]
