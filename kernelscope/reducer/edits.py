@@ -64,18 +64,21 @@ def statements(depth: int, outline: Outline) -> Iterator[Edit]:
             yield Edit([statement.span])
 
 
-def conditions(keep: int, outline: Outline) -> Iterator[Edit]:
-    """Replace each ``#if`` group with one of its branches: the first, the second, or the last."""
-    groups: list[list[int]] = []
+def conditions(attempt: int, outline: Outline) -> Iterator[Edit]:
+    """Replace each ``#if`` group with one branch, or with none. Attempt 0 takes the branch that is likely in force."""
+    groups: list[tuple[list[int], bool]] = []
+    defined: set[str] = set()
     for index, word in enumerate(outline.words):
-        role = _condition(word)
-        if role == "if":
-            groups.append([index])
+        role, (directive, name, *_) = _condition(word), [*_names(word), "", ""]
+        if word.kind == "directive" and directive == "define":
+            defined.add(name)
+        elif role == "if":
+            groups.append(([index], directive == ("ifndef" if name in defined else "ifdef")))
         elif role and groups:
-            groups[-1].append(index)
+            groups[-1][0].append(index)
             if role == "endif":
-                marks = groups.pop()
-                branch = min(keep, len(marks) - 1)  # past the last branch, none is kept
+                marks, is_false = groups.pop()
+                branch = (is_false + attempt) % len(marks)  # past the last branch, none is kept
                 after = [range(marks[branch + 1], index + 1)] if branch + 1 < len(marks) else []
                 yield Edit([range(marks[0], marks[branch] + 1), *after])
 
@@ -200,7 +203,7 @@ def passes(outline: Outline) -> list[Pass]:
     """In the order that removes the most for the fewest builds."""
     deepest = max((statement.depth for statement in outline.statements), default=0)
     chosen: list[Pass] = [
-        *(partial(conditions, keep) for keep in range(3)),
+        *(partial(conditions, attempt) for attempt in range(3)),
         kernels,
         bypasses,
         *(partial(statements, depth) for depth in range(1, deepest + 1)),

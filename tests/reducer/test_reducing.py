@@ -43,6 +43,7 @@ def after(propose, text):
             "int f(int b) { return b; } int c = f(2);",
         ),
         (edits.literals, 'float a = 0.0371f; char b[] = "key";', 'float a = 1.0f; char b[] = "";'),
+        (lambda outline: edits.conditions(0, outline), "#define N 1\n#ifndef N\n#define N 2\n#endif", "#define N 1"),
         (lambda outline: edits.conditions(1, outline), "#if A\nint a;\n#else\nint b;\n#endif", "int b;"),
         (lambda outline: edits.operands(1, outline), "int a = b + c[1].x;", "int a = b;"),
     ],

@@ -1,11 +1,11 @@
 import json
 
 import pytest
+from samples import ROOT
 
 import kernelscope
 from kernelscope.cli import main
 from kernelscope.views.reducing import offer_reduction
-from samples import ROOT
 
 SAMPLES = ROOT / "tests" / "importers" / "samples"
 BYTES = "kernel void secret(global char *x) {\n    x[0] = x[4] < 1; // <b>\n}\n"
@@ -36,10 +36,11 @@ def test_the_import_command_prints_any_format(capsys):
 
 
 def test_a_cell_is_reduced_in_one_output(shell):
-    shell.run_cell_magic("clreduce", "--devices Turks --name small --time-limit 900", "typedef int spare;\nconstant int b = 1 <;\n")
+    cell = "typedef int spare;\n#error <b>\n"
+    shell.run_cell_magic("clreduce", "--devices Turks --name small --time-limit 900", cell)
     assert "spare" not in shell.user_ns["small"].text
     assert len(shell.outputs) == 1
-    assert "&lt;" in html(shell)
+    assert "#error &lt;b&gt;" in html(shell)
 
 
 def test_the_button_reduces_the_failure_and_hides_the_names():
