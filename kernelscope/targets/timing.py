@@ -108,6 +108,8 @@ class Timing:
     hertz: float
     bandwidth: float
     """Bytes a second."""
+    peak: float
+    """Single-precision operations a second."""
     lanes: dict[str, float]
     _rates: dict[tuple[str, int], Rate] = field(default_factory=dict)
 
@@ -129,7 +131,9 @@ def timing_of(device: Device) -> Timing | None:
         return None
     rows = tuple(row for row in read_table(folder / "rates.csv", RateRow) if _matches(family, row.families))
     lanes = {"single": device.lanes_per_unit, "double": device.lanes_per_unit * (device.fp64 or 1 / 16)}
-    return Timing(machines[0], rows, device.compute_units, device.clock_mhz * 1e6, device.bandwidth_gbs * 1e9, lanes)
+    hertz = device.clock_mhz * 1e6
+    peak = device.compute_units * device.lanes_per_unit * device.vliw_width * hertz
+    return Timing(machines[0], rows, device.compute_units, hertz, device.bandwidth_gbs * 1e9, peak, lanes)
 
 
 def _matches(name: str, patterns: str) -> bool:

@@ -70,6 +70,7 @@ def demands_of(work: Work, machine: Machine, residents: Residents, local_bytes: 
             continue
         access, request, traffic = places.find(index, is_local=rate.role == "local")
         size = min(access.bytes, WIDEST) if access else _width(instruction)
+        size = max(size, WORD * len(instruction.writes)) if rate.role == "local" else size
         request = request or _in_a_row(size, work.wavefront, machine)
         if instruction.scratch:
             scratch[index] = request = _interleaved(request, access, _width(instruction), work.wavefront, machine)
@@ -82,7 +83,7 @@ def demands_of(work: Work, machine: Machine, residents: Residents, local_bytes: 
             )
         else:
             moved = max(size, WORD) * work.wavefront / machine.l1_rate
-            busy = max(moved, request.conflicts * machine.banked_l1, request.lines / machine.lines_per_cycle)
+            busy = max(moved, request.conflicts * machine.banked_l1, 1 + (request.lines - 1) / machine.lines_per_cycle)
             if traffic is None and not instruction.scratch and (access is None or access.space != "private"):
                 traffic = _streamed(request, runs, machine)
                 totals.append(traffic)

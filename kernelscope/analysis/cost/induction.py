@@ -41,10 +41,16 @@ class Induction:
     def exit_tests(self) -> list[int]:
         return [test for index in self._own_exits for test in self.values.tests(self.conditions[index])]
 
-    @cached_property
-    def needs_running(self) -> bool:
-        """Whether the kernel decides when to leave by more than counters and data."""
-        return any(not self.values.is_undecided(test) and not self._is_counted(test) for test in self.exit_tests)
+    def needs_running(self, start: dict[int, Value], steps: dict[int, Value]) -> bool:
+        """Whether the kernel decides when to leave by more than data and linear functions of counters."""
+        for test in self.exit_tests:
+            if self._is_counted(test):
+                first, second, sixth = (self._gap(test, self.at(trip, start, steps)) for trip in (0, 1, 5))
+                if np.any(abs(sixth - first - 5 * (second - first)) > 1e-6 * abs(second - first)):
+                    return True
+            elif not self.values.is_undecided(test):
+                return True
+        return False
 
     @cached_property
     def steering(self) -> set[int]:

@@ -32,6 +32,23 @@ class Layout:
             start = self.followers.get(start, ROOT)
         return start == block
 
+    def dominated(self, block: int) -> list[int]:
+        """The blocks that can be reached only through this one."""
+        found = {block}
+        for each in self.order:
+            if self.dominators[each] in found:
+                found.add(each)
+        return sorted(found - {block})
+
+    def companions(self, block: int) -> list[int]:
+        """A block, and those after it that run whenever it does and never without it."""
+        found, inside = [block], self.dominated(block)
+        following = self.flow.blocks[block].successors
+        while (ahead := self.followers.get(found[-1], ROOT)) in inside:
+            found.append(ahead)
+        # A loop's first instruction may also be able to skip it.
+        return found + [each for each in following if each in inside and self.loop_of[each] != self.loop_of[block]]
+
 
 def layout_of(code: Sequence[Instruction], rates: Sequence[Rate]) -> Layout:
     ending = Instruction("", "", "flow", falls_through=False)

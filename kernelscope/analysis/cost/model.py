@@ -123,6 +123,11 @@ class Estimate:
             bundle = instruction.bundle
         return totals
 
+    @cached_property
+    def operations(self) -> float:
+        """Executed ALU operations, each slot of a bundle counted."""
+        return float(self.executions @ [each.kind == "alu" for each in self.listing.code])
+
     @property
     def lane_use(self) -> float:
         """The share of a wavefront's lanes that do work, over all that it runs."""

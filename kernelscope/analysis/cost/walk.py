@@ -18,12 +18,11 @@ from kernelscope.analysis.cost.trace import Trace
 from kernelscope.analysis.cost.values import Values
 from kernelscope.facts import Branch, Facts
 
-_SAMPLED_TRIPS = 128  # for a whole nest of loops
+_SAMPLED_TRIPS = 200  # for a whole nest of loops
 _FEWEST_SAMPLES = 4
 _RUN_TRIPS, _RUN_VISITS = 1024, 4000  # the most that loops without counters are followed
 _STAY, _AS_COMPUTED = -1, -2  # what a trip does at the loop's exits, if it does not name the block to leave by
 _ONE = np.float64(1)
-_SPREAD = math.sqrt(2) - 1
 
 
 @dataclass
@@ -161,7 +160,7 @@ class _Walk:
         if given is None and not fact.irreducible:
             self._note_assumptions(loop, bound)
             is_computed = any(not self.values.is_undecided(test) for test in induction.exit_tests)
-            if induction.needs_running or (bound is None and is_computed):
+            if induction.needs_running(entry.phis, steps) or (bound is None and is_computed):
                 return self._run(loop, entry, bound, budget)
         bound = bound or self._given(loop, self._assumed_trips(loop))
         return self._sample(loop, entry, bound, steps, budget)
@@ -204,9 +203,9 @@ class _Walk:
         budget /= min(max(most, 1), count) if induction.steering else 1
         phis = entry.phis
         in_order = not induction.steering.issubset(induction.counters)
-        for number, (start, stop) in enumerate(_strata(most, count, in_order)):
+        for start, stop in _strata(most, count, in_order):
             weight = np.clip(trips - 1 - start, 0, stop - start)
-            trip = start + (weight * ((0.5 + number * _SPREAD) % 1)).astype(np.int64)
+            trip = start + (weight // 2).astype(np.int64)
             phis = phis | induction.at(trip, entry.phis, steps)
             arrival = _Arrival(entry.lanes, entry.waves, phis).times(weight)
             again = self._trip(loop, float(trip.max()), arrival, _STAY, budget).get(induction.header)
@@ -265,8 +264,10 @@ class _Walk:
 def _strata(trips: int, count: int, in_order: bool) -> list[tuple[int, int]]:
     """Runs of trips that one trip each stands for. The first two stand alone, to show how addresses move."""
     singles = trips if trips <= count else count - 1 if in_order else 2
-    rest = np.linspace(singles, trips, count - singles + 1).astype(int).tolist()[1:] if trips > count else []
-    edges = [*range(singles + 1), *rest]
+    width = -(-(trips - singles) // max(count - singles, 1))
+    while math.gcd(width, 30) > 1:  # so that a test such as `i % 4 == 0` holds in its due share of the samples
+        width += 1
+    edges = [*range(singles), *range(singles, trips, width), trips]
     return [(start, stop) for start, stop in itertools.pairwise(edges) if stop > start]
 
 

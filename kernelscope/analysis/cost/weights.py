@@ -4,8 +4,9 @@ Every instruction knows the block that it came from. But a back end moves instru
 branches and unrolls loops, so the listing's own control flow has the last word.
 """
 
-import statistics
+import math
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from kernelscope.analysis.cost.layout import ROOT, Layout
 from kernelscope.analysis.cost.scenario import Assumption, Scenario
 from kernelscope.analysis.cost.trace import Frequency, Trace
 from kernelscope.listing import Listing
+from kernelscope.records import Frame
 
 _NOTABLE = 0.15  # of a block's instructions; fewer may have been moved there
 
@@ -80,6 +82,9 @@ class Weights:
         if not self._origins:
             self.assumptions.append(Assumption("With no IR to read, each way of a branch is taken half the time."))
         ways = [each for each in self.flow.blocks[above].successors if not self.layout.always_reaches(above, each)]
+        spans = [self.flow.blocks[each] for each in (block, *self.layout.dominated(block))]
+        if all(each.kind == "flow" for span in spans for each in self.code[span.start : span.stop]) and spans[0].depth:
+            return 0.0  # the way out of a loop
         if block in self.layout.calls:
             return 0.0 if self._origins else 0.5
         return 1.0 if self._origins and any(each in self.layout.calls for each in ways) else 0.5
@@ -121,7 +126,7 @@ class _Origins:
         while index is not None:
             earlier.add(index)
             index = self.facts.blocks[index].dominator
-        counts = Counter({self.copies[tag][0]: count for tag, count in self.tags[block].items()})
+        counts = self._sources(self.layout.companions(block))
         later = {index: count for index, count in counts.items() if index not in earlier}
         if not later:
             is_leftover = any(self._loop_within(index, self.matches[loop]) is not None for index in counts)
@@ -130,6 +135,14 @@ class _Origins:
         inner = self._loop_within(first, self.matches[loop])
         frequency: Frequency = self._of_block(first) if inner is None else self.trace.entries[inner]
         return frequency * self.scales[loop]
+
+    def _sources(self, blocks: Iterable[int]) -> Counter[int]:
+        """How many instructions of some blocks came from each block of the IR."""
+        counts = Counter[int]()
+        for block in blocks:
+            for tag, count in self.tags[block].items():
+                counts[self.copies[tag][0]] += count
+        return counts
 
     def _of_block(self, index: int) -> Frequency:
         tags = self.facts.blocks[index].tags
@@ -143,9 +156,7 @@ class _Origins:
 
     def _match(self, loop: int) -> None:
         shape = self.layout.flow.loops[loop]
-        counts = Counter[int]()
-        for block in shape.blocks:
-            counts.update({self.copies[tag][0]: count for tag, count in self.tags[block].items()})
+        counts = self._sources(shape.blocks)
         match = outer = self.matches[shape.parent]
         while True:
             votes = Counter[int | None]()
@@ -176,15 +187,18 @@ class _Origins:
         """How many copies of the IR's operations one trip has."""
         blocks = [self.layout.flow.blocks[at] for at, inner in enumerate(self.layout.loop_of) if inner == loop]
         code = [each for span in blocks for each in self.code[span.start : span.stop] if each.frames]
-        ratios = []
-        found = Counter(each.frames[0] for each in code if each.kind != "alu" and not each.scratch)
-        computed = Counter(each.frames[0] for each in code)
-        wanted = Counter[object]()
+        wanted = Counter[Frame]()
         for block in self.facts.blocks:
             if block.loop == self.matches[loop]:
                 wanted.update(dict(block.anchors))
-        for place, count in computed.items():
-            if wanted[place]:
-                ratios.append((found[place] or count) / wanted[place])
-        ratio = statistics.median_low(ratios) if ratios else 1
-        return max(1 << round(float(np.log2(ratio)) - 0.2), 1) if ratio > 1.5 else 1
+        # Global accesses are copied one for one. Local ones may be merged, and arithmetic may be expanded.
+        places = {kind: {each.frames[0] for each in code if each.kind == kind} for kind in ("fetch", "write", "local")}
+        moving = Counter(
+            each.frames[0] for each in code if each.kind in ("fetch", "write") and not each.scratch and each.reads
+        )
+        computing = Counter(each.frames[0] for each in code if not any(each.frames[0] in at for at in places.values()))
+        for found in (moving, computing, Counter(each.frames[0] for each in code if each.kind == "local")):
+            if ratios := [count / wanted[place] for place, count in found.items() if wanted[place]]:
+                ratio = min(ratios) if found is computing else max(ratios)
+                return 1 << max(round(math.log2(ratio) - 0.1), 0)
+        return 1

@@ -1,0 +1,78 @@
+"""Where the cost model says that the time goes: by resource, by source line, and on a roofline."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from kernelscope.analysis.cost import Estimate, estimate_row
+from kernelscope.views.charts import colour, roofline
+from kernelscope.views.markup import fill, image_uri
+from kernelscope.views.subject import Subject
+from kernelscope.views.units import duration
+
+TITLE = "Time"
+BESIDE_SOURCE = False
+
+_MEANINGS = {
+    "ALU": "Issuing arithmetic",
+    "transcendental": "Roots, logarithms, sines and conversions",
+    "double precision": "Arithmetic on doubles",
+    "scalar ALU": "Work done once for a whole wavefront",
+    "fetch": "Addresses and data through the first cache",
+    "local memory": "Local memory, with its bank conflicts",
+    "cache": "Traffic to and from the last cache",
+    "memory": "Traffic to and from the card's memory",
+    "atomics": "Atomics that take turns at one address",
+    "latency": "Each wavefront's waits, shared among those resident",
+    "dispatch": "Starting work-groups",
+}
+_SMALLEST_SHARE, _MAX_LINES = 0.01, 6
+
+
+@dataclass(frozen=True)
+class _Limit:
+    """``share`` is of the estimated time, and ``scratch`` of this limit."""
+
+    name: str
+    meaning: str
+    share: float
+    scratch: float
+
+
+def render(subject: Subject) -> Markup:
+    found = estimate_row(subject.result.row, subject.launch)
+    if found is None:
+        return Markup()
+    limits = [
+        _Limit(name, _MEANINGS.get(name, ""), share, found.scratch_shares.get(name, 0))
+        for name, seconds in found.breakdown.items()
+        if (share := seconds * found.throughput * 1e6) >= _SMALLEST_SHARE
+    ]
+    return fill(
+        "time.html",
+        estimate=found,
+        limits=limits,
+        lines=[(line, share, subject.source_line(line)) for line, share in _busiest_lines(found)],
+        roofline=_roofline(found),
+        duration=duration,
+        colour=colour,
+    )
+
+
+def _busiest_lines(found: Estimate) -> list[tuple[int, float]]:
+    """Source lines, with their shares of the instructions that a wavefront executes."""
+    runs = Counter[int | None]()
+    for instruction, count in zip(found.listing.code, found.wave_executions.tolist(), strict=True):
+        runs[instruction.line] += count
+    total = runs.total()
+    shares = [(line, count / total) for line, count in runs.most_common() if line and count > _SMALLEST_SHARE * total]
+    return shares[:_MAX_LINES]
+
+
+def _roofline(found: Estimate) -> str | None:
+    if not found.operations:
+        return None
+    intensity = found.operations / found.memory_bytes if found.memory_bytes else None
+    speed = found.operations * found.throughput * 1e6
+    return image_uri(roofline.draw(found.timing.peak, found.timing.bandwidth, intensity, speed))
