@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from kernelscope.analysis.cost.demands import ATOMICS, CACHE, MEMORY, Demands
+from kernelscope.analysis.cost.demands import ATOMICS, CACHE, FETCH, MEMORY, Demands
 from kernelscope.analysis.cost.latency import Path
 from kernelscope.analysis.cost.scenario import Scenario
 from kernelscope.targets.timing import Timing
 
 LATENCY, DISPATCH, SCRATCH = "latency", "dispatch", "scratch"
-_ENOUGH_OCCUPANCY = 0.5
+_ENOUGH_OCCUPANCY, _CLEAR_LEAD, _MOSTLY = 0.75, 2.0, 0.4
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,17 @@ def schedule(demands: Demands, path: Path, scenario: Scenario, timing: Timing, r
 
 
 def bottleneck_of(limits: dict[str, float], demands: Demands, path: Path, occupancy: float) -> str:
-    """Waiting for memory is memory's fault if more wavefronts could hardly be had."""
+    """The longest limit. But waiting for memory is memory's fault if more wavefronts could hardly be had."""
     name = max(limits, key=limits.__getitem__)
-    if name in (LATENCY, DISPATCH):
-        busiest = max(limits.keys() - {LATENCY, DISPATCH}, key=limits.__getitem__, default=name)
-        is_full = name == DISPATCH or occupancy >= _ENOUGH_OCCUPANCY
-        waits = name == LATENCY and is_full and path.on_memory > path.cycles / 2
-        if waits and limits.get(MEMORY, 0) > limits[name] / 2:
-            name = MEMORY
-        elif is_full and limits[busiest] > 0.7 * limits[name]:
-            name = busiest
-        elif waits:
-            name = SCRATCH if demands.scratch[CACHE] > demands.pipes[CACHE] / 2 else name
-    return SCRATCH if demands.scratch[name] > demands.pipes[name] / 2 else name
+    if name == DISPATCH and limits[DISPATCH] < _CLEAR_LEAD * limits[LATENCY]:
+        name = LATENCY
+    if name == LATENCY and occupancy >= _ENOUGH_OCCUPANCY and path.on_memory > _MOSTLY * path.cycles:
+        name = MEMORY if limits.get(MEMORY, 0) > limits.get(CACHE, 0) else CACHE
+    if demands.scratch[name] > demands.pipes[name] / 2:
+        return SCRATCH
+    if name == LATENCY and path.on_memory > _MOSTLY * path.cycles and demands.scratch[FETCH] > demands.pipes[FETCH] / 2:
+        return SCRATCH
+    return f"{MEMORY} ({CACHE})" if name == CACHE else name
 
 
 def _norm(values: Iterable[float], exponent: float) -> float:

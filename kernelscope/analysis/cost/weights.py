@@ -193,12 +193,15 @@ class _Origins:
                 wanted.update(dict(block.anchors))
         # Global accesses are copied one for one. Local ones may be merged, and arithmetic may be expanded.
         places = {kind: {each.frames[0] for each in code if each.kind == kind} for kind in ("fetch", "write", "local")}
-        moving = Counter(
-            each.frames[0] for each in code if each.kind in ("fetch", "write") and not each.scratch and each.reads
-        )
+        moving = Counter(each.frames[0] for each in code if each.kind in ("fetch", "write") and _is_global(each))
         computing = Counter(each.frames[0] for each in code if not any(each.frames[0] in at for at in places.values()))
         for found in (moving, computing, Counter(each.frames[0] for each in code if each.kind == "local")):
             if ratios := [count / wanted[place] for place, count in found.items() if wanted[place]]:
                 ratio = min(ratios) if found is computing else max(ratios)
                 return 1 << max(round(math.log2(ratio) - 0.1), 0)
         return 1
+
+
+def _is_global(transfer: Instruction) -> bool:
+    """A load of an argument reads no register."""
+    return bool(transfer.reads) and not transfer.scratch

@@ -74,8 +74,13 @@ class _Survey:
 
     def _untangle(self) -> dict[Ref, tuple[Frame, ...]]:
         """Give each loop one entry and one way back. Returns the entries of those that were irreducible."""
-        named = name_blocks(ordered_blocks(self.kernel))
-        entries = [named[name] for cycle in printers.cycles(self.module) if cycle.entries[1:] for name in cycle.entries]
+        blocks = ordered_blocks(self.kernel)
+        # A target may have mended such a loop already. LLVM's pass leaves a block of this name before its entries.
+        mended = [entry for block in blocks if name_of(block).startswith("irr.guard") for entry in successors(block)]
+        named = name_blocks(blocks)
+        entries = mended + [
+            named[name] for cycle in printers.cycles(self.module) if cycle.entries[1:] for name in cycle.entries
+        ]
         tangles = {block: self._first_place(block) for block in entries}
         self.module.run_passes("function(lower-switch,fix-irreducible,loop-simplify,lcssa)")
         return tangles
