@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from kernelscope.analysis.cost.layout import ROOT, Layout
 from kernelscope.analysis.cost.scenario import Assumption, Scenario
 from kernelscope.analysis.cost.trace import Frequency, Trace
-from kernelscope.listing import Listing
+from kernelscope.listing import Instruction, Listing
 from kernelscope.records import Frame
 
 _NOTABLE = 0.15  # of a block's instructions; fewer may have been moved there
