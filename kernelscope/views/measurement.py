@@ -11,11 +11,14 @@ from kernelscope.views.units import duration
 _MAX_ROWS = 200
 _MAX_CARDS = 4
 _MAX_MESSAGES = 20
+_MAX_ASSUMPTIONS = 4
 
 
 def render(results: Results) -> Markup:
     rows = results.rows[:_MAX_ROWS]
     others = [card for card in results.cards if card != results.same_card][:_MAX_CARDS]
+    cards = [results.same_card, *others] if results.same_card else others
+    assumed = dict.fromkeys(row.predictions[card].assumptions for card in cards for row in rows)
     messages: dict[str, list[str]] = {}
     for row in results.rows:
         if row.message:
@@ -25,7 +28,8 @@ def render(results: Results) -> Markup:
         results=results,
         rows=rows,
         others=[card for card in others if any(row.predictions[card].seconds for row in rows)],
-        cards=[results.same_card, *others] if results.same_card else others,
+        cards=cards,
+        assumptions=[text for text in assumed if text][:_MAX_ASSUMPTIONS],
         messages=list(messages.items())[:_MAX_MESSAGES],
         longest=max((row.seconds or 0 for row in rows), default=0),
         finding=_finding(results),

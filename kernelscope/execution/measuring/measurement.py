@@ -33,7 +33,7 @@ _COLUMNS = {
 _PREDICTIONS = {
     **dict.fromkeys(("kernel", "variant", "device"), "string"),
     **dict.fromkeys(("predicted_seconds", "predicted_speedup"), "float64"),
-    "bottleneck": "string",
+    **dict.fromkeys(("bottleneck", "assumptions"), "string"),
     "was_measured": "boolean",
 }
 _DRIVER = {
@@ -135,6 +135,7 @@ def _predicted(row: Result, card: str) -> dict[str, Any]:
         "predicted_seconds": row.predictions[card].seconds,
         "predicted_speedup": row.predicted_speedup(card),
         "bottleneck": row.predictions[card].bottleneck,
+        "assumptions": row.predictions[card].assumptions,
     }
 
 

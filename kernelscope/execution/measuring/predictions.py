@@ -20,6 +20,7 @@ class Prediction:
 
     seconds: float | None
     bottleneck: str | None
+    assumptions: str | None
     figures: dict[str, dict[str, Any]]
 
 
@@ -34,9 +35,10 @@ def predict(report: Report, device: str, trial: Trial) -> Prediction:
         records.append(known[key])
     figures = {call.kernel: record for call, record in zip(trial.calls, records, strict=True)}
     if not records or any(record.get("est_seconds") is None for record in records):
-        return Prediction(None, None, figures)
+        return Prediction(None, None, None, figures)
     longest = max(records, key=lambda record: record["est_seconds"])
-    return Prediction(sum(record["est_seconds"] for record in records), longest["bottleneck"], figures)
+    assumed = " ".join(dict.fromkeys(record["assumptions"] for record in records if "assumptions" in record))
+    return Prediction(sum(record["est_seconds"] for record in records), longest["bottleneck"], assumed or None, figures)
 
 
 def launch_of(call: Call, signature: Signature, given: Launch | None) -> Launch:

@@ -1,0 +1,72 @@
+"""``%%clkernel --run``, in a real IPython."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+
+from kernelscope import ArgumentError
+from kernelscope.toolchain.pocl import opencl_environment
+
+SCALE = "kernel void scale(global float *out, global const float *in, float by) {\n"
+SCALE += "    out[get_global_id(0)] = in[get_global_id(0)] * by * GAIN;\n}\n"
+
+WITH_CONTEXT = f"""
+import numpy as np, pyopencl as cl, pyopencl.array
+from IPython.core.interactiveshell import InteractiveShell
+
+shell, ctx = InteractiveShell.instance(), cl.Context(cl.get_platforms()[0].get_devices()[-1:])
+x = cl.array.to_device(cl.CommandQueue(ctx), np.ones(64, np.float32))
+shell.user_ns.update(ctx=ctx, x=x, out=cl.Buffer(ctx, cl.mem_flags.READ_WRITE, 256), by=3)
+shell.run_line_magic("load_ext", "kernelscope")
+shell.run_cell_magic("clkernel", "-d Turks -DGAIN=1 --run --arg in=x --repeats 1 --times t", {SCALE!r})
+times = shell.user_ns["t"]
+assert times.measured_on[0].startswith(ctx.devices[0].name + " ("), times.measured_on[0]
+assert ctx.devices[0].name != ctx.devices[0].platform.get_devices()[0].name
+assert (times.outputs()["out"].view(np.float32) == 3).all()
+"""
+
+
+@pytest.fixture
+def notebook(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    shell = InteractiveShell.instance()
+    shell.run_line_magic("load_ext", "kernelscope")
+    x = np.arange(64, dtype=np.float32)
+    shell.user_ns.update(x=x, out=np.zeros_like(x), by=3, expected=6.0 * x, ctx="not a context")
+    yield shell
+    shell.restore_sys_module_state()
+    InteractiveShell.clear_instance()
+
+
+def test_a_cell_runs_with_the_notebooks_variables(notebook):
+    line = "-d Turks --sweep GAIN=1,2 --run --arg in=x --reference expected --repeats 2 --times t"
+    with capture_output() as captured:
+        notebook.run_cell_magic("clkernel", line, SCALE)
+    assert notebook.user_ns["t"].agrees.tolist() == [False, True]
+    html = captured.outputs[-1].data["text/html"]
+    assert "Error against the reference" in html
+    assert "The time of each variant against its error" in html
+    assert "No global size was given" in html
+    assert not captured.stderr
+
+
+def test_a_missing_variable_is_named(notebook):
+    with capture_output(), pytest.raises(ArgumentError, match="no value for the argument 'in'"):
+        notebook.run_cell_magic("clkernel", "-d Turks -DGAIN=1 --run", SCALE)
+
+
+def test_an_option_for_measuring_needs_run(notebook):
+    with pytest.raises(ArgumentError, match="Add --run"):
+        notebook.run_cell_magic("clkernel", "--repeats 3", SCALE)
+
+
+def test_the_notebooks_context_names_the_device(tmp_path):
+    """PoCL is asked for two devices, and the context has the one that is not the default."""
+    environment = os.environ | opencl_environment() | {"POCL_DEVICES": "basic pthread", "IPYTHONDIR": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", WITH_CONTEXT], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
