@@ -4,44 +4,46 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
+from kernelscope.analysis.cost import estimate_row
+from kernelscope.analysis.occupancy import local_argument_bytes
 from kernelscope.execution.measuring.records import Call, LocalSlot
 from kernelscope.execution.measuring.trials import Trial
 from kernelscope.execution.values import parse_type
 from kernelscope.launch import Launch
-from kernelscope.listing import Signature
+from kernelscope.listing import Figures, Signature
 from kernelscope.report import Report, Row
-from kernelscope.statistics import stats_frame
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """``figures`` holds a row of statistics for each kernel of the trial. The bottleneck is that of the longest."""
+    """``figures`` are by kernel. The bottleneck of a sequence is that of its longest launch."""
 
-    seconds: float | None
-    bottleneck: str | None
-    assumptions: str | None
-    figures: dict[str, dict[str, Any]]
+    figures: dict[str, Figures]
+    seconds: float | None = None
+    bottleneck: str | None = None
+    assumptions: str | None = None
 
 
 def predict(report: Report, device: str, trial: Trial) -> Prediction:
     rows = {r.kernel: r for r in report.rows if r.entry.device == device and r.entry.variant == trial.variant}
-    known: dict[str, dict[str, Any]] = {}  # a long sequence repeats itself
-    records = []
-    for call in trial.calls:
-        launch = launch_of(call, trial.signatures[call.kernel], report.launch)
-        if (key := repr((call.kernel, launch))) not in known:
-            known[key] = _statistics(rows.get(call.kernel), launch)
-        records.append(known[key])
-    figures = {call.kernel: record for call, record in zip(trial.calls, records, strict=True)}
-    if not records or any(record.get("est_seconds") is None for record in records):
-        return Prediction(None, None, None, figures)
-    longest = max(records, key=lambda record: record["est_seconds"])
-    assumed = " ".join(dict.fromkeys(record["assumptions"] for record in records if "assumptions" in record))
-    return Prediction(sum(record["est_seconds"] for record in records), longest["bottleneck"], assumed or None, figures)
+    launches = [
+        (call.kernel, rows[call.kernel], _launch_of(call, trial.signatures[call.kernel], report.launch))
+        for call in trial.calls
+        if call.kernel in rows
+    ]
+    last = {kernel: (row, launch) for kernel, row, launch in launches}
+    figures = {kernel: found for kernel, (row, launch) in last.items() if (found := _figures(row, launch))}
+    estimates = [found for _, row, launch in launches if (found := estimate_row(row, launch))]
+    if not estimates or len(estimates) < len(trial.calls):
+        return Prediction(figures)
+    longest = max(estimates, key=lambda each: each.seconds or 0)
+    assumed = " ".join(dict.fromkeys(assumption.text for each in estimates for assumption in each.assumptions))
+    return Prediction(figures, sum(each.seconds or 0 for each in estimates), longest.bottleneck, assumed or None)
 
 
-def launch_of(call: Call, signature: Signature, given: Launch | None) -> Launch:
+def _launch_of(call: Call, signature: Signature, given: Launch | None) -> Launch:
     """The launch as the model takes it. Loop trips are those that the user gave it, if any."""
     args: dict[str, Any] = {}
     for argument in signature.arguments:
@@ -53,8 +55,10 @@ def launch_of(call: Call, signature: Signature, given: Launch | None) -> Launch:
     return Launch(call.global_size, call.local_size, args, given.trips if given else {})
 
 
-def _statistics(row: Row | None, launch: Launch) -> dict[str, Any]:
-    if row is None:
-        return {}
-    record = stats_frame([row], launch).iloc[0].dropna()
-    return {str(name): value for name, value in record.items()}
+def _figures(row: Row, launch: Launch) -> Figures | None:
+    """With the ``local`` arguments counted in, as the driver counts them."""
+    if (listing := row.outcome.listing()) is None:
+        return None
+    if passed := local_argument_bytes(listing, launch, row.entry.variant):
+        return structs.replace(listing.figures, lds_bytes=(listing.figures.lds_bytes or 0) + passed)
+    return listing.figures
