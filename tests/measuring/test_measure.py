@@ -19,8 +19,8 @@ kernel void square(global float *out, global const float *x) {
     int i = get_global_id(0);
     float v = x[i];
     for (int k = 0; k < (MODE == 1) * 2000; k++)
-        v = sqrt(v * v);
-    out[i] = x[i] * x[i] + (v < 0) + (MODE == 2 && i == 7);
+        v = sqrt(v + k);
+    out[i] = x[i] * x[i] + (v == 1e6f) + (MODE == 2 && i == 7);
 }
 """
 FAULTS = """

@@ -101,6 +101,9 @@ def run_contests(
         race.verify(Checker(trials, settings.reference, outputs, settings.tolerance))
         race.time(settings.repeats)
     notes = list(dict.fromkeys(planner.notes))
+    gpu = next((other for other in session.neighbours if other.kind == "GPU"), None)
+    if gpu and settings.device is None and session.device.kind != "GPU":
+        notes.append(f'This machine also has {gpu.name}. To measure on it, use device="gpu", or --on gpu in a cell.')
     if offline := dict.fromkeys(each for entry in entries for each in offline_settings(entry.build, session.device)):
         notes.append(f"The driver has its own compiler, so this had no effect on the times: {', '.join(offline)}.")
     return Measurement.of(Results(report, session.device, trials, settings.reference is not None, notes))

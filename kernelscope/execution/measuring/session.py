@@ -46,7 +46,7 @@ class Session:
 
     def __init__(self, wanted: object, seconds: float) -> None:
         self._worker: Worker | None
-        self._worker, self.device = _find(wanted)
+        self._worker, self.device, self.neighbours = _find(wanted)
         self._environment, self._seconds = self._worker.environment, seconds
         self._opened = False
         self._stored: set[int] = set()
@@ -109,7 +109,8 @@ def all_devices(pocl: Mapping[str, str]) -> list[RealDevice]:
     return list({str(device): device for device in found}.values())
 
 
-def _find(wanted: object) -> tuple[Worker, RealDevice]:
+def _find(wanted: object) -> tuple[Worker, RealDevice, list[RealDevice]]:
+    """A worker that sees the wanted device, that device, and the others that turned up on the way."""
     wanted, seen = _understood(wanted), list[RealDevice]()
     pocl = opencl_environment()
     for environment in ([pocl, {}] if wanted is None else [{}, pocl]) if pocl else [{}]:
@@ -118,7 +119,7 @@ def _find(wanted: object) -> tuple[Worker, RealDevice]:
             seen += (devices := worker.devices())
             if device := next(_matching(wanted, devices), None):
                 unless_found.pop_all()
-                return worker, device
+                return worker, device, [other for other in seen if other != device]
     if not seen:
         raise ToolchainError("There is no OpenCL device to measure on. `kernelscope setup` installs PoCL for the CPU.")
     names = "; ".join(dict.fromkeys(map(str, seen)))
