@@ -86,7 +86,7 @@ class Bench:
         # A sequence waits until all of it is queued, or its time would include this process's.
         gate = cl.UserEvent(self._queue.context) if 1 < len(launches) <= _MAX_HELD_LAUNCHES else None
         try:
-            events = [self._launch(kernel, call, gate) for kernel, call in launches]
+            events = [self._launch(*launch, None if place else gate) for place, launch in enumerate(launches)]
         finally:
             if gate:
                 gate.set_status(cl.command_execution_status.COMPLETE)
