@@ -40,6 +40,8 @@ class _Writer:
             "kernel void random(global uint *out, global const uint *in, global uchar *bytes,",
             "                   global uint *sums, uint n) {",
             "uint id = get_global_id(0), lid = get_local_id(0);",
+            # Without this, PoCL repeats a read of local memory after the next barrier, and so sees a later value.
+            *("#ifndef __R600__", "volatile", "#endif"),
             f"local uint shared[{LOCAL_SIZE}];",
             f"{self.array_kind} array[{self.array_length}];",
             f"for (int i = 0; i < {self.array_length}; i++) array[i] = ({self.array_kind})in[id + i];",

@@ -29,7 +29,7 @@ def run_on_pocl(source, kernel, args, global_size, local_size, options=""):
     buffers = {name: cl.Buffer(queue.context, flags, hostbuf=array) for name, array in outputs.items()}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cl.CompilerWarning)
-        # PoCL's optimiser has been seen to move a read of local memory across a barrier.
+        # Unoptimised, the reference shares few passes with the code under test.
         program = cl.Program(queue.context, source).build(f"-w -cl-opt-disable {options}", cache_dir=False)
     cl.Kernel(program, kernel)(queue, (global_size,), (local_size,), *(args | buffers).values())
     for name, buffer in buffers.items():

@@ -1,7 +1,7 @@
 """Run piglit's OpenCL tests in the TeraScale simulator.
 
 Downloads Debian's piglit package into the cache folder, and prints the pass rate of each device and the cause of
-every test that does not pass.
+every test that does not pass. It fails if one of those has no known cause.
 """
 
 import argparse
@@ -28,9 +28,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="program/execute, or the generated tests of builtins (default: %(default)s)",
     )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="a sample: every Nth file")
-    parser.add_argument(
-        "--require", type=float, default=95, metavar="PERCENT", help="fail below this pass rate (default: %(default)s)"
-    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -52,12 +49,12 @@ def run(arguments: argparse.Namespace) -> int:
         results = [result for found in pool.map(lambda job: list(run_program(*job)), jobs) for result in found]
     finally:
         pool.shutdown(cancel_futures=True)
-    rates = [_summarise(device, [result for result in results if result.device == device]) for device in devices]
-    return int(min(rates) < arguments.require)
+    for device in devices:
+        _summarise(device, [result for result in results if result.device == device])
+    return int(any(result.verdict not in ("pass", "skipped", "known") for result in results))
 
 
-def _summarise(device: str, results: "list[Result]") -> float:
-    """Print one device's results, and return its pass rate in percent."""
+def _summarise(device: str, results: "list[Result]") -> None:
     applicable = [result for result in results if result.verdict != "skipped"]
     failures = [result for result in applicable if result.verdict != "pass"]
     passed, files = len(applicable) - len(failures), len({result.file for result in applicable})
@@ -72,4 +69,3 @@ def _summarise(device: str, results: "list[Result]") -> float:
         print(f"  {verdict}: {file} ({tests}): {cause[:_CAUSE_WIDTH]}")
     for cause, count in Counter(result.cause for result in results if result.verdict == "skipped").most_common():
         print(f"  not counted: {count} where the test {cause}")
-    return rate

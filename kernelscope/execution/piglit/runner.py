@@ -1,9 +1,11 @@
 """Build piglit's programs, simulate their launches, and compare the outputs with piglit's."""
 
+import csv
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,7 +23,7 @@ from kernelscope.execution.simulator.memory import GARBAGE
 from kernelscope.listing import Argument
 from kernelscope.report import Report
 
-Verdict = Literal["pass", "wrong", "not built", "stopped", "skipped"]
+Verdict = Literal["pass", "wrong", "not built", "stopped", "known", "skipped"]
 SUITES = {"execute": "tests/cl/program/execute", "generated": "generated_tests/cl"}
 
 _OPENCL_VERSION = 12
@@ -54,7 +56,16 @@ def run_program(name: str, path: Path, device: str) -> Iterator[Result]:
             yield Result(name, case.name, device, "skipped", reason)
             continue
         report = report or _build(program, device)
-        yield Result(name, case.name, device, *_run_case(report, case, device))
+        verdict, cause = _run_case(report, case, device)
+        if verdict != "pass" and (known := _known_cause(name, case.name)):
+            verdict, cause = "known", known
+        yield Result(name, case.name, device, verdict, cause)
+
+
+def _known_cause(file: str, test: str) -> str | None:
+    with Path(__file__).with_name("causes.csv").open(encoding="utf-8", newline="") as table:
+        rows = (row for row in csv.DictReader(table) if fnmatch(file, row["file"]) and fnmatch(test, row["test"]))
+        return next((row["cause"] for row in rows), None)
 
 
 def _inapplicable(case: Case, device: Device) -> str | None:

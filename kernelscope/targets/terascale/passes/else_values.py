@@ -9,12 +9,13 @@ from collections import defaultdict
 
 from kernelscope.ir.capi import Ref, array, llvm
 from kernelscope.ir.facts.preparing import successors
+from kernelscope.ir.facts.slicing import opcode_of
 from kernelscope.ir.module import Module, address_space, blocks, instructions, operands
 from kernelscope.targets.terascale.passes.opaque import unknown_truth, unknown_zero
 
-# LLVMOpcode. CodeGenPrepare may sink a cast of the second set into the block, from wherever it is.
-_FREE = {29, 31, 50, 51, 52, 53, 54, 68}  # getelementptr, zext, those on vectors and aggregates, freeze
-_SINKING = {30, 39, 40, 41, 60}  # trunc, ptrtoint, inttoptr, bitcast, addrspacecast
+_FREE = {"getelementptr", "zext", "extractelement", "insertelement", "shufflevector", "freeze"}
+_SINKING = {"trunc", "ptrtoint", "inttoptr", "bitcast", "addrspacecast"}
+"""Free too, and CodeGenPrepare may sink them into the block from wherever they are."""
 
 
 def run(module: Module, kernel: Ref) -> bool:
@@ -40,8 +41,8 @@ def _may_be_hoisted(value: Ref, block: Ref) -> bool:
 
     if not llvm.IsAInstruction(value) or any(map(is_inside, operands(value))):
         return False
-    opcode = llvm.GetInstructionOpcode(value)
-    return opcode in _SINKING or (opcode in _FREE and is_inside(value))
+    opcode = opcode_of(value)
+    return opcode in _SINKING or (is_inside(value) and (opcode in _FREE or bool(llvm.IsAExtractValueInst(value))))
 
 
 def _anchored(module: Module, value: Ref, block: Ref) -> Ref:

@@ -7,12 +7,10 @@ ones, as in ``(uint)some_short``, mean a number near 2**32, and the result is wr
 from enum import IntEnum
 
 from kernelscope.ir.capi import Ref, llvm
+from kernelscope.ir.facts.slicing import opcode_of
 from kernelscope.ir.module import Module, instructions, lanes, operands
 from kernelscope.targets.terascale.passes.opaque import unknown_zero
 
-# LLVMOpcode
-_UDIV, _SDIV, _UREM, _SREM, _SUB, _SHL, _LSHR, _ASHR, _AND = 14, 15, 17, 18, 10, 20, 21, 22, 23
-_LOAD, _ZEXT, _SEXT, _CALL, _SELECT, _EXTRACT = 27, 31, 32, 45, 46, 50
 _DEPTH = 6  # as far as LLVM looks
 _NARROW_LIMIT = 1 << 23
 
@@ -40,9 +38,7 @@ def run(module: Module, kernel: Ref) -> bool:
 
 
 def _is_at_risk(module: Module, instruction: Ref) -> bool:
-    if llvm.GetInstructionOpcode(instruction) not in (_UDIV, _UREM) or llvm.IsAConstant(
-        llvm.GetOperand(instruction, 1)
-    ):
+    if opcode_of(instruction) not in ("udiv", "urem") or llvm.IsAConstant(llvm.GetOperand(instruction, 1)):
         return False
     kind = llvm.TypeOf(instruction)
     element = llvm.GetElementType(kind) if lanes(instruction) > 1 else kind
@@ -58,17 +54,19 @@ def _top(value: Ref, depth: int) -> _Top:
         return _Top.ZEROS if llvm.IsUndef(value) else _Top.ALIKE
     if not depth or not llvm.IsAInstruction(value):
         return _Top.NOTHING
-    opcode, inputs = llvm.GetInstructionOpcode(value), operands(value)
-    if opcode == _LOAD:
+    opcode, inputs = opcode_of(value), operands(value)
+    if opcode == "load":
         return _Top.NOTHING
-    if opcode in (_ZEXT, _LSHR, _UDIV, _UREM):
+    if opcode in ("zext", "lshr", "udiv", "urem"):
         return _Top.ZEROS
-    if opcode in (_SEXT, _ASHR, _SDIV, _SREM):
+    if opcode in ("sext", "ashr", "sdiv", "srem"):
         return _Top.ALIKE
-    parts = {_CALL: inputs[:-1], _SELECT: inputs[1:], _SHL: inputs[:1], _EXTRACT: inputs[:1]}.get(opcode, inputs)
+    parts = {"call": inputs[:-1], "select": inputs[1:], "shl": inputs[:1], "extractelement": inputs[:1]}.get(
+        opcode, inputs
+    )
     tops = [_top(each, depth - 1) for each in parts] or [_Top.ZEROS]
-    if opcode == _AND and _Top.ZEROS in tops:
+    if opcode == "and" and _Top.ZEROS in tops:
         return _Top.ZEROS
-    if opcode == _CALL and _Top.NOTHING in tops:  # a clamp or a count of bits narrows anything
+    if opcode == "call" and _Top.NOTHING in tops:  # a clamp or a count of bits narrows anything
         return _Top.ALIKE if _Top.ALIKE in tops else _Top.ZEROS
-    return max(*tops, _Top.ALIKE if opcode == _SUB else _Top.ZEROS)
+    return max(*tops, _Top.ALIKE if opcode == "sub" else _Top.ZEROS)
