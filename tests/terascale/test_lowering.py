@@ -138,6 +138,11 @@ def test_a_vector_can_be_widened():
     assert outputs["y"].tolist() == [4, 6, 0, 0]
 
 
+def test_an_argument_can_be_widened_unchanged():
+    source = "kernel void f(float2 a, global float4 *y) { y[0] = (float4)(a, 0, 0); }"
+    assert run(source, {"a": np.float32([1, 2]), "y": np.ones(4, np.float32)}).outputs["y"].tolist() == [1, 2, 0, 0]
+
+
 def test_a_constant_table_can_be_chosen_at_run_time():
     source = """constant int a[] = {1, 2, 4}, b[] = {5, 6, 9};
     kernel void f(global int *x) { constant int *t = x[0] ? a : b; x[0] = t[x[1]]; }"""

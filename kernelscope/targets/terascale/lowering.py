@@ -13,6 +13,7 @@ from kernelscope.targets.terascale.passes import (
     atomics,
     cayman_compare_exchange,
     constant_addresses,
+    copied_elements,
     dead_ends,
     else_values,
     fences,
@@ -81,6 +82,8 @@ class Lowering:
     optimises: bool = True
     has_failed: bool = False
     """Whether llc has already failed on the kernel, so that bare clang's figures need not be kept."""
+    hides_elements: bool = False
+    """Whether it has failed once more, on the shape of a vector."""
 
 
 def lower(task: Lowering, output: Path) -> tuple[str, ...]:
@@ -92,6 +95,8 @@ def lower(task: Lowering, output: Path) -> tuple[str, ...]:
         kernel = isolate(module, task.kernel)
         notes = _expand(module, kernel, task)
         _run(module, kernel, *_ALWAYS, *(_AFTER_FAILURE if task.has_failed else ()), notes=notes)
+        if task.hides_elements:
+            copied_elements.run(module, kernel)
         if constant_addresses.run(module, kernel, everywhere=task.has_failed):
             module.run_passes("function(instsimplify)")
         module.write(output)

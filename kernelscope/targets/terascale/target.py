@@ -78,7 +78,7 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
 
 
 def _generate(job: Job, task: Lowering, budget: int) -> tuple[Code, Facts | None]:
-    """The kernel's code. If llc fails, it gets a second try with more rewritten."""
+    """The kernel's code. If llc fails, it is tried again with more rewritten."""
     bitcode = job.folder / "lowered.bc"
     notes = job.in_worker(lower, task, bitcode)
     facts = read_facts(job, bitcode, task.cpu, task.kernel)
@@ -88,6 +88,8 @@ def _generate(job: Job, task: Lowering, budget: int) -> tuple[Code, Facts | None
             return dataclasses.replace(code, notes=(*notes, *code.notes)), facts
         raise BuildError("crashed", "llc left the kernel's control flow unfinished.")
     except BuildError as error:
-        if task.has_failed or error.status == "timeout":
+        on_shape = "_subvector" in error.message or "concat_vectors" in error.message
+        retry = dataclasses.replace(task, has_failed=True, hides_elements=task.has_failed and on_shape)
+        if task.hides_elements or retry == task or error.status == "timeout":
             raise
-    return _generate(job, dataclasses.replace(task, has_failed=True), budget)
+    return _generate(job, retry, budget)
