@@ -3,7 +3,7 @@
 import math
 
 from kernelscope.views.charts import GRID, INK, colour
-from kernelscope.views.charts.svg import _Scale
+from kernelscope.views.charts.svg import Scale
 from kernelscope.views.markup import fill
 
 _WIDTH, _HEIGHT = 560, 250
@@ -18,7 +18,7 @@ def draw(peak: float, bandwidth: float, intensity: float | None, speed: float) -
     across = math.ceil(ridge) + 1.8 if intensity is None else math.log10(intensity)
     left, right = math.floor(min(across, ridge - 1) - 0.2), math.ceil(max(across, ridge + 1) + 0.1)
     low, high = math.floor(min(height - 0.1, slope + left)), max(roof, height) + 0.45
-    x, y = _Scale(left, right, _LEFT, _RIGHT), _Scale(low, high, _BOTTOM, _TOP)
+    x, y = Scale(left, right, _LEFT, _RIGHT), Scale(low, high, _BOTTOM, _TOP)
     return str(
         fill(
             "roofline.svg",
