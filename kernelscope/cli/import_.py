@@ -7,12 +7,14 @@ import argparse
 from pathlib import Path
 
 from kernelscope.cli.analyze import add_format_arguments, print_reports
+from kernelscope.errors import ArgumentError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a listing, a table or a log")
     add_import_arguments(parser)
     add_format_arguments(parser)
+    parser.add_argument("--save", type=Path, metavar="FILE", help="also save the report, for kernelscope.load")
 
 
 def add_import_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,5 +29,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     files = arguments.files
     report = load(files[0] if len(files) == 1 else files, arguments.devices)
+    if arguments.save:
+        if any(file.exists() and arguments.save.exists() and file.samefile(arguments.save) for file in files):
+            raise ArgumentError(
+                f"--save would overwrite {arguments.save}, which is being imported. Choose another name."
+            )
+        report.save(arguments.save)
     print_reports({files[0].name: report}, arguments)
     return 0

@@ -1,19 +1,27 @@
 """Catalyst's names for TeraScale opcodes, which differ from LLVM's and cover more of the hardware."""
 
-import csv
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-import msgspec
-
-from kernelscope.listing import Opcode
+from kernelscope.listing import Kind, Opcode, Record
+from kernelscope.tables import read_table
 from kernelscope.targets.terascale.opcodes import OPCODES
 
-with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as _file:
-    _PATTERNS = {
-        row["opcode"]: OPCODES[row["same_as"]] if row["same_as"] else msgspec.convert(row, Opcode)
-        for row in csv.DictReader(_file)
-    }
+
+class _Row(Record, frozen=True):
+    """``opcode`` may end in ``*``. A row gives either LLVM's name for it, or the facts themselves."""
+
+    opcode: str
+    same_as: str = ""
+    kind: Kind = "unknown"
+    unit: str = ""
+    meaning: str = ""
+
+
+_PATTERNS = {
+    row.opcode: OPCODES[row.same_as] if row.same_as else Opcode(row.kind, row.unit, row.meaning)
+    for row in read_table(Path(__file__).with_suffix(".csv"), _Row)
+}
 
 
 def catalyst_opcode(name: str) -> Opcode | None:

@@ -56,7 +56,7 @@ def split_disassemblies(text: str) -> list[Disassembly]:
         for index, piece in enumerate(pieces):
             if clause := _CLAUSE.search(piece):
                 end = _END.search(piece, clause.start())
-                ended = index + 1 < len(pieces)
+                ended = bool(end) or index + 1 < len(pieces)
                 footer = piece[end.start() :] if end else pieces[index + 1] if ended else ""
                 statements = _statements(piece[: end.start()] if end else piece)
                 found.append(Disassembly(statements, _settings(footer), ended))

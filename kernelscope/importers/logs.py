@@ -1,14 +1,21 @@
 """Build logs of AMD's OpenCL compiler."""
 
-import csv
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from kernelscope.builds import Finding
+from kernelscope.listing import Record
+from kernelscope.tables import read_table
 
-with Path(__file__).with_name("log_messages.csv").open(encoding="utf-8", newline="") as _file:
-    _KNOWN = {row["id"]: row for row in csv.DictReader(_file)}
+
+class _Known(Record, frozen=True):
+    id: str
+    code: str
+    explanation: str
+
+
+_KNOWN = {row.id: row for row in read_table(Path(__file__).with_name("log_messages.csv"), _Known)}
 
 # KernelAnalyzer2 puts "OpenCL Compile Error" before the device's name even when the build succeeds.
 _EVENT = re.compile(
@@ -59,4 +66,4 @@ def _finding(event: re.Match[str]) -> Finding:
     known = _KNOWN.get(event["id"] or "spill")
     if known is None:
         return Finding("build-log", f'The log says "{said}". kernelscope has no explanation of this code.')
-    return Finding(known["code"], f'The log says "{said}". {known["explanation"]}')
+    return Finding(known.code, f'The log says "{said}". {known.explanation}')

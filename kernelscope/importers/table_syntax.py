@@ -9,17 +9,19 @@ from pathlib import Path
 from typing import Literal
 
 from kernelscope.errors import ArgumentError
+from kernelscope.listing import Record
+from kernelscope.tables import read_table
 
 Cell = int | float | str
 
 
-@dataclass(frozen=True)
-class TableColumn:
+class TableColumn(Record, frozen=True):
     """A ``size`` is a count for which the tools print 0 if they do not know it. A ``rate`` has a unit."""
 
     figure: str
     type: Literal["text", "count", "size", "real", "rate"]
-    title: str
+    titles: str
+    """What the tools call it, separated by bars."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,11 @@ def _key(title: str) -> str:
     return re.sub(r"[\W_]", "", title.lower())
 
 
-with Path(__file__).with_name("table_columns.csv").open(encoding="utf-8", newline="") as _file:
-    _COLUMNS = {
-        _key(title): TableColumn(row["figure"], row["type"], title)  # type: ignore[arg-type]  # the file is ours
-        for row in csv.DictReader(_file)
-        for title in row["titles"].split("|")
-    }
+_COLUMNS = {
+    _key(title): column
+    for column in read_table(Path(__file__).with_name("table_columns.csv"), TableColumn)
+    for title in column.titles.split("|")
+}
 
 SHADER_ANALYZER_WIDTH = 18
 # Rows without a header, by the shape of their cells: "n" is a number, "t" text.
@@ -174,12 +175,12 @@ def _values(cells: Sequence[str], header: Sequence[str], line: int) -> dict[str,
     plain_first = sorted(zip(header, cells, strict=False), key=lambda pair: "(" in pair[0])
     for title, cell in plain_first:
         column = _COLUMNS.get(_key(title))
-        if column and cell.lower() not in _MISSING and (value := _value(cell, column, line)) is not None:
+        if column and cell.lower() not in _MISSING and (value := _value(cell, column, title, line)) is not None:
             values.setdefault(column.figure, value)
     return values
 
 
-def _value(cell: str, column: TableColumn, line: int) -> Cell | None:
+def _value(cell: str, column: TableColumn, title: str, line: int) -> Cell | None:
     if column.type == "text":
         return " ".join(cell.removeprefix("'").split())
     number = _number(cell, grouped=column.type != "real")
@@ -188,7 +189,7 @@ def _value(cell: str, column: TableColumn, line: int) -> Cell | None:
     is_whole = column.type in ("count", "size")
     if number is None or number < 0 or (is_whole and not number.is_integer()):
         wanted = "a whole number" if is_whole else "a number"
-        raise ArgumentError(f"Line {line} has {cell[:40]!r} under {column.title}. Put {wanted} or N/A there.")
+        raise ArgumentError(f"Line {line} has {cell[:40]!r} under {title}. Put {wanted} or N/A there.")
     if column.type == "size" and not number:
         return None
     return int(number) if is_whole else number

@@ -18,7 +18,7 @@ from kernelscope.options import parse_options
 from kernelscope.pipeline import run_builds
 from kernelscope.reducer.flattening import flatten
 from kernelscope.reducer.search import Search
-from kernelscope.reducer.symptoms import Condition, Symptom, check_condition, find_symptom
+from kernelscope.reducer.symptoms import CONDITIONS, Condition, Symptom, check_condition, find_symptom
 from kernelscope.report import Entry, Report
 from kernelscope.toolchain.runner import Runner
 from kernelscope.variants import Variant
@@ -165,9 +165,9 @@ def _first_symptom(builds: dict[str, Build], condition: Condition, runner: Runne
             "Name the device that fails, or give a condition, as in --while spills."
         )
     described = repr(condition) if isinstance(condition, str) else "that you gave"
-    raise ArgumentError(
-        f"The condition {described} holds for no kernel on {', '.join(builds)}, so nothing can keep it."
-    )
+    failure = next((outcome.message for outcome in result.outcomes if outcome.status != "ok"), None)
+    advice = f"A build fails first: {failure}" if failure else CONDITIONS
+    raise ArgumentError(f"The condition {described} holds for no kernel on {', '.join(builds)}. {advice}")
 
 
 def _run(search: Search, build: Build, rename: bool) -> bool:

@@ -51,16 +51,16 @@ class Search:
         self._runner, self._built = runner, built
         self._llvm = find_llvm()
         self.compiler = target_for(build.device).tools(self._llvm, build.device).label
-        self._verdicts: dict[str, bool] = {}
+        self._verdicts: dict[str, Symptom | None] = {}
 
     def accept(self, words: Sequence[Word]) -> bool:
         """Make these words the text, if they show the symptom."""
         text = text_of(words)
         if text not in self._verdicts:
-            self._verdicts[text] = self.symptom.remains_in(self._report(text, self.symptom.kernel))
-        if self._verdicts[text]:
-            self.text = text
-        return self._verdicts[text]
+            self._verdicts[text] = self.symptom.seen_in(self._report(text, self.symptom.kernel))
+        if seen := self._verdicts[text]:
+            self.text, self.symptom = text, seen
+        return seen is not None
 
     def shrink(self) -> None:
         """Run all the passes until none gains anything."""
@@ -81,7 +81,7 @@ class Search:
             text = text_of(renaming.renamed(words, mapping))
             found = symptom.renamed(mapping, self._report(text, mapping.get(symptom.kernel or "", symptom.kernel)))
             if found:
-                self.symptom, self.text, self._verdicts = found, text, {text: True}
+                self.symptom, self.text, self._verdicts = found, text, {text: found}
                 self.kept_names = tuple(name for name in names if name not in mapping)
             return found is not None
 

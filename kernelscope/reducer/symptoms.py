@@ -13,6 +13,8 @@ from kernelscope.report import Report, Row
 
 Condition = str | Callable[[Report], object]
 
+CONDITIONS = 'A condition is fails, spills, scratch, the code of a finding, or a comparison such as "vgprs > 40".'
+
 _NAMED = {"spills": "spill_stores>0", "still spills": "spill_stores>0", "scratch": "scratch_bytes>0"}
 _FINDING = re.compile(r"[a-z]+(?:-[a-z]+)*")
 _DIAGNOSTIC = re.compile(r"^.*?\berror: (.*)$", re.MULTILINE)
@@ -33,12 +35,16 @@ class Symptom:
     status: str = "ok"
     complaints: tuple[str, ...] = ()
 
-    def remains_in(self, report: Report) -> bool:
+    def seen_in(self, report: Report) -> "Symptom | None":
+        """The symptom in the words of ``report``, whose lines are those of a smaller source; None if it is gone."""
         if self.test:
-            return bool(self.test(report))
-        # Other errors than the original ones would mean that the reducer has broken the code.
-        failures = (_complaints(row.outcome) for row in report.rows if row.outcome.status == self.status)
-        return any(self.complaints[0] in found and set(found) <= set(self.complaints) for found in failures)
+            return self if self.test(report) else None
+        for row in report.rows:
+            found = _complaints(row.outcome) if row.outcome.status == self.status else ()
+            # Other errors than the original ones would mean that the reducer has broken the code.
+            if self.complaints[0] in found and set(found) <= set(self.complaints):
+                return replace(self, description=_summary(row))
+        return None
 
     def renamed(self, names: Mapping[str, str], report: Report) -> "Symptom | None":
         """The symptom as the renamed source shows it in ``report``, if it does."""
@@ -87,7 +93,8 @@ def find_symptom(report: Report, condition: Condition) -> Symptom | None:
 def _summary(row: Row) -> str:
     message = row.outcome.message or ""
     first = _DIAGNOSTIC.search(message) if row.outcome.status == "error" else None
-    return f"{row.outcome.status}: {(first[1] if first else message.partition(chr(10))[0])[:300]}"
+    said = first[1] if first else message.partition("\n")[0]
+    return f"{row.outcome.status}: {said[:300]}"
 
 
 def _complaints(outcome: Outcome) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from datetime import timedelta
+import time
 from pathlib import Path
 
 import pytest
@@ -29,14 +29,19 @@ CHANGES = st.lists(
     min_size=1,
     max_size=4,
 )
-# The deadline is far above the few milliseconds that a case takes: it is there to catch a search that explodes.
 quick = settings(
-    max_examples=60,
-    derandomize=True,
-    database=None,
-    deadline=timedelta(seconds=10),
-    suppress_health_check=list(HealthCheck),
+    max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
+
+
+@contextlib.contextmanager
+def promptly():
+    """In CPU time, and far above the milliseconds that a case takes: this is to catch a search that explodes."""
+    started = time.thread_time()
+    try:
+        yield
+    finally:
+        assert time.thread_time() - started < 5
 
 
 @functools.cache
@@ -66,8 +71,10 @@ def damaged(text, changes):
 @quick
 @given(changes=CHANGES)
 def test_damaged_output_of_other_tools_gives_a_report_or_a_clear_error(name, changes):
+    text = damaged(sample(name), changes)
     try:
-        report = kernelscope.import_text(damaged(sample(name), changes))
+        with promptly():
+            report = kernelscope.import_text(text)
     except kernelscope.ArgumentError as error:
         assert "import" in str(error)  # noqa: PT017 - either outcome is right
     else:
@@ -75,11 +82,23 @@ def test_damaged_output_of_other_tools_gives_a_report_or_a_clear_error(name, cha
         assert (report.stats[["vgprs", "alu", "scratch_bytes"]].fillna(0) >= 0).all(axis=None)
 
 
+@settings(quick, max_examples=25)
+@given(
+    name=st.sampled_from(IMPORTED),
+    place=st.integers(0, 600),
+    unit=st.sampled_from(["a", "1", " ", "\n", "s_nop 0 ", "("]),
+)
+def test_a_long_run_of_one_thing_does_not_stall_a_parser(name, place, unit):
+    text = sample(name)[:place] + unit * (40_000 // len(unit)) + sample(name)[place:]
+    with promptly(), contextlib.suppress(kernelscope.ArgumentError):
+        assert kernelscope.import_text(text).rows
+
+
 @settings(quick, max_examples=200)
 @given(changes=CHANGES)
 def test_damaged_brook_is_translated_line_for_line_or_refused(changes):
     text = damaged(sample("streams.br"), changes)
-    with contextlib.suppress(kernelscope.CompileError):
+    with promptly(), contextlib.suppress(kernelscope.CompileError):
         assert translate(text).count("\n") == text.count("\n")
 
 

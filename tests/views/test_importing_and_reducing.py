@@ -35,6 +35,14 @@ def test_the_import_command_prints_any_format(capsys):
     assert main(["import", str(SAMPLES / "streams.br")]) == 2
 
 
+def test_an_import_is_saved_but_never_over_its_source(tmp_path):
+    table, saved = tmp_path / "rga.csv", tmp_path / "report.ks"
+    table.write_text((SAMPLES / "rga.csv").read_text())
+    assert main(["import", str(table), "--save", str(table)]) == 2
+    assert main(["import", str(table), "--save", str(saved)]) == 0
+    assert kernelscope.load(saved).stats.equals(kernelscope.load(table).stats)
+
+
 def test_a_cell_is_reduced_in_one_output(shell):
     cell = "typedef int spare;\n#error <b>\n"
     shell.run_cell_magic("clreduce", "--devices Turks --name small --time-limit 900", cell)

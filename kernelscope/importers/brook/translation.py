@@ -24,7 +24,7 @@ NOTE = (
 # Free for use as names in Brook+, but not in OpenCL C.
 _RESERVED = {
     *("global", "local", "constant", "private", "generic", "uniform", "pipe", "half", "quad", "complex", "imaginary"),
-    *("read_only", "write_only", "read_write", "vec_step", "barrier", "mix", "main"),
+    *("read_only", "write_only", "read_write", "vec_step", "barrier", "mix"),
 }
 
 
