@@ -135,6 +135,12 @@ class Overview:
         return grouped((result.title, result.values["occupancy_note"]) for result in self.worst_first)
 
     @cached_property
+    def guesses(self) -> list[Remark]:
+        """What was assumed for the estimates that could be far off for it."""
+        guessed = [result for result in self.worst_first if result.values["throughput_low"] is not None]
+        return grouped((result.title, result.values["assumptions"]) for result in guessed)
+
+    @cached_property
     def next_steps(self) -> list[Remark]:
         return grouped((result.title, result.values["next_step"]) for result in self.worst_first)
 

@@ -9,6 +9,7 @@ from kernelscope.report import Report
 from kernelscope.views.markup import assets, fill, guarded
 from kernelscope.views.overview import Overview
 from kernelscope.views.panels import (
+    assumptions,
     chart,
     explorer,
     findings,
@@ -33,10 +34,13 @@ class Panel(Protocol):
         """Empty if there is nothing to say."""
 
 
-NOTEBOOK: tuple[Panel, ...] = (summary, statistics, messages, findings, studies, explorer, translation, stamp)
+_ABOVE: tuple[Panel, ...] = (summary, statistics, assumptions, messages, findings, studies)
+_BELOW: tuple[Panel, ...] = (explorer, translation, stamp)
+
+NOTEBOOK = (*_ABOVE, *_BELOW)
 """A notebook gets the chart as an output of its own, which plotly draws."""
 
-DOCUMENT: tuple[Panel, ...] = (summary, statistics, messages, findings, studies, chart, explorer, translation, stamp)
+DOCUMENT: tuple[Panel, ...] = (*_ABOVE, chart, *_BELOW)
 
 
 def fragment(overview: Overview, *, follows_controls: bool = False) -> Markup:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kernelscope.columns import COLUMNS, Column
 from kernelscope.views.overview import Result
+from kernelscope.views.units import duration
 
 MISSING = "n/a"
 
@@ -13,7 +14,7 @@ _GROUPS = {
     "Scratch": ("scratch_bytes", "scratch_regs", "spill_stores", "spill_loads"),
     "Instructions": ("alu", "fetch", "write", "packing"),
     "Occupancy": ("occupancy", "limiter", "waves"),
-    "Estimate": ("throughput", "bottleneck", "est_cycles"),
+    "Estimate": ("throughput", "bottleneck", "est_cycles", "est_seconds"),
     "Sizes": ("lds_bytes", "code_bytes", "work_group_size", "required_x", "required_y", "required_z"),
     "Device limits": ("wavefront", "max_vgprs", "max_sgprs", "max_lds_bytes"),
 }
@@ -27,7 +28,7 @@ _SHOWN_ELSEWHERE: tuple[str, ...] = (
     "next_step",
     "occupancy_note",
 )
-_SHOWN_ELSEWHERE += ("options", "source_hash")
+_SHOWN_ELSEWHERE += ("options", "source_hash", "assumptions", "throughput_low", "throughput_high")
 _SHARES = ("occupancy", "packing")
 _ORIGINS = {
     "input": "From your source or options.",
@@ -71,6 +72,8 @@ class Field:
             is_bound = self.name == "occupancy" and "upper bound" in (result.values["occupancy_note"] or "")
             bound = "≤" if is_bound else ""
             return f"{bound}{value:.0%}"
+        if self.name == "est_seconds":
+            return duration(value)
         if isinstance(value, float):
             return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
         return str(value)

@@ -44,6 +44,7 @@ def print_report(report: Report, *, listings: bool = False) -> None:
     _print_remarks(console, overview.warnings, "yellow")
     _print_budgets(console, overview)
     _print_remarks(console, overview.cautions, "")
+    _print_remarks(console, overview.guesses, "")
     _print_remarks(console, overview.next_steps, "")
     for text in filter(None, (findings_text(report), as_text(report_blocks(report)))):
         console.print(Text(f"\n{text}\n"))

@@ -9,6 +9,7 @@ from samples import CASES
 
 import kernelscope
 from kernelscope.builds import Outcome
+from kernelscope.listing import Listing
 from kernelscope.report import Report
 from kernelscope.views import simulation
 from kernelscope.views.page import document
@@ -128,7 +129,8 @@ def test_the_table_sorts_and_a_row_opens_its_listing(show, three):
 def test_fifty_thousand_instructions_need_few_elements_and_all_can_be_reached(show, three):
     listing = three.listing("initialize", "Turks")
     body = [each for each in listing.code if each.falls_through]
-    long = structs.replace(listing, code=(*(body * 50_000)[:49_999], listing.code[-1]))
+    code = (*(body * 50_000)[:49_999], listing.code[-1])
+    long = Listing(listing.signature, listing.figures, code, listing.opcodes, listing.residency)
     entry = three.entries[0]
     entry = structs.replace(entry, result=structs.replace(entry.result, outcomes=(Outcome.of(long),)))
     html = document([Report([entry])])

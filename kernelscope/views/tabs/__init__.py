@@ -7,7 +7,7 @@ from markupsafe import Markup
 from kernelscope.views.markup import guarded
 from kernelscope.views.memo import remembered
 from kernelscope.views.subject import Subject
-from kernelscope.views.tabs import graph, mix, occupancy, registers
+from kernelscope.views.tabs import graph, mix, occupancy, registers, time
 from kernelscope.views.tabs.code import code_tabs
 
 __all__ = ["Tab", "code_tabs", "drawn_tabs", "plain_tabs"]
@@ -26,8 +26,8 @@ class Tab(Protocol):
         """Empty if the tab does not apply."""
 
 
-TABS: tuple[Tab, ...] = (occupancy, registers, graph, mix)
-_NEEDS_NO_STYLE: tuple[Tab, ...] = (occupancy, registers, mix)
+TABS: tuple[Tab, ...] = (time, occupancy, registers, graph, mix)
+_NEEDS_NO_STYLE: tuple[Tab, ...] = (time, occupancy, registers, mix)
 
 
 def drawn_tabs(subject: Subject) -> list[dict[str, Any]]:
