@@ -26,6 +26,7 @@ from kernelscope.variants import SETTINGS, Sweep, Variant, expand
 Input = str | os.PathLike[str] | Sequence[os.PathLike[str]] | Source
 
 DEFAULT_DEVICES = "Turks,Cypress"
+MAX_BUILDS = 20_000
 _MAX_SECONDS = 86_400
 
 
@@ -79,6 +80,11 @@ def analyze(
         raise ArgumentError(f"launch must be a kernelscope.Launch, not {launch!r}.")
     if work_group_size is None and launch:
         work_group_size = launch.local_size
+    if len(cards) * len(variants) > MAX_BUILDS and not bisect:
+        raise ArgumentError(
+            f"{len(variants):,} variants on {len(cards)} devices are more than {MAX_BUILDS:,} builds, the limit. "
+            "Use fewer of either, or bisect."
+        )
     wanted = kernel_names(kernels)
 
     def plan(name: str, variant: Variant) -> Build:

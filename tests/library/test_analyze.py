@@ -57,6 +57,7 @@ def test_a_variant_that_does_not_build_stays_a_row():
         ({"sweep": {"N": []}}, "no values"),
         ({"sweep": {"alu": [1]}}, "column"),
         ({"sweep": {"N": range(10**12)}}, "limit"),
+        ({"sweep": {"N": range(9000)}, "devices": "evergreen"}, "20,000 builds"),
         ({"work_group_size": 0}, "positive"),
         ({"work_group_size": "TILE"}, "TILE"),
         ({"kernels": "g"}, "The source has: f"),
