@@ -68,6 +68,11 @@ def test_occupancy_is_the_compilers_in_both_wave_sizes(options, wavefront):
     assert row.waves == parse_kernels(listing.assembly)["accumulate"].compiler_waves < 16
 
 
+def test_local_memory_can_leave_gcn1_few_waves():
+    row, _ = only("kernel void f(global int *x) { local int a[8000]; a[*x] = 1; barrier(1); *x = a[x[1]]; }", "Tahiti")
+    assert (row.status, row.waves, row.limiter) == ("ok", 1, "local memory")
+
+
 def test_a_called_function_is_listed_and_counted():
     row, listing = only(CALLS, "gfx1030")
     calls = [i for i in listing.code if i.opcode == "s_swappc_b64"]

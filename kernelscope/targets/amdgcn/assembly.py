@@ -13,6 +13,7 @@ _REMARK = re.compile(r"^; (\w+)(?::| =) (\d+)\b", re.MULTILINE)
 _SETTING = re.compile(r"^\s*\.amdhsa_(\w+) (\d+)$", re.MULTILINE)
 _METADATA_ENTRY = re.compile(r"^  [- ] \.(\w+): +(\S+)$", re.MULTILINE)
 _SYMBOL = re.compile(r"([\w.$]+)@(?:gotpc)?rel32@lo")
+_DESCRIPTOR = re.compile(r"^\s*\.amdhsa_kernel .*?\.end_amdhsa_kernel", re.MULTILINE | re.DOTALL)
 _PROCESSOR = re.compile(r'\.amdgcn_target\s+"[^"]*?(gfx[\w-]+)')
 
 
@@ -33,6 +34,11 @@ class Kernel:
 def processor_of(assembly: str) -> str | None:
     found = _PROCESSOR.search(assembly)
     return found[1] if found else None
+
+
+def without_descriptors(assembly: str) -> str:
+    """For the assembler, which refuses the SGPRs that llc reserves for a kernel of low occupancy on GCN1 and GCN2."""
+    return _DESCRIPTOR.sub("", assembly)
 
 
 def parse_kernels(assembly: str) -> dict[str, Kernel]:

@@ -68,7 +68,7 @@ def residency(device: Device, figures: Figures, cu_mode: bool = False) -> Reside
         resources.max_waves,
         _GROUPS_PER_CU * units,
         simds,
-        lds_total=min(resources.lds_bytes * units, 2 * (device.lds_bytes or resources.lds_bytes)),
+        lds_total=resources.lds_bytes * units,
         lds_limit=device.lds_bytes,
         max_single_wave_groups=resources.max_waves * simds,
         whole_groups=False,

@@ -11,7 +11,7 @@ from kernelscope.frontend.clang import Program, compile_source
 from kernelscope.ir.facts import RECORD_FLAGS, read_facts, tie
 from kernelscope.listing import Listing, Signature
 from kernelscope.targets import Tools
-from kernelscope.targets.amdgcn.assembly import parse_kernels
+from kernelscope.targets.amdgcn.assembly import parse_kernels, without_descriptors
 from kernelscope.targets.amdgcn.budget import vgpr_budget
 from kernelscope.targets.amdgcn.generic_pointers import rename_generic_builtins
 from kernelscope.targets.amdgcn.libraries import find_device_libraries
@@ -124,8 +124,9 @@ def _generate(job: Job, build: Build) -> str:
         raise _refusal(build.device, finished.stderr)
     assembly = (job.folder / "kernel.s").read_text(encoding="utf-8", errors="replace")
     # llc prints some instructions that the chip lacks, and inline assembly unchecked. The assembler does not.
+    (job.folder / "code.s").write_text(without_descriptors(assembly), encoding="utf-8")
     wave64 = ["-mattr=+wavefrontsize64"] if ".amdhsa_wavefront_size32 0" in assembly else []
-    command = [f"-triple={TRIPLE}", cpu, *wave64, "-filetype=obj", "kernel.s", "-o", "kernel.o"]
+    command = [f"-triple={TRIPLE}", cpu, *wave64, "-filetype=obj", "code.s", "-o", "kernel.o"]
     finished = job.run([job.llvm.tool("llvm-mc"), *command])
     if finished.returncode:
         raise _refusal(build.device, finished.stderr)
