@@ -24,6 +24,7 @@ from kernelscope.toolchain.runner import Runner
 from kernelscope.variants import Variant
 
 DEFAULT_LIMIT = 120.0
+_MIN_TIMEOUT = 15.0  # or a short time limit would make an ordinary build look like a hang
 _MAX_SECONDS = 86_400
 
 
@@ -92,7 +93,7 @@ def reduce(
             finding, a comparison such as ``"vgprs>40"``, and a function of a Report.
         rename: Give all of the source's own names meaningless ones.
         time_limit: Seconds for the whole search. The best so far is returned then, as it is on an interrupt.
-        timeout: Seconds after which a compiler counts as hung. By default, a sixth of the time limit.
+        timeout: Seconds after which a compiler counts as hung. By default, a sixth of the time limit, or 15 if more.
         progress: Called after each build.
 
     Raises:
@@ -119,7 +120,7 @@ def reduce_builds(
 ) -> Reduction:
     """As :func:`reduce`, for builds of one source by the name of their device."""
     started = time.monotonic()
-    runner = Runner(float(timeout or time_limit / 6))
+    runner = Runner(float(timeout or max(time_limit / 6, _MIN_TIMEOUT)))
     text = next(iter(builds.values())).source
     lines_before = sum(len(part.text.splitlines()) for part in (*text.before, text, *text.after))
 
