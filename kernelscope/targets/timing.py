@@ -29,6 +29,8 @@ class RateRow(Record, frozen=True):
     stall: float = 1
     """Cycles until its wavefront can issue again."""
     role: Role = "plain"
+    merges: bool = False
+    """Whether, at the place of an atomic, it shows that lanes with one address act as one."""
 
 
 class Machine(Record, frozen=True, kw_only=True):
@@ -41,6 +43,8 @@ class Machine(Record, frozen=True, kw_only=True):
     """Among which the pipes are divided."""
     issue_width: float | None = None
     """Instructions a cycle, where instructions of all kinds share that limit."""
+    register_banks: int = 0
+    """Where each gives a scheduler one operand a cycle."""
     unrolls: bool = False
     """Whether the back end unrolls loops."""
     sector: int
@@ -59,7 +63,7 @@ class Machine(Record, frozen=True, kw_only=True):
     l2_rate: float
     l2_line_cycles: float
     """The least that a request for a line takes, however little of it is wanted."""
-    l2_write_cycles: float
+    l2_write_rate: float
     l2_latency: float
     burst: int
     """The bytes that memory moves at least."""
@@ -81,8 +85,9 @@ class Machine(Record, frozen=True, kw_only=True):
     """From the end of a work-group to the first instruction of the next."""
     overhead_us: float
     overlap: float
+    queueing: float
     hiding: float
-    """Exponents of the norms that add the times of resources, and waiting to that. Infinity would be perfect."""
+    """Exponents of the norms that add times: of resources, of waiting and memory, and of both. Large is perfect."""
     measured: bool = False
     """Whether these constants have been held against hardware."""
 
@@ -96,6 +101,7 @@ class Rate:
     latency: float
     stall: float
     role: Role
+    merges: bool
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,9 @@ class Timing:
             unit = opcode.unit.replace(" ", "_")
             row = next(row for row in self.rows if _matches(unit, row.units) and _matches(name, row.opcodes))
             lanes = self.lanes.get(row.lanes) or float(row.lanes)
-            self._rates[name, wavefront] = Rate(row.pipe, wavefront / lanes, row.latency, row.stall, row.role)
+            self._rates[name, wavefront] = Rate(
+                row.pipe, wavefront / lanes, row.latency, row.stall, row.role, row.merges
+            )
         return self._rates[name, wavefront]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,6 +45,10 @@ def count(
         trace = walk(facts, Sample(scenario))
         visited = zip(facts.accesses, trace.footprints, strict=True)
         requests = [request_of(access, footprint, timing.machine, scenario.wavefront) for access, footprint in visited]
+        merged = {each.frames for each, rate in zip(listing.code, rates, strict=True) if rate.merges}
+        for index, access in enumerate(facts.accesses):
+            if access.atomic and access.frames in merged and (request := requests[index]):
+                requests[index] = replace(request, sharers=1)
     if profile and profile.listing.code == listing.code:
         waves = profile.work_items / scenario.group_items * scenario.group_waves
         runs = np.column_stack([profile.executions, np.array(profile.tally.waves) / waves])

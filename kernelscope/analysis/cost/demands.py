@@ -94,12 +94,28 @@ def demands_of(work: Work, machine: Machine, residents: Residents, local_bytes: 
         demands.latencies[index] = rate.latency + latency + busy
     if scratch:
         totals.append(_add_scratch(demands, work, scratch, machine, residents, l1_bytes, bytes_a_cycle))
+    if machine.register_banks:
+        demands.pipes[f"{ALU}:operands"] = _operand_cycles(work, machine)
     for traffic in totals:
         demands.pipes[CACHE] += traffic.cache_cycles
         demands.pipes[MEMORY] += traffic.memory_cost / bytes_a_cycle
         demands.pipes[ATOMICS] += traffic.atomic_cycles
         demands.memory_bytes += traffic.memory_bytes
     return demands
+
+
+def _operand_cycles(work: Work, machine: Machine) -> float:
+    """Operands in one bank are read in turn, but for those left over from an instruction issued just before."""
+    code, total = work.listing.code, 0.0
+    prefix = work.listing.residency.registers[0].prefix if work.listing.residency else ""
+    for index in np.flatnonzero(work.runs).tolist():
+        reads, before = set(code[index].reads), code[index - 1]
+        if reads.isdisjoint(before.writes):
+            reads.difference_update(before.reads)
+        numbers = [int(number) for name in reads if (number := name.removeprefix(prefix)).isdigit()]
+        banks = [number % machine.register_banks for number in numbers]
+        total += work.runs[index] * max(map(banks.count, banks), default=1)
+    return float(total) / machine.schedulers
 
 
 def _add_scratch(

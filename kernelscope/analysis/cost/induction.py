@@ -7,6 +7,7 @@ import numpy as np
 
 from kernelscope.analysis.cost.operations import Value, signed, wrapped
 from kernelscope.analysis.cost.values import Values, combined
+from kernelscope.facts import Node
 
 _NEVER = 1 << 40
 
@@ -113,11 +114,18 @@ class Induction:
 
     def _advances(self, index: int, phi: int) -> bool:
         node = self.nodes[index]
+        if node.op in ("sext", "zext", "trunc") or self._changes_width(node):
+            return self._advances(node.inputs[0], phi)
         if index == phi or node.op not in ("add", "fadd", "sub", "fsub", "or"):
             return index == phi
         moving = [each for each in node.inputs if self._phis_read(each)]
         in_order = node.op.endswith("add") or moving == [node.inputs[0]]
         return len(moving) == 1 and in_order and self._advances(moving[0], phi)
+
+    def _changes_width(self, node: Node) -> bool:
+        """As LLVM narrows and widens an ``int`` that it keeps in 64 bits."""
+        by = self.nodes[node.inputs[1]].value if len(node.inputs) == 2 else None
+        return node.bits == 64 and (node.op, by) in (("shl", 32), ("ashr", 32), ("and", 0xFFFF_FFFF))
 
     def _is_counted(self, test: int) -> bool:
         is_comparison = self.nodes[test].op in ("icmp", "fcmp") and not self.values.is_undecided(test)

@@ -10,6 +10,7 @@ from kernelscope.analysis.cost.scenario import Scenario
 from kernelscope.targets.timing import Timing
 
 LATENCY, DISPATCH, SCRATCH = "latency", "dispatch", "scratch"
+_OUTSIDE = (CACHE, MEMORY, ATOMICS)
 _ENOUGH_OCCUPANCY, _CLEAR_LEAD, _MOSTLY = 0.75, 2.0, 0.4
 
 
@@ -31,11 +32,14 @@ def schedule(demands: Demands, path: Path, scenario: Scenario, timing: Timing, r
         name: cycles * waves * groups * (sharing if name in (MEMORY, ATOMICS) else 1)
         for name, cycles in demands.by_resource().items()
     }
-    work = _norm(busy.values(), machine.overlap)
+    outside = _norm((busy[name] for name in busy if name in _OUTSIDE), machine.overlap)
+    inside = _norm((busy[name] for name in busy if name not in _OUTSIDE), machine.overlap)
     alone = path.cycles + machine.start_latency
     full, rest = divmod(groups, resident) if scenario.sized else (groups / resident, 0)
-    rounds = [(full, resident), (bool(rest), rest)]
-    cycles = sum(count * _norm((work * size / groups, alone), machine.hiding) for count, size in rounds)
+    cycles = 0.0
+    for count, size in ((full, resident), (bool(rest), rest)):
+        waiting = _norm((outside * size / groups, alone), machine.queueing)  # memory answers later under load
+        cycles += count * _norm((inside * size / groups, waiting), machine.hiding)
     dispatch = (groups - 1) * max(machine.group_cycles, machine.wave_cycles * waves)
     limits = busy | {LATENCY: alone * (full + bool(rest)), DISPATCH: dispatch}
     return Schedule(float(max(cycles, dispatch + alone)), limits)

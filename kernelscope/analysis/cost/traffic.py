@@ -71,7 +71,7 @@ def stream_traffic(
     grouped: defaultdict[object, dict[int, Request]] = defaultdict(dict)
     for index, (access, request) in enumerate(zip(facts.accesses, requests, strict=True)):
         if request and access.space in spaces:
-            scattered = facts.nodes[access.address].on_data and access.pattern == "irregular"
+            scattered = _is_scattered(trace, index, request, machine)
             grouped[access.buffer, access.store, scattered, facts.blocks[access.block].loop][index] = request
     streams = [_stream(trace, members, machine, l1_bytes / residents.unit) for members in grouped.values()]
     sizes: defaultdict[str | None, float] = defaultdict(float)
@@ -132,7 +132,7 @@ def _written(trace: Trace, stream: _Stream, level: _Levels, requests: Sequence[R
     moved = level.cold * max(level.first_use, stream.requested * stream.burst_share * _lost(stream, level))
     covered = min(stream.useful * level.scenario.groups / min(level.size, stream.span), 1)
     moved *= 1 if covered > 0.9 and not stream.scattered else 2
-    cycles = max(stream.requested / machine.l2_rate, stream.lines * machine.l2_write_cycles)
+    cycles = _writing(stream.lines, stream.requested, machine)
     turns = sum(
         trace.blocks[access.block, 1] * request.sharers * request.sectors
         for index in stream.members
@@ -142,7 +142,7 @@ def _written(trace: Trace, stream: _Stream, level: _Levels, requests: Sequence[R
     return Traffic(cycles / waves, moved / waves, _cost(moved, stream, machine) / waves, atomic, 1, level.cold)
 
 
-_IN_STEP, _WAITERS, _ATOMIC_SPREAD = 0.8, 2.0, 0.7
+_IN_STEP, _WAITERS, _ATOMIC_SPREAD = 0.8, 2.0, 0.6
 
 
 def _lost(stream: _Stream, level: _Levels) -> float:
@@ -153,15 +153,23 @@ def _lost(stream: _Stream, level: _Levels) -> float:
 
 
 def _cost(moved: float, stream: _Stream, machine: Machine) -> float:
-    is_sparse = stream.scattered or stream.distinct * stream.burst_share < 0.4 * stream.lines * machine.line * (
-        stream.distinct / stream.requested
-    )
-    return moved / (machine.scattered_efficiency if is_sparse else machine.efficiency)
+    return moved / (machine.scattered_efficiency if stream.scattered else machine.efficiency)
+
+
+def _writing(lines: float, moved: float, machine: Machine) -> float:
+    return lines * machine.l2_line_cycles + moved / machine.l2_write_rate
 
 
 def _overflow(size: float, capacity: float) -> float:
     """Data that is swept again and again stays in a cache up to its size, and is all lost at twice that."""
     return float(np.clip(size / capacity - 1, 0, 1))
+
+
+def _is_scattered(trace: Trace, index: int, request: Request, machine: Machine) -> bool:
+    """Whether data sends the lanes far apart."""
+    facts = trace.facts
+    is_sparse = request.sectors * machine.sector > 1.5 * request.useful_bytes and request.lines > 2
+    return is_sparse and facts.nodes[facts.accesses[index].address].on_data
 
 
 def _spans(trace: Trace, streams: Sequence[_Stream]) -> dict[str | None, float]:
@@ -186,29 +194,27 @@ def _stream(trace: Trace, members: dict[int, Request], machine: Machine, room: f
     """``room`` is a work-group's share of the first cache."""
     facts, waves = trace.facts, trace.sample.scenario.group_waves
     first = facts.accesses[next(iter(members))]
-    scattered = facts.nodes[first.address].on_data and first.pattern == "irregular"
+    scattered = _is_scattered(trace, *next(iter(members.items())), machine)
     runs = np.array([trace.blocks[facts.accesses[index].block, 1] * waves for index in members])
     useful, sectors, lines = runs @ [(each.useful_bytes, each.sectors, each.lines) for each in members.values()]
     requested, span = sectors * machine.sector, max(_span(trace, list(members)), machine.sector)
     addresses = np.concatenate([trace.footprints[index].visits[0].addresses for index in members])
     touched = np.unique(addresses[addresses >= 0] // machine.sector)
     bursts = len(np.unique(touched * machine.sector // machine.burst)) * machine.burst
-    held = float(len(np.unique(touched * machine.sector // machine.line)) * machine.line)
     distinct = fetched = float(len(touched) * max(machine.sector, first.bytes))
     burst_share, pieces = max(bursts / distinct, 1), 1 + float(np.count_nonzero(np.diff(touched) > 1))
-    held = max(held, distinct)
     loops = facts.loops_around(first.block)
     for depth, loop in zip(reversed(range(len(loops))), loops, strict=True):
         trips = max(trace.trips(loop), 1)
         steps = [trace.footprints[index].steps.get(depth, np.inf) for index in members]
         grown = min(distinct * trips, distinct + pieces * float(np.median(steps)) * (trips - 1 + 1e-9), span)
         grown = max(grown, distinct)
-        lost = _overflow(2 * held, room * 2 * _ROOM) if machine.l1_bytes else 1
+        lost = _overflow(distinct, room * _ROOM)
         fetched = lost * fetched * trips + (1 - lost) * fetched * grown / distinct
         if grown == distinct * trips and min(steps) > machine.burst:
-            pieces, held = pieces * trips, held * trips
+            pieces *= trips
         else:
-            burst_share, held = max(burst_share * distinct / grown, 1), max(held, grown)
+            burst_share = max(burst_share * distinct / grown, 1)
         distinct = grown
     # The visit that was looked at may be one that most groups skip.
     share = min(float(trace.entries[loops[-1], 1]) * waves, 1) if loops else min(float(runs.max()), 1)
@@ -226,7 +232,8 @@ def scratch_traffic(
     """From the totals of a wavefront's scratch requests, and the scratch memory in use on one compute unit."""
     l1_misses = max(1 - l1_bytes * _ROOM / max(resident_bytes, 1), 0)
     l2_misses = _overflow(resident_bytes * units, machine.l2_bytes)
-    sectors, lines = (read.sectors + written.sectors) * l1_misses, (read.lines + written.lines) * l1_misses
-    cycles = max(sectors * machine.sector / machine.l2_rate, lines * machine.l2_line_cycles)
-    moved = sectors * machine.sector * l2_misses
+    fetched, stored = read.sectors * machine.sector * l1_misses, written.sectors * machine.sector
+    cycles = max(fetched / machine.l2_rate, read.lines * l1_misses * machine.l2_line_cycles)
+    cycles = max(cycles, _writing(written.lines, stored, machine))
+    moved = (fetched + stored) * l2_misses
     return Traffic(cycles, moved, moved / machine.efficiency, 0, l1_misses, l1_misses * l2_misses)

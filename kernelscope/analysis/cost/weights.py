@@ -198,7 +198,7 @@ class _Origins:
         for found in (moving, computing, Counter(each.frames[0] for each in code if each.kind == "local")):
             if ratios := [count / wanted[place] for place, count in found.items() if wanted[place]]:
                 ratio = min(ratios) if found is computing else max(ratios)
-                return 1 << max(round(math.log2(ratio) - 0.1), 0)
+                return 1 << max(round(math.log2(min(ratio, 2 * len(code) / wanted.total())) - 0.1), 0)
         return 1
 
 

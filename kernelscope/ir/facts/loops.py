@@ -11,18 +11,21 @@ from kernelscope.ir.module import Module, callee_name, lanes, operands
 from kernelscope.records import Frame
 
 _ANCHORS = ("load", "store", "fadd", "fsub", "fmul", "mul", "xor", "atomicrmw")
+_EXPANDED = ("udiv", "sdiv", "urem", "srem", "fdiv", "frem", "call")
 _LOCATION_KIND = 5
 
 
 def anchors_of(block: Ref, locations: Locations) -> Counter[tuple[Frame, ...]]:
     """The operations of a block that a back end neither removes nor expands, by place."""
     counts: Counter[tuple[Frame, ...]] = Counter()
+    spoiled: set[tuple[Frame, ...]] = {()}
     for instruction in instructions_in(block):
-        op = opcode_of(instruction)
+        op, frames = opcode_of(instruction), locations.frames(instruction)
         if op in _ANCHORS or callee_name(instruction).startswith(("llvm.fma.", "llvm.fmuladd.")):
-            counts[locations.frames(instruction)] += 1 if op in ("load", "store") else lanes(instruction)
-    counts.pop((), None)
-    return counts
+            counts[frames] += 1 if op in ("load", "store") else lanes(instruction)
+        elif op in _EXPANDED:
+            spoiled.add(frames)
+    return Counter({frames: count for frames, count in counts.items() if frames not in spoiled})
 
 
 def statement_of(module: Module, latch: Ref, locations: Locations) -> tuple[Frame, ...]:
