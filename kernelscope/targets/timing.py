@@ -74,6 +74,8 @@ class Machine(Record, frozen=True, kw_only=True):
     banks: int
     local_rate: float
     """Bytes a cycle; 0 where local memory is global memory under another name."""
+    splits_local: bool = False
+    """Whether the driver's compiler leaves apart the neighbouring local accesses that ours merges."""
     atomic_cycles: float
     """Between atomics on one address."""
     barrier_cycles: float
@@ -133,6 +135,8 @@ class Timing:
 @functools.lru_cache(maxsize=256)
 def timing_of(device: Device) -> Timing | None:
     """None where the card's size, clock or bandwidth is unknown, as for a bare processor name."""
+    if not device.target:  # an imported card that the catalogue lacks
+        return None
     folder, family = Path(__file__).with_name(device.target), device.family.replace(" ", "_")
     machines = [each for each in read_table(folder / "machines.csv", Machine) if _matches(family, each.families)]
     if not (machines and device.compute_units and device.lanes_per_unit and device.clock_mhz and device.bandwidth_gbs):

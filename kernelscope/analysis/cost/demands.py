@@ -11,7 +11,7 @@ from kernelscope.analysis.cost.requests import WIDEST, WORD, Request
 from kernelscope.analysis.cost.trace import Trace
 from kernelscope.analysis.cost.traffic import Residents, Traffic, scratch_traffic, stream_traffic
 from kernelscope.facts import Access
-from kernelscope.listing import Instruction, Listing
+from kernelscope.listing import UNKNOWN_OPCODE, Instruction, Listing
 from kernelscope.targets.timing import Machine, Rate
 
 ALU, FETCH, LOCAL, CACHE, MEMORY, ATOMICS = "ALU", "fetch", "local memory", "cache", "memory", "atomics"
@@ -51,56 +51,32 @@ class Work:
     group_waves: int
 
 
-def demands_of(work: Work, machine: Machine, residents: Residents, local_bytes: float, bytes_a_cycle: float) -> Demands:
-    """``local_bytes`` is the local memory in use on a compute unit, and ``bytes_a_cycle`` the card's bandwidth."""
-    demands = Demands()
-    l1_bytes = max(machine.l1_bytes - local_bytes * machine.shares_l1, machine.l1_bytes / 8)
-    streams = stream_traffic(work.trace, work.requests, machine, residents, l1_bytes) if work.trace else []
-    places = _Places(work, {index: traffic for members, traffic in streams for index in members})
-    totals = [traffic for _, traffic in streams]
-    scratch: dict[int, Request] = {}
-    bundle = None
+@dataclass(frozen=True)
+class Hardware:
+    """A card, as one launch finds it."""
+
+    machine: Machine
+    residents: Residents
+    l1_bytes: float
+    """What local memory leaves of the first cache."""
+    bytes_a_cycle: float
+    """The card's bandwidth."""
+
+
+def demands_of(work: Work, hardware: Hardware) -> Demands:
+    demands, machine = Demands(), hardware.machine
+    transfers, bundle = _Transfers(work, hardware, demands), None
     for index in np.flatnonzero(work.runs).tolist():
         instruction, rate, runs = work.listing.code[index], work.rates[index], float(work.runs[index])
         if instruction.bundle is None or instruction.bundle != bundle:
             demands.pipes[f"{ALU}:issue"] += runs / machine.issue_width if machine.issue_width else 0
             demands.pipes[rate.pipe] += runs * rate.cycles
         bundle = instruction.bundle
-        if rate.role not in ("memory", "local"):
-            continue
-        access, request, traffic = places.find(index, is_local=rate.role == "local")
-        size = min(access.bytes, WIDEST) if access else _width(instruction)
-        size = max(size, WORD * len(instruction.writes)) if rate.role == "local" else size
-        request = request or _in_a_row(size, work.wavefront, machine)
-        if instruction.scratch:
-            scratch[index] = request = _interleaved(request, access, _width(instruction), work.wavefront, machine)
-        if rate.role == "local":
-            passes = request.conflicts * (request.sharers if access and access.atomic else 1)
-            busy = max(passes, size / 8) * machine.banks * WORD / (machine.local_rate or machine.l1_rate)
-            pipe, latency = (
-                rate.pipe if rate.pipe.startswith(LOCAL) else LOCAL,
-                0 if machine.local_rate else machine.l2_latency,
-            )
-        else:
-            moved = max(size, WORD) * work.wavefront / machine.l1_rate
-            busy = max(moved, request.conflicts * machine.banked_l1, 1 + (request.lines - 1) / machine.lines_per_cycle)
-            if traffic is None and not instruction.scratch and (access is None or access.space != "private"):
-                traffic = _streamed(request, runs, machine)
-                totals.append(traffic)
-            pipe, latency = rate.pipe, (traffic or Traffic()).latency(machine)
-        demands.busy[index] = busy = max(busy, rate.cycles * (pipe == rate.pipe))
-        demands.pipes[pipe] += runs * (busy - rate.cycles * (pipe == rate.pipe))
-        demands.scratch[pipe] += runs * busy * bool(instruction.scratch)
-        demands.latencies[index] = rate.latency + latency + busy
-    if scratch:
-        totals.append(_add_scratch(demands, work, scratch, machine, residents, l1_bytes, bytes_a_cycle))
+        if rate.role in ("memory", "local"):
+            transfers.add(index)
     if machine.register_banks:
         demands.pipes[f"{ALU}:operands"] = _operand_cycles(work, machine)
-    for traffic in totals:
-        demands.pipes[CACHE] += traffic.cache_cycles
-        demands.pipes[MEMORY] += traffic.memory_cost / bytes_a_cycle
-        demands.pipes[ATOMICS] += traffic.atomic_cycles
-        demands.memory_bytes += traffic.memory_bytes
+    transfers.finish()
     return demands
 
 
@@ -118,27 +94,72 @@ def _operand_cycles(work: Work, machine: Machine) -> float:
     return float(total) / machine.schedulers
 
 
-def _add_scratch(
-    demands: Demands,
-    work: Work,
-    requests: dict[int, Request],
-    machine: Machine,
-    residents: Residents,
-    l1_bytes: float,
-    bytes_a_cycle: float,
-) -> Traffic:
-    def total(kind: str) -> Request:
-        chosen = [index for index in requests if work.listing.code[index].kind == kind]
-        return Request(*sum((work.runs[at] * np.array(astuple(requests[at])) for at in chosen), np.zeros(5)))
+class _Transfers:
+    """Adds to ``demands`` what the addresses of memory instructions cost."""
 
-    in_use = (work.listing.figures.scratch_bytes or 0) * residents.unit * work.group_waves * work.wavefront
-    traffic = scratch_traffic(
-        total("fetch"), total("write"), in_use, machine, l1_bytes, residents.chip / residents.unit
-    )
-    for index in requests:
-        demands.latencies[index] += traffic.latency(machine) - machine.l1_latency
-    demands.scratch[CACHE], demands.scratch[MEMORY] = traffic.cache_cycles, traffic.memory_cost / bytes_a_cycle
-    return traffic
+    def __init__(self, work: Work, hardware: Hardware, demands: Demands) -> None:
+        self.work, self.hardware, self.demands, self.machine = work, hardware, demands, hardware.machine
+        streams = []
+        if work.trace:
+            streams = stream_traffic(work.trace, work.requests, self.machine, hardware.residents, hardware.l1_bytes)
+        self.places = _Places(work, {index: traffic for members, traffic in streams for index in members})
+        self.traffic = [traffic for _, traffic in streams]
+        self.scratch: dict[int, Request] = {}
+
+    def add(self, index: int) -> None:
+        work, machine, demands = self.work, self.machine, self.demands
+        instruction, rate, runs = work.listing.code[index], work.rates[index], float(work.runs[index])
+        access, request, traffic = self.places.find(index, is_local=rate.role == "local")
+        size = min(access.bytes, WIDEST) if access else _width(instruction)
+        request = request or _in_a_row(size, work.wavefront, machine)
+        if rate.role == "local":
+            pipe, busy = LOCAL, self._local_cycles(instruction, access, request, size)
+            latency = 0 if machine.local_rate else machine.l2_latency
+        else:
+            if instruction.scratch:
+                size = _width(instruction)
+                request = self.scratch[index] = _interleaved(request, access, size, work.wavefront, machine)
+            elif traffic is None:
+                self.traffic.append(traffic := _streamed(request, runs, machine))
+            moving = max(size, WORD) * work.wavefront / machine.l1_rate
+            busy = max(moving, request.conflicts * machine.banked_l1, 1 + (request.lines - 1) / machine.lines_per_cycle)
+            pipe, latency = rate.pipe, (traffic or Traffic()).latency(machine)
+        counted = rate.cycles if pipe == rate.pipe else 0
+        demands.busy[index] = busy = max(busy, counted)
+        demands.pipes[pipe] += runs * (busy - counted)
+        demands.scratch[pipe] += runs * busy * bool(instruction.scratch)
+        demands.latencies[index] = rate.latency + latency + busy
+
+    def finish(self) -> None:
+        if self.scratch:
+            self._add_scratch()
+        for traffic in self.traffic:
+            self.demands.pipes[CACHE] += traffic.cache_cycles
+            self.demands.pipes[MEMORY] += traffic.memory_cost / self.hardware.bytes_a_cycle
+            self.demands.pipes[ATOMICS] += traffic.atomic_cycles
+            self.demands.memory_bytes += traffic.memory_bytes
+
+    def _local_cycles(self, instruction: Instruction, access: Access | None, request: Request, size: int) -> float:
+        merged = max(_width(instruction) / max(size, WORD), 1)
+        passes = request.conflicts * (request.sharers if access and access.atomic else 1)
+        passes = max(passes, size / 8) * merged if self.machine.splits_local else max(passes, size * merged / 8)
+        return passes * self.machine.banks * WORD / (self.machine.local_rate or self.machine.l1_rate)
+
+    def _add_scratch(self) -> None:
+        work, hardware, residents = self.work, self.hardware, self.hardware.residents
+
+        def total(kind: str) -> Request:
+            chosen = [index for index in self.scratch if work.listing.code[index].kind == kind]
+            return Request(*sum((work.runs[at] * np.array(astuple(self.scratch[at])) for at in chosen), np.zeros(5)))
+
+        in_use = (work.listing.figures.scratch_bytes or 0) * residents.unit * work.group_waves * work.wavefront
+        units = residents.chip / residents.unit
+        traffic = scratch_traffic(total("fetch"), total("write"), in_use, self.machine, hardware.l1_bytes, units)
+        for index in self.scratch:
+            self.demands.latencies[index] += traffic.latency(self.machine) - self.machine.l1_latency
+        self.demands.scratch[CACHE] = traffic.cache_cycles
+        self.demands.scratch[MEMORY] = traffic.memory_cost / hardware.bytes_a_cycle
+        self.traffic.append(traffic)
 
 
 class _Places:
@@ -162,7 +183,7 @@ class _Places:
         instruction = self.work.listing.code[index]
         space = "local" if is_local else "private" if instruction.scratch else "global"
         tag, place = self.tags[index] if self.tags else 0, instruction.frames[:1]
-        is_image = self.work.listing.opcodes[instruction.opcode].unit == "texture"
+        is_image = self.work.listing.opcodes.get(instruction.opcode, UNKNOWN_OPCODE).unit == "texture"
         if instruction.scratch in (None, "array") and not is_image:
             for key in ((tag, place), place, tag, None)[: 2 if instruction.scratch else 4]:
                 if found := self.known.get(whole := (space, instruction.kind == "write", key)):

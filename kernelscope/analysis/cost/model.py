@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelscope.analysis.cost.counting import Counted, count
-from kernelscope.analysis.cost.demands import Demands, Work, demands_of
+from kernelscope.analysis.cost.demands import Demands, Hardware, Work, demands_of
 from kernelscope.analysis.cost.latency import Path, critical_path
 from kernelscope.analysis.cost.scenario import FEWEST_TRIPS, MOST_TRIPS, Assumption, Scenario
 from kernelscope.analysis.cost.schedule import Schedule, bottleneck_of, schedule
@@ -205,11 +205,10 @@ class Estimate:
 
     @cached_property
     def _demands(self) -> Demands:
-        local_bytes, bytes_a_cycle = (
-            self.room.local_bytes * self._residents.unit,
-            self.timing.bandwidth / self.timing.hertz,
-        )
-        return demands_of(self._work, self.timing.machine, self._residents, local_bytes, bytes_a_cycle)
+        machine, taken = self.timing.machine, self.room.local_bytes * self._residents.unit
+        l1_bytes = max(machine.l1_bytes - taken * machine.shares_l1, machine.l1_bytes / 8)
+        hardware = Hardware(machine, self._residents, l1_bytes, self.timing.bandwidth / self.timing.hertz)
+        return demands_of(self._work, hardware)
 
     @cached_property
     def _path(self) -> Path:

@@ -9,6 +9,7 @@ from kernelscope.analysis.cost.scenario import Sample
 from kernelscope.facts import Facts, Node
 
 _UNDECIDED = np.float64(0.5)
+_FEWEST_INDICES, _ANY_INDEX = 1 << 16, 1 << 31
 
 
 class Values:
@@ -19,6 +20,8 @@ class Values:
         self.known: dict[int, Value] = {}
         self.block_of = {node: index for index, block in enumerate(facts.blocks) for node in block.nodes}
         self._ancestors: dict[int, frozenset[int]] = {}
+        self._reduced = {node.inputs[0] for node in self.nodes if node.op in ("and", "urem", "srem")}
+        self._reduced |= {node.inputs[1] for node in self.nodes if node.op == "and"}
         given = sample.scenario.scalars
         self.missing = {at for at, node in enumerate(self.nodes) if node.op == "argument" and node.value not in given}
         exits = (facts.blocks[branch.block].condition for branch in facts.branches if branch.exits_loop)
@@ -47,7 +50,7 @@ class Values:
         if node.op == "data":
             by_address = node.value == "load" and inputs
             seed = inputs[0] if by_address else np.arange(self.sample.size) if node.varies else np.int64(index)
-            return ordinary(seed, node, scenario.items)
+            return ordinary(seed, node, _ANY_INDEX if index in self._reduced else max(scenario.items, _FEWEST_INDICES))
         if inputs:
             return compute(node, inputs, self.nodes[node.inputs[0]])
         if node.op == "argument":
