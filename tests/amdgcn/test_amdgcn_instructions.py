@@ -45,6 +45,12 @@ def test_the_first_write_to_a_lane_does_not_read_the_register():
     assert [i.reads for i in parse_code(lines, spills_sgprs=True)] == [("s0",), ("s1", "v4")]
 
 
+def test_a_clause_passes_its_spill_comment_to_its_members():
+    stores = [f"scratch_store_b32 {address}, v1, off" for address in ("off", "v2", "off", "off")]
+    code = parse_code(["s_clause 0x2 ; 8-byte Folded Spill", *stores])
+    assert [i.scratch for i in code] == [None, "spill", "array", "spill", "array"]
+
+
 def test_near_and_far_branches_have_targets():
     far = ["s_getpc_b64 s[0:1]", "s_add_u32 s0, s0, (.LBB0_1-.Lpost_getpc0)&4294967295", "s_setpc_b64 s[0:1]"]
     code = parse_code([".LBB0_1:", "s_cbranch_execz .LBB0_2", *far, ".LBB0_2:", "s_endpgm"])

@@ -13,6 +13,8 @@ _LABEL = re.compile(r"([\w.$]+):")
 _FAR_SYMBOL = re.compile(r"([\w.$]+)@rel32@lo|\(([\w.$]+)-\.Lpost_getpc\d+\)&")
 _UNDEFINED = re.compile(r"implicit-def: ((?:\$?[vsa]gpr\d+_?)+)")
 _DESCRIPTOR = re.compile(r"s\[\d+:\d+\]")
+_CLAUSE = re.compile(r"s_clause (0x[\da-f]+)")
+_FIXED_ADDRESS = re.compile(r"(scratch|buffer)_\w+ (\S+, )?off,")
 _ENDINGS = ("s_branch", "s_endpgm", "s_setpc_b64")
 
 
@@ -35,6 +37,7 @@ def parse_code(lines: Iterable[str], spills_sgprs: bool = False) -> tuple[Instru
     ``spills_sgprs`` is the compiler's word that SGPRs went to lanes: it does not mark those instructions.
     """
     code, labels = _scan(lines)
+    _share_clause_comments(code)
     spills = _Spills(code, spills_sgprs)
     halved = {name[:-2] for line in code if "." in line.text for name in registers_in(line.text) if "." in name}
 
@@ -90,6 +93,16 @@ def _scan(lines: Iterable[str]) -> tuple[list[_Line], dict[str, int]]:
             code.append(_Line(text, comment, frames, dead))
             dead = []
     return code, labels
+
+
+def _share_clause_comments(code: list[_Line]) -> None:
+    """On RDNA, LLVM marks a run of spills once, on the s_clause before it. A spill has no address in a VGPR."""
+    for index, line in enumerate(code):
+        if "Folded" in line.comment and (clause := _CLAUSE.match(line.text)):
+            for member in code[index + 1 : index + 2 + (int(clause[1], 16) & 63)]:
+                if _FIXED_ADDRESS.match(member.text):
+                    member.comment = line.comment
+            line.comment = ""
 
 
 class _Spills:
