@@ -19,7 +19,10 @@ _NAMED = {"spills": "spill_stores>0", "still spills": "spill_stores>0", "scratch
 _FINDING = re.compile(r"[a-z]+(?:-[a-z]+)*")
 _DIAGNOSTIC = re.compile(r"^.*?\berror: (.*)$", re.MULTILINE)
 # Lines, addresses, sizes, signatures and LLVM's numbering of values all change as the source shrinks.
-_VOLATILE = re.compile(r"\S+:\d+(?::\d+)?:?|in function .*?\): |0x[0-9a-f]+|\b(?:t|%)?\d[\d,.]*|; did you mean .*")
+_VOLATILE = re.compile(
+    r"\S+:\d+(?::\d+)?:?|in function .*?\): |0x[0-9a-f]+|\b(?:t|%)?\d[\d,.]*|; did you mean .*|@\[.*"
+)
+_OPERANDS = re.compile(r"(Cannot select: .*?= [\w:]+).*")
 _NAME = re.compile(r"[^\W\d]\w*")
 _SIGNIFICANT = 160
 
@@ -104,7 +107,9 @@ def _complaints(outcome: Outcome) -> tuple[str, ...]:
     lines = _DIAGNOSTIC.findall(message) if outcome.status == "error" else []
     if "Traceback" in message:
         lines = message.strip().split("\n")[-1:]
-    return tuple(_VOLATILE.sub("", line)[:_SIGNIFICANT] for line in lines or message.split("\n")[:1])
+    return tuple(
+        _VOLATILE.sub("", _OPERANDS.sub(r"\1", line))[:_SIGNIFICANT] for line in lines or message.split("\n")[:1]
+    )
 
 
 def _test(condition: Condition) -> Callable[[Report], list[Row]] | None:
