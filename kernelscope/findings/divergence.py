@@ -20,8 +20,16 @@ _MAX_EACH = 3
 
 def divergent_branch(subject: Subject) -> Iterator[Note]:
     facts = subject.facts
-    if not any(branch.divergent and not branch.builtin for branch in facts.branches):
-        return
+    suspects = {branch.line: branch for branch in facts.branches if branch.divergent and not branch.builtin}
+    if suspects and subject.is_modelled:
+        yield from _weighed(subject)
+    else:
+        for line in (line for line in suspects if line in subject.divergent_lines):
+            yield Note("divergent-branch", _explain(suspects[line], None), line)
+
+
+def _weighed(subject: Subject) -> Iterator[Note]:
+    facts = subject.facts
     trace, members = _trace(subject), _instructions_by_block(facts)
     use = [lanes / waves if waves else 1.0 for lanes, waves in trace.blocks.tolist()]
     work = [len(members[block]) * waves for block, (_, waves) in enumerate(trace.blocks.tolist())]
@@ -75,12 +83,14 @@ def _culprits(facts: Facts, use: list[float]) -> list[Branch | None]:
     return culprits
 
 
-def _explain(branch: Branch, share: float) -> str:
+def _explain(branch: Branch, share: float | None) -> str:
     if branch.exits_loop:
         effect = "Work-items of one wavefront leave this loop at different trips, and all wait for the last"
         remedy = "Give neighbouring work-items like amounts of work."
     else:
         effect = "Work-items of one wavefront go different ways here, so it runs each way with the others' lanes idle"
         remedy = "Arrange for neighbouring work-items to agree, or move what both ways share out of the branch."
+    if share is None:
+        return f"{effect}. {remedy}"
     guess = " The condition depends on data, so that share rests on the model's assumptions." * branch.on_data
     return f"{effect}: about {share:.0%} of the kernel's lane time is lost.{guess} {remedy}"

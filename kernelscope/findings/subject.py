@@ -1,7 +1,7 @@
 """One listing, with what the rules share."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +20,10 @@ class Subject:
 
     case: Case
     listing: Listing
+    is_modelled: bool = True
+    """False for most builds of a large sweep, which would take too long to model again."""
+    divergent_lines: Collection[int | None] = ()
+    """For those: where the kernel's modelled builds have a divergent branch that matters."""
 
     @property
     def facts(self) -> Facts:
@@ -27,7 +31,7 @@ class Subject:
 
     @cached_property
     def estimate(self) -> Estimate | None:
-        return estimate_row(self.case.row, self.case.launch)
+        return estimate_row(self.case.row, self.case.launch) if self.is_modelled else None
 
     @cached_property
     def executions(self) -> Sequence[float]:

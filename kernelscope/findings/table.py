@@ -1,7 +1,8 @@
 """All the findings of a report, ranked."""
 
+import math
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -13,6 +14,9 @@ from kernelscope.findings.launches import launch_faults
 from kernelscope.findings.note import Note
 from kernelscope.findings.subject import Subject
 from kernelscope.report import Report
+
+MAX_MODELLED = 64
+"""About how many rows of one report get a ``gain``."""
 
 _RULES: tuple[Callable[[Subject], Iterable[Note]], ...] = (
     registers.spill,
@@ -41,7 +45,7 @@ def findings_of(report: Report) -> list[Found]:
     """Faults first, then by likely gain. They are worked out once for a report."""
     if report not in _KNOWN:
         cases = cases_of(report)
-        entries = [Found(case, note) for case in cases for note in _notes(case)]
+        entries = [found for builds in _by_kernel_and_device(cases) for found in _of_sweep(builds, len(cases))]
         entries += [Found(*found) for found in sweeps.between_variants(cases)]
         _KNOWN[report] = sorted(entries, key=lambda entry: entry.note.rank)
     return _KNOWN[report]
@@ -53,11 +57,28 @@ def findings_frame(report: Report) -> pd.DataFrame:
     return typed_frame(records, words | {"line": "Int64", "message": "string", "gain": "Float64"})
 
 
-def _notes(case: Case) -> Iterator[Note]:
+def _by_kernel_and_device(cases: Sequence[Case]) -> Iterable[list[Case]]:
+    groups: dict[object, list[Case]] = {}
+    for case in cases:
+        groups.setdefault((case.kernel, case.device), []).append(case)
+    return groups.values()
+
+
+def _of_sweep(builds: Sequence[Case], total: int) -> list[Found]:
+    """An even sample of one kernel's variants is modelled, from the last, which is usually the largest."""
+    sample = {case.index: case for case in builds[:: -math.ceil(total / MAX_MODELLED)]}
+    found = [Found(case, note) for case in sample.values() for note in _notes(case, None)]
+    lines = {each.note.line for each in found if each.note.code == "divergent-branch"}
+    found += [Found(case, note) for case in builds if case.index not in sample for note in _notes(case, lines)]
+    return sorted(found, key=lambda each: each.case.index)
+
+
+def _notes(case: Case, divergent_lines: Collection[int | None] | None) -> Iterator[Note]:
     reported = [Note(each.code, each.message, each.line) for each in case.row.outcome.findings]
     listing = case.row.outcome.listing()
     yield from reported
     yield from launch_faults(case, listing)
     if listing:
-        subject, said = Subject(case, listing), {note.code for note in reported}
+        subject = Subject(case, listing, divergent_lines is None, divergent_lines or ())
+        said = {note.code for note in reported}
         yield from (note for rule in _RULES for note in rule(subject) if note.code not in said)

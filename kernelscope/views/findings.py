@@ -46,7 +46,8 @@ def grouped_findings(report: Report) -> list[Group]:
         groups.setdefault(
             (note.code, entry.case.kernel, None if note.code in _OF_THE_KERNEL else note.line, note.topic), []
         ).append(entry)
-    return [Group(first, tuple(others)) for first, *others in groups.values()]
+    ordered = (sorted(members, key=lambda each: each.note.gain is None) for members in groups.values())
+    return sorted((Group(first, tuple(others)) for first, *others in ordered), key=lambda group: group.first.note.rank)
 
 
 def findings_text(report: Report, limit: int = 20) -> str:

@@ -1,9 +1,10 @@
 """Put comparisons, splits and advice into blocks."""
 
 import contextlib
+from collections.abc import Sequence
 
 from kernelscope.advice.advice import Advice
-from kernelscope.comparing.case import cases_of
+from kernelscope.comparing.case import Case, cases_of
 from kernelscope.comparing.comparison import Comparison
 from kernelscope.comparing.isa_diff import IsaDiff
 from kernelscope.comparing.pairs import pair_within
@@ -14,6 +15,8 @@ from kernelscope.views.comparing.advice import advice_blocks
 from kernelscope.views.comparing.blocks import Block
 from kernelscope.views.comparing.comparison import comparison_blocks, isa_diff_blocks
 from kernelscope.views.comparing.split import split_blocks
+
+_MAX_UNASKED = 8  # devices and variants on which a split is judged unasked; each runs the model several times
 
 Study = Advice | Comparison | IsaDiff | Split
 
@@ -40,5 +43,10 @@ def report_blocks(report: Report) -> list[Block]:
     if Split not in asked:
         for whole, parts in list(recognise_splits(cases).items())[:1]:
             with contextlib.suppress(ArgumentError):  # no one variant has them all
-                blocks += split_blocks(judge_split(cases, whole, parts), in_cell=True)
+                blocks += split_blocks(judge_split(_first_builds(cases), whole, parts), in_cell=True)
     return blocks
+
+
+def _first_builds(cases: Sequence[Case]) -> list[Case]:
+    builds = list(dict.fromkeys((case.device, case.variant) for case in cases))[:_MAX_UNASKED]
+    return [case for case in cases if (case.device, case.variant) in builds]
