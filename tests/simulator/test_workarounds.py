@@ -71,3 +71,13 @@ def test_small_negative_numbers_divide_as_unsigned(run):
     }"""
     out = run(source, {"out": [0] * 4, "a": [-5, -300], "b": [7, 9, 11, 13]}).outputs["out"]
     assert out.tolist() == [(2**32 - 5) // 7, (2**32 - 2) % 11, (2**32 - 5) % 11, (2**32 - 300) % 13]
+
+
+@pytest.mark.parametrize(("length", "stored"), [(3, 4), (8, 8)])
+def test_stores_of_char_vectors_are_not_dropped(run, length, stored):
+    source = f"""kernel void k(global uchar *in, global uchar{length} *out) {{
+        out[0] = vload{length}(0, in);
+        out[1] = vload{length}(0, in + 1);
+    }}"""
+    out = run(source, {"in": range(1, 10), "out": np.zeros((2, stored), np.uint8)}).outputs["out"]
+    assert out[:, :length].tolist() == [list(range(1, length + 1)), list(range(2, length + 2))]

@@ -22,6 +22,7 @@ from kernelscope.targets.terascale.passes import (
     inlining,
     irreducible_flow,
     misaligned_loads,
+    narrow_vectors,
     opencl_2,
     printing,
     program_end,
@@ -42,6 +43,7 @@ _ALWAYS = (
     irreducible_flow,
     misaligned_loads,
     struct_arguments,
+    narrow_vectors,
     unsigned_division,
     else_values,
 )
