@@ -1,0 +1,98 @@
+"""What the cost model predicts for the measured cases, and how far off that is."""
+
+import itertools
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from cases import Case, load_cases, load_measurements
+
+import kernelscope
+from kernelscope.analysis.cost import Estimate, estimate_row
+
+DEVICE = "H100"
+TIE = 1.1
+"""Variants whose times are within this factor are equally fast."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    case: Case
+    estimate: Estimate
+    measured: float
+
+    @property
+    def modelled(self) -> float:
+        assert self.estimate.seconds
+        return self.estimate.seconds
+
+    @property
+    def counted(self) -> float:
+        """The baseline: every instruction of the listing runs once for each work-item, at the card's peak rate."""
+        estimate = self.estimate
+        return len(estimate.listing.code) * estimate.scenario.items / estimate.timing.peak + estimate.overhead_seconds
+
+
+Pair = tuple[Prediction, Prediction]
+Method = Callable[[Prediction], float]
+
+
+@dataclass(frozen=True)
+class Error:
+    """The share of pairs with a wrong verdict, and the median relative errors."""
+
+    verdicts: float
+    speed_up: float
+    time: float
+
+
+def predict(name: str) -> list[Prediction]:
+    """Compile every case of a set. The model is told the sizes, the scalar arguments and any trips, and no data."""
+    cases, measurements = load_cases(name), load_measurements(name)
+    for case in cases:
+        found = measurements.get((case.group, case.variant))
+        if found is None or found.fingerprint != case.fingerprint:
+            raise SystemExit(f"{case.group} ({case.variant}) has changed since it was measured. Run measure.py {name}.")
+    with ThreadPoolExecutor(4) as pool:
+        estimates = list(pool.map(_estimate, cases))
+    return [
+        Prediction(case, estimate, measurements[case.group, case.variant].seconds)
+        for case, estimate in zip(cases, estimates, strict=True)
+    ]
+
+
+def _estimate(case: Case) -> Estimate:
+    launch = kernelscope.Launch(case.global_size, case.local_size, case.scalars, case.trips)
+    report = kernelscope.analyze(case.path, DEVICE, case.options, launch=launch, kernels=[case.kernel])
+    row = report.row(case.kernel, DEVICE)
+    if (estimate := estimate_row(row, launch)) is None:
+        raise SystemExit(f"{case.group} ({case.variant}) has no estimate: {row.outcome.message}")
+    return estimate
+
+
+def pairs_of(predictions: Iterable[Prediction]) -> list[Pair]:
+    return [(first, second) for _, (first, second) in itertools.groupby(predictions, lambda each: each.case.group)]
+
+
+def speed_up(pair: Pair, method: Method) -> float:
+    return method(pair[0]) / method(pair[1])
+
+
+def is_right(pair: Pair, method: Method) -> bool:
+    """Whether a method names the faster variant, or a tie where there is one."""
+    predicted, measured = (_verdict(speed_up(pair, each)) for each in (method, lambda each: each.measured))
+    return predicted == measured
+
+
+def _verdict(ratio: float) -> int:
+    return (ratio > TIE) - (ratio < 1 / TIE)
+
+
+def error_of(pairs: Sequence[Pair], method: Method) -> Error:
+    ratios = [speed_up(pair, method) / speed_up(pair, lambda each: each.measured) for pair in pairs]
+    return Error(
+        verdicts=statistics.fmean(not is_right(pair, method) for pair in pairs),
+        speed_up=statistics.median(abs(ratio - 1) for ratio in ratios),
+        time=statistics.median(abs(method(each) / each.measured - 1) for pair in pairs for each in pair),
+    )
