@@ -72,6 +72,8 @@ class LoopFact(Placed, frozen=True):
     remainder: bool = False
     """Whether it runs the trips that an unrolled copy of the same loop leaves over."""
     irreducible: bool = False
+    stays_rolled: bool = False
+    """Whether a back end is forbidden to unroll it."""
 
 
 class Branch(Placed, frozen=True):

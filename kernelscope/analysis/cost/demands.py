@@ -50,6 +50,18 @@ class Work:
     wavefront: int
     group_waves: int
 
+    @property
+    def prefix(self) -> str:
+        """Of the registers that each work-item has for itself."""
+        return self.listing.residency.registers[0].prefix if self.listing.residency else ""
+
+    def width(self, transfer: Instruction) -> int:
+        """The bytes that a lane moves, going by the registers. A store may read an address too."""
+        if transfer.kind != "write" and transfer.writes:
+            return min(WORD * len(transfer.writes), WIDEST)
+        count = sum(name.startswith(self.prefix) for name in transfer.reads)
+        return WIDEST if count >= 4 else 2 * WORD if count == 3 else WORD
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -83,12 +95,11 @@ def demands_of(work: Work, hardware: Hardware) -> Demands:
 def _operand_cycles(work: Work, machine: Machine) -> float:
     """Operands in one bank are read in turn, but for those left over from an instruction issued just before."""
     code, total = work.listing.code, 0.0
-    prefix = work.listing.residency.registers[0].prefix if work.listing.residency else ""
     for index in np.flatnonzero(work.runs).tolist():
         reads, before = set(code[index].reads), code[index - 1]
         if reads.isdisjoint(before.writes):
             reads.difference_update(before.reads)
-        numbers = [int(number) for name in reads if (number := name.removeprefix(prefix)).isdigit()]
+        numbers = [int(number) for name in reads if (number := name.removeprefix(work.prefix)).isdigit()]
         banks = [number % machine.register_banks for number in numbers]
         total += work.runs[index] * max(map(banks.count, banks), default=1)
     return float(total) / machine.schedulers
@@ -110,14 +121,14 @@ class _Transfers:
         work, machine, demands = self.work, self.machine, self.demands
         instruction, rate, runs = work.listing.code[index], work.rates[index], float(work.runs[index])
         access, request, traffic = self.places.find(index, is_local=rate.role == "local")
-        size = min(access.bytes, WIDEST) if access else _width(instruction)
+        size = min(access.bytes, WIDEST) if access else self.work.width(instruction)
         request = request or _in_a_row(size, work.wavefront, machine)
         if rate.role == "local":
             pipe, busy = LOCAL, self._local_cycles(instruction, access, request, size)
             latency = 0 if machine.local_rate else machine.l2_latency
         else:
             if instruction.scratch:
-                size = _width(instruction)
+                size = self.work.width(instruction)
                 request = self.scratch[index] = _interleaved(request, access, size, work.wavefront, machine)
             elif traffic is None:
                 self.traffic.append(traffic := _streamed(request, runs, machine))
@@ -140,7 +151,7 @@ class _Transfers:
             self.demands.memory_bytes += traffic.memory_bytes
 
     def _local_cycles(self, instruction: Instruction, access: Access | None, request: Request, size: int) -> float:
-        merged = max(_width(instruction) / max(size, WORD), 1)
+        merged = max(self.work.width(instruction) / max(size, WORD), 1)
         passes = request.conflicts * (request.sharers if access and access.atomic else 1)
         passes = max(passes, size / 8) * merged if self.machine.splits_local else max(passes, size * merged / 8)
         return passes * self.machine.banks * WORD / (self.machine.local_rate or self.machine.l1_rate)
@@ -191,12 +202,6 @@ class _Places:
                     self.taken[whole] += 1
                     return self.accesses[chosen], self.work.requests[chosen], self.traffic.get(chosen)
         return None, None, None
-
-
-def _width(instruction: Instruction) -> int:
-    """The bytes that a lane moves, going by the registers. A store reads an address too."""
-    count = len(instruction.writes) or len(instruction.reads) - 1
-    return WORD * (4 if count >= 4 else 2 if count >= 2 and instruction.writes else 1)
 
 
 def _in_a_row(size: int, wavefront: int, machine: Machine) -> Request:

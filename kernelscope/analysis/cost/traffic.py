@@ -15,6 +15,12 @@ from kernelscope.analysis.cost.scenario import Scenario
 from kernelscope.analysis.cost.trace import Trace
 from kernelscope.targets.timing import Machine
 
+_ROOM = 0.7  # the share of the first cache that data can count on
+_IN_STEP = 0.8  # how much of what they both read work-groups share by running side by side
+_WAITERS = 2.0  # requests that wait for a sector, for each that fetches one
+_ATOMIC_SPREAD = 0.6  # atomics on n lines are n to this power faster than on one
+_PARTIAL_WRITES = 0.7
+
 
 @dataclass(frozen=True)
 class Traffic:
@@ -132,7 +138,9 @@ def _written(trace: Trace, stream: _Stream, level: _Levels, requests: Sequence[R
     moved = level.cold * max(level.first_use, stream.requested * stream.burst_share * _lost(stream, level))
     covered = min(stream.useful * level.scenario.groups / min(level.size, stream.span), 1)
     moved *= 1 if covered > 0.9 and not stream.scattered else 2
-    cycles = _writing(stream.lines, stream.requested, machine)
+    # A sector that is written in part, and is not in the cache, is fetched before the next store to it goes on.
+    partial = (1 - stream.useful / stream.requested) * stream.lines * machine.sector / stream.requested
+    cycles = _writing(stream.lines, stream.requested, machine) * (1 + _PARTIAL_WRITES * level.cold * partial)
     turns = sum(
         trace.blocks[access.block, 1] * request.sharers * request.sectors
         for index in stream.members
@@ -140,9 +148,6 @@ def _written(trace: Trace, stream: _Stream, level: _Levels, requests: Sequence[R
     )
     atomic = turns * machine.atomic_cycles / max(stream.span / machine.line, 1) ** _ATOMIC_SPREAD
     return Traffic(cycles / waves, moved / waves, _cost(moved, stream, machine) / waves, atomic, 1, level.cold)
-
-
-_IN_STEP, _WAITERS, _ATOMIC_SPREAD = 0.8, 2.0, 0.6
 
 
 def _lost(stream: _Stream, level: _Levels) -> float:
@@ -223,9 +228,6 @@ def _stream(trace: Trace, members: dict[int, Request], machine: Machine, room: f
     return _Stream(list(members), first.buffer, first.store, scattered, *amounts)
 
 
-_ROOM = 0.7
-
-
 def scratch_traffic(
     read: Request, written: Request, resident_bytes: float, machine: Machine, l1_bytes: float, units: float
 ) -> Traffic:
@@ -236,4 +238,10 @@ def scratch_traffic(
     cycles = max(fetched / machine.l2_rate, read.lines * l1_misses * machine.l2_line_cycles)
     cycles = max(cycles, _writing(written.lines, stored, machine))
     moved = (fetched + stored) * l2_misses
-    return Traffic(cycles, moved, moved / machine.efficiency, 0, l1_misses, l1_misses * l2_misses)
+    is_scattered = (read.sectors + written.sectors) * machine.sector < 0.5 * (read.lines + written.lines) * machine.line
+    cost = (
+        moved * machine.burst / machine.sector / machine.scattered_efficiency
+        if is_scattered
+        else moved / machine.efficiency
+    )
+    return Traffic(cycles, moved, cost, 0, l1_misses, l1_misses * l2_misses)

@@ -18,7 +18,7 @@ from kernelscope.analysis.cost.trace import Trace
 from kernelscope.analysis.cost.values import Values
 from kernelscope.facts import Branch, Facts
 
-_SAMPLED_TRIPS = 200  # for a whole nest of loops
+_SAMPLED_TRIPS, _ROUGH_TRIPS = 200, 16  # for a whole nest of loops
 _FEWEST_SAMPLES = 4
 _RUN_TRIPS, _RUN_VISITS = 1024, 4000  # the most that loops without counters are followed
 _STAY, _AS_COMPUTED = -1, -2  # what a trip does at the loop's exits, if it does not name the block to leave by
@@ -61,7 +61,8 @@ class _Walk:
         self.visits = 0
 
     def run(self) -> Trace:
-        self._region(None, _Arrival(_ONE, _ONE), _STAY, _SAMPLED_TRIPS)
+        # Trips that rest on an assumed argument are not worth counting closely.
+        self._region(None, _Arrival(_ONE, _ONE), _STAY, _ROUGH_TRIPS if self.values.bounds else _SAMPLED_TRIPS)
         return self.trace
 
     def _region(self, loop: int | None, start: _Arrival, leaving: int, budget: float) -> _Arrivals:
@@ -133,6 +134,8 @@ class _Walk:
             self.trace.assume(Assumption(text, branch.line))
         elif guards := [test for test in tests if self.values.is_guard(test)]:
             self.trace.assume(Assumption(f"Every work-item is within {self._names(guards)}.", branch.line))
+        elif branch.line not in self.scenario.trips:
+            self._assume_arguments(tests, branch.line)
         return self.values.chance(condition)
 
     def _loop_entered(self, branch: Branch) -> int | None:
@@ -184,14 +187,15 @@ class _Walk:
     def _note_assumptions(self, loop: int, bound: Bound | None) -> None:
         fact, tests = self.facts.loops[loop], self.inductions[loop].exit_tests
         decided = [test for test in tests if not self.values.is_undecided(test)]
-        for index in sorted(self.values.missing_in(decided)):
-            node = self.values.nodes[index]
-            text = (
-                f"{node.value} is {1 if node.real else self.scenario.assumed_trips}: it sets trips, and was not given."
-            )
-            self.trace.assume(Assumption(text, fact.line, on_trips=True))
+        self._assume_arguments(decided, fact.line)
         if bound and len(decided) < len(tests) and not fact.builtin:
             self.trace.assume(Assumption(f"The loop{_on(fact.line)} is never left early.", fact.line))
+
+    def _assume_arguments(self, tests: list[int], line: int | None) -> None:
+        for index in sorted(self.values.missing_in(tests) & self.values.bounds):
+            node = self.values.nodes[index]
+            value = 1 if node.real else self.scenario.assumed_trips
+            self.trace.assume(Assumption(f"{node.value} is {value}: it sets trips, and was not given.", line, True))
 
     def _sample(self, loop: int, entry: _Arrival, bound: Bound, steps: dict[int, Value], budget: float) -> _Arrivals:
         induction = self.inductions[loop]

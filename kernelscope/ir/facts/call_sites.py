@@ -18,6 +18,7 @@ RECORD_FLAGS = (f"-foptimization-record-file={RECORD_FILE}", "-foptimization-rec
 _TWIN = "__clang_ocl_kern_imp_"
 _PLACE = re.compile(r"^DebugLoc: +\{ File: +(.*?),\s+Line: (\d+),\s+Column: (\d+)", re.MULTILINE | re.DOTALL)
 _FLOATS = re.compile(r"(Dv\d+_)?f")
+_CALL = re.compile(rb"(\w+)\s*\(")
 _CALLEE = re.compile(r"- Callee: +(\S+)\n( +DebugLoc)?")
 
 
@@ -31,6 +32,20 @@ def calls_in(module: Module) -> tuple[Call, ...]:
         for call in calls(function)
         if (frames := locations.frames(call))
     )
+
+
+def replaced_calls(module: Module, source: Path) -> tuple[Call, ...]:
+    """The builtins that LLVM turned into intrinsics before it inlined anything, by the name in the source."""
+    lines = source.read_bytes().split(b"\n") if source.exists() else []
+    locations, found = Locations(), {}
+    for function in module.functions():
+        for call in calls(function) if (intrinsic := name_of(function)).startswith("llvm.") else ():
+            for place in locations.frames(call)[:1]:
+                if place.file is None and place.column and place.line <= len(lines):
+                    word = _CALL.match(lines[place.line - 1], place.column - 1)
+                    if word and intrinsic.split(".")[1].encode() in word[1]:
+                        found[place] = Call(place, word[1].decode(), builtin=True, on_floats=intrinsic.endswith("f32"))
+    return tuple(found.values())
 
 
 def _call(place: Frame, mangled: str, *, builtin: bool) -> Call:

@@ -4,42 +4,75 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from kernelscope.ir.capi import Ref, array, llvm
+from kernelscope.ir.capi import Ref, array, llvm, sized_text
 from kernelscope.ir.facts.locations import Locations, instructions_in
 from kernelscope.ir.facts.slicing import opcode_of
 from kernelscope.ir.module import Module, callee_name, lanes, operands
 from kernelscope.records import Frame
 
 _ANCHORS = ("load", "store", "fadd", "fsub", "fmul", "mul", "xor", "atomicrmw")
-_EXPANDED = ("udiv", "sdiv", "urem", "srem", "fdiv", "frem", "call")
-_LOCATION_KIND = 5
+_FREE = ("phi", "getelementptr", "sext", "zext", "trunc", "add", "shl", "fneg", "freeze", "data")  # "data" is any other
+_FREE += ("extractelement", "insertelement", "shufflevector")
+_TUPLE_KIND, _LOCATION_KIND = 4, 5
 
 
-def anchors_of(block: Ref, locations: Locations) -> Counter[tuple[Frame, ...]]:
+def anchors_of(module: Module, block: Ref, locations: Locations) -> Counter[tuple[Frame, ...]]:
     """The operations of a block that a back end neither removes nor expands, by place."""
     counts: Counter[tuple[Frame, ...]] = Counter()
     spoiled: set[tuple[Frame, ...]] = {()}
     for instruction in instructions_in(block):
         op, frames = opcode_of(instruction), locations.frames(instruction)
-        if op in _ANCHORS or callee_name(instruction).startswith(("llvm.fma.", "llvm.fmuladd.")):
+        if op in ("mul", "xor") and module.size_of(llvm.TypeOf(instruction)) > 4 * lanes(instruction):
+            spoiled.add(frames)
+        elif op in _ANCHORS or callee_name(instruction).startswith(("llvm.fma.", "llvm.fmuladd.")):
             counts[frames] += 1 if op in ("load", "store") else lanes(instruction)
-        elif op in _EXPANDED:
+        elif op not in _FREE:
             spoiled.add(frames)
     return Counter({frames: count for frames, count in counts.items() if frames not in spoiled})
 
 
 def statement_of(module: Module, latch: Ref, locations: Locations) -> tuple[Frame, ...]:
     """Where the loop's statement begins, from the branch that closes it."""
-    if described := llvm.GetMetadata(latch, llvm.GetMDKindIDInContext(module.context, b"llvm.loop", 9)):
-        parts = array([0] * llvm.GetMDNodeNumOperands(described))
-        llvm.GetMDNodeOperands(described, parts)
-        for part in map(llvm.ValueAsMetadata, filter(None, parts)):
-            if llvm.GetMetadataKind(part) == _LOCATION_KIND:
-                return locations.read(part)[0]
+    for part in map(llvm.ValueAsMetadata, _description(module, latch)):
+        if llvm.GetMetadataKind(part) == _LOCATION_KIND:
+            return locations.read(part)[0]
     return locations.frames(latch)
 
 
-def unroll_factor(header: Ref, copies: Iterable[int]) -> int:
+def stays_rolled(module: Module, latch: Ref) -> bool:
+    """Whether a pragma, or LLVM after unrolling it, forbids a back end to unroll the loop."""
+    hints = (
+        each
+        for each in _description(module, latch)[1:]
+        if llvm.GetMetadataKind(llvm.ValueAsMetadata(each)) == _TUPLE_KIND
+    )
+    names = (sized_text(llvm.GetMDString, part) for hint in hints for part in _parts(hint)[:1])
+    return "llvm.loop.unroll.disable" in names
+
+
+def _description(module: Module, latch: Ref) -> list[Ref]:
+    described = llvm.GetMetadata(latch, llvm.GetMDKindIDInContext(module.context, b"llvm.loop", 9))
+    return _parts(described) if described else []
+
+
+def _parts(node: Ref) -> list[Ref]:
+    parts = array([0] * llvm.GetMDNodeNumOperands(node))
+    llvm.GetMDNodeOperands(node, parts)
+    return list(filter(None, parts))
+
+
+def copies_in(blocks: Iterable[Ref], locations: Locations) -> int:
+    """How often the rarest operation of some blocks appears at one place. Counters and their tests are left out."""
+    counts = Counter(
+        (op, locations.frames(instruction))
+        for block in blocks
+        for instruction in instructions_in(block)
+        if (op := opcode_of(instruction)) in (*_ANCHORS, "call", "fdiv", "udiv", "sdiv", "urem", "srem")
+    )
+    return min(counts.values(), default=1)
+
+
+def unroll_factor(header: Ref, copies: int) -> int:
     """An unrolled loop has so many ``copies`` of each operation, and its counters take steps as long."""
     steps = [
         llvm.ConstIntGetSExtValue(step)
@@ -49,4 +82,4 @@ def unroll_factor(header: Ref, copies: Iterable[int]) -> int:
         if opcode_of(value) == "add" and llvm.GetOperand(value, 0) == phi
         if llvm.IsAConstantInt(step := llvm.GetOperand(value, 1))
     ]
-    return math.gcd(min(copies, default=1), *steps) if steps else 1
+    return math.gcd(copies, *steps) if steps else 1

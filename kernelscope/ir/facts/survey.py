@@ -7,13 +7,14 @@ from pathlib import Path
 from msgspec import structs
 
 from kernelscope.facts import Access, Barrier, Branch, Call, Facts, IrBlock, LoopFact, MemorySpace, Node
+from kernelscope.frontend.locations import MAIN_FILE
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.facts import printers
-from kernelscope.ir.facts.call_sites import calls_in, recorded_calls
+from kernelscope.ir.facts.call_sites import calls_in, recorded_calls, replaced_calls
 from kernelscope.ir.facts.copies import copies_of
 from kernelscope.ir.facts.dependence import dependents, reachable, strides
 from kernelscope.ir.facts.locations import Locations, instructions_in
-from kernelscope.ir.facts.loops import anchors_of, statement_of, unroll_factor
+from kernelscope.ir.facts.loops import anchors_of, copies_in, statement_of, stays_rolled, unroll_factor
 from kernelscope.ir.facts.preparing import flatten, keep_only_control, name_blocks, ordered_blocks, successors
 from kernelscope.ir.facts.slicing import Slicer, opcode_of
 from kernelscope.ir.facts.tags import tag_blocks
@@ -30,6 +31,8 @@ _IDS = ("local_id", "group_id")
 def survey(bitcode: Path, cpu: str, name: str, record: Path, calls: Sequence[Call]) -> Facts:
     with Module(bitcode, cpu) as module:
         calls = tuple(dict.fromkeys((*calls, *recorded_calls(record), *calls_in(module))))
+        named = {call.place for call in calls}
+        calls += tuple(call for call in replaced_calls(module, record.with_name(MAIN_FILE)) if call.place not in named)
         tag_blocks(module)
         marked = bitcode.with_suffix(".marked")
         module.write(marked)
@@ -143,26 +146,25 @@ class _Survey:
         """Also notes in ``blocks`` the loop that each is in."""
         loops: list[LoopFact] = []
         path: list[int] = []
-        anchors: dict[int, Counter[tuple[Frame, ...]]] = {}
         for cycle in printers.cycles(self.module):
             path[cycle.depth - 1 :] = [len(loops)]
             header, members = self.named[cycle.entries[0]], sorted(self.named[name] for name in cycle.blocks)
             for member in members:
-                if member not in anchors:
-                    anchors[member] = anchors_of(self.blocks[member], self.locations)
-                own = tuple((frames[0], count) for frames, count in anchors[member].items())
+                anchors = anchors_of(self.module, self.blocks[member], self.locations)
+                own = tuple((frames[0], count) for frames, count in anchors.items() if frames[0] not in self.builtins)
                 blocks[member] = structs.replace(blocks[member], loop=len(loops), anchors=own)
             latch = max(member for member in members if header in self.successors[member])
-            frames = statement_of(self.module, llvm.GetBasicBlockTerminator(self.blocks[latch]), self.locations)
+            closing = llvm.GetBasicBlockTerminator(self.blocks[latch])
+            frames = statement_of(self.module, closing, self.locations)
             frames = frames or next(filter(None, (self._first_place(self.blocks[each]) for each in members)), ())
-            copies = sum((anchors[member] for member in members), Counter())
-            builtin, factor = bool(frames) and frames[0] in self.builtins, 1
-            if not builtin:
-                factor = unroll_factor(self.blocks[header], copies.values())
-            loops.append(LoopFact(header, frames, builtin, path[-2] if path[1:] else None, unrolled=factor))
+            builtin = bool(frames) and frames[0] in self.builtins
+            copies = 1 if builtin else copies_in((self.blocks[each] for each in members), self.locations)
+            loop = LoopFact(header, frames, builtin, path[-2] if path[1:] else None)
+            factor, rolled = unroll_factor(self.blocks[header], copies), stays_rolled(self.module, closing)
+            loops.append(structs.replace(loop, unrolled=factor, stays_rolled=rolled))
         for entry, frames in self.tangles.items():
-            if (loop := blocks[self.number[entry]].loop) is not None and not loops[loop].irreducible:
-                loops[loop] = structs.replace(loops[loop], irreducible=True, frames=frames or loops[loop].frames)
+            if (at := blocks[self.number[entry]].loop) is not None and not loops[at].irreducible:
+                loops[at] = structs.replace(loops[at], irreducible=True, frames=frames or loops[at].frames)
         unrolled = {(loop.frames[:1], loop.parent) for loop in loops if loop.unrolled > 1}
         return [
             structs.replace(loop, remainder=loop.unrolled == 1 and (loop.frames[:1], loop.parent) in unrolled)
