@@ -70,9 +70,10 @@ def _native_math(case: Case, listing: Listing, outline: Outline) -> Iterator[Fix
             sizes[call.name] += len(indices)
     names = [name for name, _ in sizes.most_common()]
     groups = [[name] for name in names[:_MAX_FUNCTIONS]] + [names] * (len(names) > 1)
+    given = {word[2:].partition("=")[0] for word in case.row.entry.build.options.macros if word.startswith("-D")}
     for group in groups:
         twins = [NATIVE[name] for name in group]
-        edits = [edit for twin in twins for edit in _renamings(twin, sites[twin.name], outline)]
+        edits = [edit for twin in twins for edit in _renamings(twin, sites[twin.name], outline, given)]
         macros = {word: new for word in case.row.entry.build.options.macros if (new := _renamed(word, twins)) != word}
         if edits or macros:
             title = "Use " + ", ".join(f"{twin.native} for {twin.name}" for twin in twins)
@@ -81,12 +82,12 @@ def _native_math(case: Case, listing: Listing, outline: Outline) -> Iterator[Fix
             yield Fix("native-math", title, tuple(edits), macros=macros, accuracy=accuracy)
 
 
-def _renamings(twin: Twin, sites: Sequence[Frame], outline: Outline) -> Iterator[Edit]:
+def _renamings(twin: Twin, sites: Sequence[Frame], outline: Outline, given: set[str]) -> Iterator[Edit]:
     """Rename a function where it is called, or where the macro that calls it spells it."""
     offsets = (outline.offset_of(site.line, site.column) for site in sites if site.file is None)
     pending = [word for offset in offsets if offset is not None and (word := outline.word_at(offset))]
     pending += [token for word in pending if word.text in outline.macros for token in outline.arguments_after(word)]
-    opened = set()
+    opened = set(given)  # an option's macro stands in place of the source's default
     while pending:
         word = pending.pop()
         if word.text == twin.name:

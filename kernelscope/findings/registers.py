@@ -6,7 +6,7 @@ from kernelscope.findings.gains import gain_from_occupancy, gain_without
 from kernelscope.findings.note import Note
 from kernelscope.findings.subject import Subject
 
-_LOW_OCCUPANCY = 0.25
+_LOW_OCCUPANCY, _REAL_GAIN = 0.25, 1.1
 _LIMITS = {"local memory": "{lds_bytes:,} bytes of local memory", "work-group size": "groups of {work_group_size}"}
 
 
@@ -35,6 +35,9 @@ def low_occupancy(subject: Subject) -> Iterator[Note]:
     figures = subject.case.figures
     if not figures["occupancy"] or figures["occupancy"] > _LOW_OCCUPANCY:
         return
+    gain = gain_from_occupancy(subject.estimate)
+    if figures["occupancy"] == _LOW_OCCUPANCY and (gain or 1) < _REAL_GAIN:
+        return  # what groups of one wavefront often give, at no cost
     limiter = figures["limiter"] or "registers"
     known = {name: value or 0 for name, value in figures.items()}
     cause = _LIMITS.get(limiter, f"{known.get(limiter.lower(), known['vgprs'])} {{limiter}}").format_map(known)
@@ -44,4 +47,4 @@ def low_occupancy(subject: Subject) -> Iterator[Note]:
         f"With {cause}, only {waves} resident, {figures['occupancy']:.0%} of the most possible. "
         f"That leaves little other work to run while one waits for memory.{step}"
     )
-    yield Note("low-occupancy", message, subject.listing.signature.line, gain_from_occupancy(subject.estimate))
+    yield Note("low-occupancy", message, subject.listing.signature.line, gain)

@@ -1,6 +1,5 @@
 """Findings that come of holding variants against each other: cliffs, and code that an option multiplied."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +10,7 @@ from kernelscope.comparing.jumps import Jump, find_jumps, numeric_axes
 from kernelscope.comparing.pairs import Pair
 from kernelscope.findings.note import Note
 from kernelscope.findings.what_changed import describe_growth, explain_change
+from kernelscope.variants import SETTINGS
 
 _MAX_EACH = 3  # cliffs for each kernel and device
 _MAX_EXPLAINED = 12  # the greatest ones, whose listings are read to say what changed
@@ -44,16 +44,27 @@ def _cliff(jump: Jump, *, is_explained: bool) -> Note:
             None,
         )
     else:
-        figures = dict.fromkeys([*jump.figures[:3], *(["throughput"] if pair.speedup else [])])
-        changes = [_change(name, pair) for name in figures]
+        # The accesses to scratch memory are fetches and writes, which then need no mention.
+        own = [name for name in jump.figures if name not in ("fetch", "write") or "scratch_bytes" not in jump.figures]
+        figures = dict.fromkeys([*own[:3], *(["throughput"] if pair.speedup else [])])
+        *others, last = (_change(name, pair) for name in figures)
+        changes = " and ".join(filter(None, (", ".join(others), last)))
         cause, line = explain_change(pair) if is_explained else ("", None)
-        sentences = [f"From {ends[0]} to {ends[1]}, {', '.join(changes)}.", cause]
+        sentences = [f"From {ends[0]} to {ends[1]}, {changes}.", cause]
     if jump.span[1] - jump.span[0] > 1 and all(float(end).is_integer() for end in jump.span):
         sentences.append(
-            f"To find the very value, sweep {jump.axis}={jump.span[0]:.0f}..{jump.span[1]:.0f} with --bisect."
+            f"To find the exact value, sweep {jump.axis}={jump.span[0]:.0f}..{jump.span[1]:.0f} with --bisect."
         )
-    gain = math.exp(abs(math.log(pair.speedup))) if pair.speedup else None
-    return Note("cliff", " ".join(filter(None, sentences)), line, gain, topic=" ".join(ends))
+    return Note("cliff", " ".join(filter(None, sentences)), line, _step(jump, pair), topic=" ".join(ends))
+
+
+def _step(jump: Jump, pair: Pair) -> float | None:
+    """The change in time, beyond what is in proportion to a macro: more work takes longer anyway."""
+    if not pair.speedup:
+        return None
+    start, stop = jump.span
+    expected = stop / start if start > 0 and jump.axis not in SETTINGS else 1
+    return max(pair.speedup, 1 / pair.speedup / expected, 1)
 
 
 def _change(name: str, pair: Pair) -> str:
@@ -64,7 +75,7 @@ def _change(name: str, pair: Pair) -> str:
         return (
             f"the modelled time {'falls' if speedup > 1 else 'rises'} {factor:.1f}x"
             if factor >= 1.05
-            else "at the same modelled speed"
+            else "the modelled time stays"
         )
     if name == "occupancy":
         return f"occupancy goes from {before:.0%} to {after:.0%}"

@@ -14,7 +14,8 @@ _MAIN_SHARE = 0.6  # a function or builtin with this much of the largest line's 
 
 
 def explain_change(pair: Pair) -> Explanation:
-    explanations = [_memory(pair), _loops(pair), describe_growth(growth_of(pair))]
+    memory, (grew, where) = _memory(pair), describe_growth(growth_of(pair))
+    explanations = [memory, _loops(pair), ("" if memory[0] else grew, where)]
     line = next((line for _, line in explanations if line), None)
     return " ".join(words for words, _ in explanations if words), line
 

@@ -23,7 +23,9 @@ class Group:
         """The other builds that have it."""
         devices = [each.case.device for each in self.others if each.case.device != self.first.case.device]
         variants = {each.case.variant for each in self.others} - {self.first.case.variant}
-        parts = [f"on {name_some(devices)}"] if devices else []
+        kernels = [str(each.case.kernel) for each in self.others if each.case.kernel != self.first.case.kernel]
+        parts = [f"for {name_some(kernels)}"] if kernels else []
+        parts += [f"on {name_some(devices)}"] if devices else []
         parts += [f"in {count(len(variants), 'other variant')}"] if variants else []
         return f"also {' and '.join(parts)}" if parts else ""
 
@@ -35,19 +37,23 @@ class Group:
         if note.gain is None:
             return "gain unknown"
         if note.code == "cliff":
-            return f"{times(note.gain)} in time" if note.gain >= _WORTH_SAYING else "same speed"
-        return f"up to {times(note.gain)} faster" if note.gain >= _WORTH_SAYING else "little to gain"
+            return f"a step of {times(note.gain)} in time" if note.gain >= _WORTH_SAYING else "no step in time"
+        return f"about {times(note.gain)} to gain" if note.gain >= _WORTH_SAYING else "little to gain"
 
 
 def grouped_findings(report: Report) -> list[Group]:
     groups: dict[object, list[Found]] = {}
     for entry in findings_of(report):
-        note = entry.note
-        groups.setdefault(
-            (note.code, entry.case.kernel, None if note.code in _OF_THE_KERNEL else note.line, note.topic), []
-        ).append(entry)
+        groups.setdefault(_key(entry), []).append(entry)
     ordered = (sorted(members, key=lambda each: each.note.gain is None) for members in groups.values())
     return sorted((Group(first, tuple(others)) for first, *others in ordered), key=lambda group: group.first.note.rank)
+
+
+def _key(found: Found) -> object:
+    note = found.note
+    if note.code == "invalid-launch":  # all of a cell's kernels get one launch
+        return note.message
+    return note.code, found.case.kernel, None if note.code in _OF_THE_KERNEL else note.line, note.topic
 
 
 def findings_text(report: Report, limit: int = 20) -> str:

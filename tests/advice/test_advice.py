@@ -31,8 +31,8 @@ def test_native_math_is_advised_only_where_it_gains():
 
 
 def test_a_function_that_an_option_names_is_changed_in_the_option():
-    case, (fix,) = proposed(CASES / "trig.cl", "native-math", options="-DCOS=sin", kernels="bare")
-    assert fix.build(case).options.macros == ("-DCOS=native_sin",)
+    case, (fix,) = proposed(CASES / "trig.cl", "native-math", options="-DCOS=cos", kernels="bare")
+    assert fix.build(case).options.macros == ("-DCOS=native_cos",)
     assert not fix.edits
 
 

@@ -1,6 +1,9 @@
+from msgspec import structs
 from samples import CASES
 
 import kernelscope
+from kernelscope.findings.table import MAX_MODELLED
+from kernelscope.variants import Variant
 
 DEVICES = "Turks,MI100,H100"
 CLEAN = """
@@ -53,6 +56,18 @@ def test_clean_kernels_have_no_findings():
     assert list(findings.columns[:6]) == ["code", "kernel", "device", "variant", "line", "message"]
 
 
+def test_small_groups_alone_are_no_finding():
+    assert kernelscope.analyze(CLEAN, "Turks", work_group_size=128, kernels="saxpy").findings.empty
+
+
+def test_every_variant_of_a_large_sweep_has_its_findings_though_few_are_modelled():
+    (entry,) = kernelscope.analyze(FLAWED, "Turks", kernels="parity").entries
+    entries = [structs.replace(entry, variant=Variant((("V", f"v{n}"),))) for n in range(MAX_MODELLED + 2)]
+    findings = kernelscope.Report(entries).findings
+    assert list(findings.code) == ["divergent-branch"] * len(entries)
+    assert 0 < findings.gain.count() <= MAX_MODELLED
+
+
 def test_strides_and_divergence_are_found_on_every_target():
     report = kernelscope.analyze(FLAWED, DEVICES)
     assert places(report, "uncoalesced") == {("columns", device, 4) for device in DEVICES.split(",")}
@@ -62,7 +77,8 @@ def test_strides_and_divergence_are_found_on_every_target():
 
 
 def test_awkward_kernels_get_their_faults_first():
-    report = kernelscope.analyze(CASES / "awkward.cl", "Turks,FireStream 9270")
+    kernels = "store_bytes,jump_into_loop,reverse_in_group,barrier_in_branch"
+    report = kernelscope.analyze(CASES / "awkward.cl", "Turks,FireStream 9270", kernels=kernels)
     both = ("Turks", "FireStream 9270")
     assert places(report, "divergent-barrier") == {("barrier_in_branch", device, 41) for device in both}
     assert {place[:2] for place in places(report, "irreducible-flow")} == {("jump_into_loop", d) for d in both}

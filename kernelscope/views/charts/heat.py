@@ -4,6 +4,7 @@ import html
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from markupsafe import Markup
@@ -15,17 +16,19 @@ from kernelscope.views.overview import Overview, Result
 
 # A column, its title, the factor that it is shown with, and the colour of its greatest value.
 _MEASURES = (
-    ("throughput", "M items/s (model)", 1, "26,156,107"),
-    ("occupancy", "Occupancy %", 100, "26,156,107"),
-    ("vgprs", "VGPRs", 1, "59,130,214"),
-    ("scratch_bytes", "Scratch bytes", 1, "232,133,58"),
-    ("alu", "ALU", 1, "59,130,214"),
+    ("throughput", "M items/s (model)", 1, (26, 156, 107)),
+    ("occupancy", "Occupancy %", 100, (26, 156, 107)),
+    ("vgprs", "VGPRs", 1, (59, 130, 214)),
+    ("scratch_bytes", "Scratch bytes", 1, (232, 133, 58)),
+    ("alu", "ALU", 1, (59, 130, 214)),
 )
 _MAX_COLUMNS, _MAX_ROWS, _MAX_STEPS = 4, 4, 24
 _MAX_LABELLED = 6, 9  # cells across and up, beyond which their figures no longer fit in them
-_FAINT, _STRONG = 0.08, 0.72
+_FAINT, _STRONG = 0.1, 0.8
 _WIDTH, _LEFT, _ABOVE, _BELOW = 960, 62, 24, 46
-_CLEAR = "rgba(0,0,0,0)"
+_CLEAR, _LABEL = "rgba(0,0,0,0)", "#1f2328"
+
+Colour = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,20 @@ class Tile:
     """One map. ``grid`` has a row for each value of the vertical axis; a build that failed is None."""
 
     title: str
-    colour: str
+    colour: Colour
     grid: tuple[tuple[float | None, ...], ...]
 
-    @property
+    @cached_property
     def extent(self) -> tuple[float, float]:
         values = [value for row in self.grid for value in row if value is not None]
         low, high = min(values, default=0), max(values, default=0)
         return low, high if high > low else low + 1
+
+    def shade(self, value: float) -> str:
+        """Opaque, so that one colour of label can be read on it in a light and in a dark theme."""
+        low, high = self.extent
+        strength = _FAINT + (_STRONG - _FAINT) * (value - low) / (high - low)
+        return "#" + "".join(f"{round(255 - (255 - part) * strength):02x}" for part in self.colour)
 
 
 @dataclass(frozen=True)
@@ -125,13 +134,8 @@ def figure(maps: HeatMaps) -> dict[str, Any]:
 
 def picture(maps: HeatMaps) -> Markup:
     """An image element, which needs no plotly."""
-
-    def strength(tile: Tile, value: float) -> float:
-        low, high = tile.extent
-        return round(_FAINT + (_STRONG - _FAINT) * (value - low) / (high - low), 2)
-
     sizes = {"width": _WIDTH, "left": _LEFT, "above": _ABOVE + 16, "below": _BELOW}
-    svg = fill("heat.svg", maps=maps, strength=strength, title=_title, number=_number, ink=INK, **sizes)
+    svg = fill("heat.svg", maps=maps, label_ink=_LABEL, title=_title, number=_number, ink=INK, **sizes)
     return fill("picture.html", uri=image_uri(str(svg)), chart=maps)
 
 
@@ -147,7 +151,7 @@ def _steps(values: list[Value]) -> list[Value]:
     return values[:: math.ceil(len(values) / _MAX_STEPS)]
 
 
-def _tile(grid: Sequence[Sequence[Result | None]], column: str, title: str, factor: int, colour: str) -> Tile:
+def _tile(grid: Sequence[Sequence[Result | None]], column: str, title: str, factor: int, colour: Colour) -> Tile:
     def value(result: Result | None) -> float | None:
         found = result.values[column] if result else None
         return None if found is None else float(f"{found * factor:.5g}")
@@ -164,14 +168,14 @@ def _trace(maps: HeatMaps, tile: Tile) -> dict[str, Any]:
         "z": [list(row) for row in tile.grid],
         "zmin": tile.extent[0],
         "zmax": tile.extent[1],
-        "colorscale": [[0, f"rgba({tile.colour},{_FAINT})"], [1, f"rgba({tile.colour},{_STRONG})"]],
+        "colorscale": [[0, tile.shade(tile.extent[0])], [1, tile.shade(tile.extent[1])]],
         "showscale": False,
         "hoverongaps": False,
         "hovertemplate": f"{axes[0]}=%{{x}}, {axes[1]}=%{{y}}: %{{z}}<extra></extra>",
     }
     if maps.is_labelled:
         text = [["" if value is None else _number(value) for value in row] for row in tile.grid]
-        trace |= {"text": text, "texttemplate": "%{text}", "textfont": {"size": 11, "color": "#5b616b"}}
+        trace |= {"text": text, "texttemplate": "%{text}", "textfont": {"size": 11, "color": _LABEL}}
     return trace | {"xgap": 1, "ygap": 1}
 
 

@@ -28,6 +28,7 @@ def changes_table(
         for name in FIGURES
         if name in always or any(p.before.figures[name] != p.after.figures[name] for p in built)
     ]
+    figures = [name for name in figures if name != "throughput" or name in always]  # the speed says it
     figures.sort(key=lambda name: name not in always)
     titles = [*map(Cell, key_titles), _SPEED]
     titles += [Cell(COLUMNS[name].title, hint=COLUMNS[name].meaning) for name in figures]
