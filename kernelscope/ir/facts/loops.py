@@ -11,8 +11,8 @@ from kernelscope.ir.module import Module, callee_name, lanes, operands
 from kernelscope.records import Frame
 
 _ANCHORS = ("load", "store", "fadd", "fsub", "fmul", "mul", "xor", "atomicrmw")
-_FREE = ("phi", "getelementptr", "sext", "zext", "trunc", "add", "shl", "fneg", "freeze", "data")  # "data" is any other
-_FREE += ("extractelement", "insertelement", "shufflevector")
+_FREE = {"phi", "getelementptr", "sext", "zext", "trunc", "add", "shl", "fneg", "freeze", "data"}  # "data": a branch
+_FREE |= {"extractelement", "insertelement", "shufflevector"}
 _TUPLE_KIND, _LOCATION_KIND = 4, 5
 
 
