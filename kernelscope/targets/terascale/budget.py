@@ -35,7 +35,7 @@ def budget_for(build: Build, kernel: Signature) -> Budget:
 
 
 def residency(device: Device, gprs: int) -> Residency:
-    registers = (RegisterFile("VGPRs", "T", gprs, SHARED_GPRS),)
+    registers = (RegisterFile("VGPRs", "T", gprs, SHARED_GPRS, addressable=ADDRESSABLE_GPRS),)
     groups = _MAX_GROUPS if device.max_workgroup else _MAX_WAVES
     return Residency(registers, _MAX_WAVES, groups, lds_total=device.lds_bytes or None)
 

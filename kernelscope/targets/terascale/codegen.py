@@ -11,7 +11,7 @@ from kernelscope.errors import BuildError
 from kernelscope.targets.terascale.assembly import declared_gprs
 from kernelscope.targets.terascale.budget import ADDRESSABLE_GPRS
 from kernelscope.targets.terascale.cayman import clarify, printing_flags
-from kernelscope.targets.terascale.hazards import has_indexing_hazard
+from kernelscope.targets.terascale.hazards import has_hazard
 from kernelscope.targets.terascale.late_fetches import has_late_fetch, set_predicates_last
 from kernelscope.targets.terascale.scratch.fitting import fit
 from kernelscope.targets.terascale.scratch.mir import parse_function
@@ -94,7 +94,7 @@ def _as_it_is(llc: _Llc, kernel: Kernel, budget: int) -> str | None:
                 )
     except BuildError:
         return None
-    return assembly if declared_gprs(assembly) <= budget and not has_indexing_hazard(assembly) else None
+    return assembly if declared_gprs(assembly) <= budget and not has_hazard(assembly) else None
 
 
 def _gprs_needed(machine_ir: str) -> int:

@@ -9,7 +9,7 @@ from kernelscope.targets.terascale.assembly import parse_assembly
 _INDEXED = "AR.x)."
 
 
-def has_indexing_hazard(assembly: str) -> bool:
+def has_hazard(assembly: str) -> bool:
     """Whether a value is used to index, or is written by index, too close to another access."""
     if _INDEXED not in assembly and "VTX_READ_64" not in assembly:
         return False
