@@ -16,11 +16,12 @@ from kernelscope.findings.subject import Subject
 _LEAST_WASTE, _LEAST_SHARE = 8, 0.2
 _SAME_USE = 0.99
 _MAX_EACH = 3
+_KEYWORDS = ("if", "for", "while", "switch", "return")
 
 
 def divergent_branch(subject: Subject) -> Iterator[Note]:
     facts = subject.facts
-    suspects = {branch.line: branch for branch in facts.branches if branch.divergent and not branch.builtin}
+    suspects = {branch.line: branch for branch in facts.branches if branch.divergent and _is_users(branch, subject)}
     if suspects and subject.is_modelled:
         yield from _weighed(subject)
     else:
@@ -35,7 +36,7 @@ def _weighed(subject: Subject) -> Iterator[Note]:
     work = [len(members[block]) * waves for block, (_, waves) in enumerate(trace.blocks.tolist())]
     blamed: defaultdict[int | None, dict[int, Branch]] = defaultdict(dict)
     for block, branch in enumerate(_culprits(facts, use)):
-        if branch and not branch.builtin:
+        if branch and _is_users(branch, subject):
             blamed[branch.line][block] = branch
     wastes = {line: sum(work[b] * (use[0] - use[b]) for b in blocks) for line, blocks in blamed.items()}
     for line in sorted(wastes, key=lambda line: -wastes[line])[:_MAX_EACH]:
@@ -44,6 +45,18 @@ def _weighed(subject: Subject) -> Iterator[Note]:
             share, gain = wastes[line] / sum(work), gain_from_full_waves(subject.estimate, lane_use)
             message = _explain(next(iter(blamed[line].values())), share)
             yield Note("divergent-branch", message, line or subject.busiest_line(lane_use), gain)
+
+
+def _is_users(branch: Branch, subject: Subject) -> bool:
+    """Clang makes an intrinsic of a builtin such as fma and records no call, yet a target may expand it to branches."""
+    if branch.builtin or not branch.frames or branch.frames[0].file or subject.facts.callee(branch.frames[0]):
+        return not branch.builtin
+    outline, place = subject.case.outline, branch.frames[0]
+    offset = outline.offset_of(place.line, place.column)
+    word = None if offset is None else outline.word_at(offset)
+    if word is None or not word.text.isidentifier() or word.text in _KEYWORDS or word.text in outline.macros:
+        return True
+    return not outline.arguments_after(word)
 
 
 def _trace(subject: Subject) -> Trace:

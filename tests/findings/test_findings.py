@@ -56,6 +56,13 @@ def test_clean_kernels_have_no_findings():
     assert list(findings.columns[:6]) == ["code", "kernel", "device", "variant", "line", "message"]
 
 
+def test_branches_inside_an_emulated_builtin_are_not_the_users():
+    source = "kernel void f(global float *x) { int i = get_global_id(0); x[i] = fma(x[i], x[i + 1], x[i + 2]); }"
+    report = kernelscope.analyze(source, "Turks")
+    assert any(branch.divergent for branch in report.listing("f", "Turks").facts.branches)
+    assert not places(report, "divergent-branch")
+
+
 def test_small_groups_alone_are_no_finding():
     assert kernelscope.analyze(CLEAN, "Turks", work_group_size=128, kernels="saxpy").findings.empty
 
