@@ -96,3 +96,8 @@ def test_a_listing_without_facts_says_what_it_assumes(report):
 def test_trips_that_are_no_count_are_refused(report, trips):
     with pytest.raises(kernelscope.ArgumentError, match="trips of line 3"):
         estimate_row(report.rows[0], Launch(trips={3: trips}))
+
+
+def test_a_count_of_matches_is_data_though_it_reads_no_memory():
+    row = kernelscope.analyze(CASES / "three_kernels.cl", "Radeon VII", kernels="expand").rows[0]
+    assert {each.line for each in estimate_row(row, None).assumptions if each.on_trips} == {14, 17}

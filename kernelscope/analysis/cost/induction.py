@@ -57,7 +57,7 @@ class Induction:
     def steering(self) -> set[int]:
         """The phis that decide branches or trips inside the loop."""
         inner = (condition for index, condition in self.conditions.items() if index not in self._own_exits)
-        tests = [test for each in inner for test in self.values.tests(each) if not self.nodes[test].on_data]
+        tests = [test for each in inner for test in self.values.tests(each) if not self.values.on_data(test)]
         return {phi for phi in self.phis if any(phi in self.values.ancestors(test) for test in tests)}
 
     @property

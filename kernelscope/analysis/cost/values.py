@@ -24,9 +24,22 @@ class Values:
         self._reduced |= {node.inputs[1] for node in self.nodes if node.op == "and"}
         given = sample.scenario.scalars
         self.missing = {at for at, node in enumerate(self.nodes) if node.op == "argument" and node.value not in given}
+        self.chosen = self._chosen_by_data()
         exits = (facts.blocks[branch.block].condition for branch in facts.branches if branch.exits_loop)
         tests = [test for condition in exits if condition is not None for test in self.tests(condition)]
-        self.bounds = self.missing_in(test for test in tests if not self.nodes[test].on_data) if self.missing else set()
+        self.bounds = self.missing_in(test for test in tests if not self.on_data(test)) if self.missing else set()
+
+    def _chosen_by_data(self) -> set[int]:
+        """The phis whose value depends on which way a branch on data went, as a count of matches does."""
+        blocks = self.facts.blocks
+        forks = {each.block for each in self.facts.branches if each.on_data and not (each.builtin or each.exits_loop)}
+        headers = {loop.block for loop in self.facts.loops}
+        joins = (block for at, block in enumerate(blocks) if block.dominator in forks and at not in headers)
+        phis = (index for block in joins for index in block.nodes if self.nodes[index].op == "phi")
+        return {index for index in phis if len(set(self.nodes[index].inputs)) > 1}
+
+    def on_data(self, test: int) -> bool:
+        return self.nodes[test].on_data or (bool(self.chosen) and not self.chosen.isdisjoint(self.ancestors(test)))
 
     def ancestors(self, index: int) -> frozenset[int]:
         """A node, and all that it is computed from."""
@@ -68,7 +81,7 @@ class Values:
             yield condition
 
     def is_undecided(self, test: int) -> bool:
-        return self.nodes[test].on_data or (bool(self.missing_in([test]) - self.bounds) and not self.is_guard(test))
+        return self.on_data(test) or (bool(self.missing_in([test]) - self.bounds) and not self.is_guard(test))
 
     def is_guard(self, test: int) -> bool:
         """Whether it holds a work-item's place against a limit that was not given, as ``id < count`` does."""

@@ -129,7 +129,7 @@ class _Walk:
         if undecided and (entry := self._loop_entered(branch)) is not None:
             return np.float64(entry == block.successors[0])
         if undecided:
-            cause = "data" if branch.on_data else f"{self._names(undecided)} (not given)"
+            cause = "data" if any(map(self.values.on_data, undecided)) else f"{self._names(undecided)} (not given)"
             text = f"The branch{_on(branch.line)} depends on {cause}: each way is taken half the time."
             self.trace.assume(Assumption(text, branch.line))
         elif guards := [test for test in tests if self.values.is_guard(test)]:
