@@ -194,6 +194,11 @@ def test_a_bad_argument_is_named(kernels, args, message):
         kernels.measure("everything", args, 4, 4)
 
 
+def test_sizes_that_suit_no_variant_are_refused(kernels):
+    with pytest.raises(ArgumentError, match="not a multiple of local_size"):
+        kernels.measure("add_one", {"a": X}, N, 100)
+
+
 def test_an_unknown_device_lists_those_there_are(kernels):
     with pytest.raises(ArgumentError, match=r"no OpenCL device 'Voodoo'.*It has: .*CPU"):
         kernels.measure("add_one", {"a": X}, N, device="Voodoo")

@@ -111,7 +111,7 @@ class Bench:
             try:
                 program.build([*text.flags, "-cl-kernel-arg-info"])
             except cl.Error as error:
-                log = str(error).partition(">:\n\n")[2] or str(error)
+                log = str(error).partition(">:\n\n")[2].partition("\n(options: ")[0] or str(error)
                 raise BuildError("error", f"The driver cannot build it:\n{log.strip()[:_MAX_LOG]}") from None
             kernels = {driver.signature_of(kernel, self._device).name: kernel for kernel in program.all_kernels()}
             self._programs[text] = program, kernels

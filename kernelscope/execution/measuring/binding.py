@@ -19,6 +19,8 @@ from kernelscope.launch import resolve_number
 from kernelscope.listing import Argument, Signature
 from kernelscope.variants import Variant
 
+_HOW_TO_PASS = "Add it to args. For a cell, define a variable of that name, or use --arg NAME=VARIABLE."
+
 
 @dataclass
 class Store:
@@ -51,7 +53,7 @@ class Binder:
         if unknown := [name for name in step.args if name not in names]:
             raise ArgumentError(f"There is no argument named {unknown[0]!r}. {takes}")
         if missing := [repr(name) for name in names if name not in step.args and name not in self._args]:
-            raise ArgumentError(f"There is no value for the argument {', '.join(missing)}. {takes}")
+            raise ArgumentError(f"There is no value for the argument {', '.join(missing)}. {takes} {_HOW_TO_PASS}")
         return {argument.name: self._slot(argument, *self._value(argument, step)) for argument in signature.arguments}
 
     def _value(self, argument: Argument, step: Step) -> tuple[str, Any]:
@@ -106,6 +108,8 @@ class Binder:
         return self._names.setdefault(key, wanted)
 
     def _image(self, argument: Argument, value: Any) -> Memory:
+        if argument.type.startswith("image1d"):
+            raise refuse(argument, "cannot be measured: pyopencl copies no 1D images. Use a 2D image of one row.")
         texture = Texture.of(argument, value, self._source)
         layout = ImageLayout(argument.type, texture.format.order_code, texture.format.type_code, texture.sizes)
         return Memory(texture.pixels.reshape((value.pixels if isinstance(value, Image) else value).shape), layout)

@@ -94,6 +94,7 @@ def run_contests(
             for title, steps in contest.items()
             for entry in entries
         ]
+        _check_launchable(trials)
         if not may_have_spare_args:
             _check_all_used(args, planner.used, trials)
         outputs = [settings.outputs] if isinstance(settings.outputs, str) else settings.outputs
@@ -167,6 +168,13 @@ def _entries(report: Report, steps: Sequence[Step]) -> list[Entry]:
     if kernels and (unknown := [step.kernel for step in steps if step.kernel not in kernels]):
         raise ArgumentError(f"There is no kernel named {unknown[0]!r}. The source has: {', '.join(kernels)}.")
     return list({entry.variant: entry for entry in report.entries}.values())
+
+
+def _check_launchable(trials: Sequence[Trial]) -> None:
+    """Sizes that do not suit one variant cost a row. Sizes that suit none are a mistake."""
+    refusals = [trial.failure for trial in trials if trial.failure and trial.failure.status == "unsupported"]
+    if len(refusals) == len(trials):
+        raise ArgumentError(refusals[0].message)
 
 
 def _check_all_used(args: Mapping[str, Any], used: set[str], trials: Sequence[Trial]) -> None:
