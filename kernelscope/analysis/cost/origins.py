@@ -151,7 +151,9 @@ class Origins:
         placed = [each for each in code if each.frames and each.frames[0] in wanted and not each.scratch]
         merging = Counter(each.frames[0] for each in placed if each.kind == "local")
         counts = Counter(each.frames[0] for each in placed if each.frames[0] not in merging) or merging
-        return _power_of_two(min(count / wanted[place] for place, count in counts.items())) if counts else None
+        if len(placed) < _NOTABLE * len(code) or not counts:
+            return None
+        return _power_of_two(min(count / wanted[place] for place, count in counts.items()))
 
 
 def _power_of_two(ratio: float) -> int:
