@@ -35,10 +35,10 @@ def predict(report: Report, device: str, trial: Trial) -> Prediction:
     ]
     last = {kernel: (row, launch) for kernel, row, launch in launches}
     figures = {kernel: found for kernel, (row, launch) in last.items() if (found := _figures(row, launch))}
-    estimates = [found for _, row, launch in launches if (found := estimate_row(row, launch))]
+    estimates = [each for _, row, launch in launches if (each := estimate_row(row, launch))]
     if not estimates or len(estimates) < len(trial.calls):
         return Prediction(figures)
-    longest = max(estimates, key=lambda each: each.seconds or 0)
+    longest = max(estimates, key=lambda estimate: estimate.seconds or 0)
     assumed = " ".join(dict.fromkeys(assumption.text for each in estimates for assumption in each.assumptions))
     return Prediction(figures, sum(each.seconds or 0 for each in estimates), longest.bottleneck, assumed or None)
 
