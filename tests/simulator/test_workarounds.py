@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from random_kernels import GLOBAL_SIZE, LOCAL_SIZE, random_kernel
 
+import kernelscope
+
 
 @pytest.mark.parametrize("device", ["Turks", "Cayman"])
 def test_loads_need_no_alignment_where_opencl_promises_none(run, device):
@@ -81,3 +83,34 @@ def test_stores_of_char_vectors_are_not_dropped(run, length, stored):
     }}"""
     out = run(source, {"in": range(1, 10), "out": np.zeros((2, stored), np.uint8)}).outputs["out"]
     assert out[:, :length].tolist() == [list(range(1, length + 1)), list(range(2, length + 2))]
+
+
+@pytest.mark.parametrize("device", ["Turks", "Cayman"])
+def test_a_fetch_does_not_part_predicated_code_from_its_clause(run, device):
+    source = """kernel void k(global float *out, read_only image2d_t first, read_only image2d_t second) {
+        const sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        if (at.x > 9) return;
+        float x = read_imagef(first, nearest, at).x, weight = read_imagef(second, nearest, at).x;
+        if (x < 0.6f) { float near = x / 0.6f - 1; x = 1 - near * near; }
+        else { float rest = (1 - x) / 0.4f; x = 3 * rest * rest - 2 * rest * rest * rest; }
+        out[at.x] = x * weight;
+    }"""
+    first = np.float32([[[0.3] * 4, [0.8] * 4]])
+    args = {"out": np.zeros(2, np.float32), "first": first, "second": np.full_like(first, 4)}
+    np.testing.assert_allclose(run(source, args, 2, device=device).outputs["out"], [3, 2], rtol=1e-5)
+
+
+def test_only_a_kernel_that_was_repaired_has_a_note():
+    source = """
+        typedef struct { char a, b, c; } Loose;
+        kernel void atomic(global int *x) { atomic_add(x + x[1], 2); }
+        kernel void loads(global uint *x, global uchar *y) { *x = as_uint(vload4(0, y)); }
+        kernel void loose(global int *x, Loose s) { *x = s.b; }
+        kernel void divides(global uint *x, global short *a, global uchar *b) { *x = (uint)*a / *b; }
+        kernel void plain(global uint *x, local int *y) { atomic_add(y, 1); x[0] = x[1] / x[2]; }"""
+    report = kernelscope.analyze(source, "Turks")
+    expected = {"atomic": "global atomic", "loads": "misaligned", "loose": "struct argument", "divides": "division"}
+    for kernel, words in expected.items():
+        assert words in " ".join(report.listing(kernel, "Turks").notes)
+    assert not report.listing("plain", "Turks").notes

@@ -9,13 +9,16 @@ from kernelscope.ir.module import Module, address_space, instructions, replace
 from kernelscope.targets.terascale.runtime_abi import ATOMIC_RETURN
 from kernelscope.targets.terascale.waits import AFTER_ATOMIC, build_wait
 
+NOTE = "Each global atomic has a shift that bare clang's code lacks: LLVM gives it a byte address, not a word's index."
 _GLOBAL, _EQUAL = 1, 32
 _EXCHANGE, _ADD, _SUBTRACT, _INCREMENT, _DECREMENT = 0, 1, 2, 15, 16  # LLVMAtomicRMWBinOp
 _WITHOUT_WRAP = {_INCREMENT: _ADD, _DECREMENT: _SUBTRACT}
 
 
 def run(module: Module, kernel: Ref) -> bool:
+    """Returns whether there was a global atomic. A local one is at most respelt, which needs no note."""
     found = [each for each in instructions(kernel) if llvm.IsAAtomicRMWInst(each) or llvm.IsAAtomicCmpXchgInst(each)]
+    has_global = any(address_space(llvm.GetOperand(each, 0)) == _GLOBAL for each in found)
     for atomic in found:
         if llvm.IsAAtomicRMWInst(atomic):
             atomic = _in_plain_form(module, atomic)
@@ -23,7 +26,7 @@ def run(module: Module, kernel: Ref) -> bool:
             _address_by_word(module, atomic)
             if llvm.GetFirstUse(atomic):
                 _fetch_result(module, atomic)
-    return bool(found)
+    return has_global
 
 
 def _in_plain_form(module: Module, atomic: Ref) -> Ref:

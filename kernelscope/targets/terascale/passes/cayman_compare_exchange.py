@@ -10,6 +10,7 @@ from kernelscope.ir.module import Module, address_space, instructions, operands
 from kernelscope.targets.terascale.abi import GLOBAL_SPACE
 from kernelscope.targets.terascale.cayman import COMPARE_EXCHANGE_RAT
 
+NOTE = "The operands of atomic_cmpxchg are not where bare clang puts them, which is wrong for Cayman."
 _X, _Z = 0, 2
 
 

@@ -13,6 +13,7 @@ from kernelscope.ir.facts.slicing import opcode_of
 from kernelscope.ir.module import Module, address_space, blocks, instructions, operands
 from kernelscope.targets.terascale.passes.opaque import unknown_truth, unknown_zero
 
+NOTE = "A few ALU instructions are added to bare clang's code, which may lose a value that is set in an else branch."
 _FREE = {"getelementptr", "zext", "extractelement", "insertelement", "shufflevector", "freeze"}
 _SINKING = {"trunc", "ptrtoint", "inttoptr", "bitcast", "addrspacecast"}
 """Free too, and CodeGenPrepare may sink them into the block from wherever they are."""

@@ -3,6 +3,8 @@
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module, blocks
 
+NOTE = "A loop with several entries is given a single one, at some cost in branches. Bare clang's code for it is wrong."
+
 
 def run(module: Module, kernel: Ref) -> bool:
     if _is_reducible(kernel):

@@ -7,6 +7,7 @@ field of a packed struct, or neighbouring bytes that the optimiser has merged. A
 from kernelscope.ir.capi import Ref, array, llvm
 from kernelscope.ir.module import POINTER_KIND, VECTOR_KIND, Module, instructions, lanes, replace
 
+NOTE = "A load that may be misaligned becomes several fetches. Bare clang has one, which needs an aligned address."
 _WORD = 4
 
 

@@ -6,6 +6,7 @@ Left to pack the lanes itself, the back end may drop such a store without a mess
 from kernelscope.ir.capi import Ref, array, llvm
 from kernelscope.ir.module import Module, instructions, lanes
 
+NOTE = "A char or short vector is stored as whole words, so counts differ from bare clang's, which may drop the store."
 _WORD = 4
 
 

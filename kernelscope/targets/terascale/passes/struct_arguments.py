@@ -8,6 +8,7 @@ from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.kernels import declared_alignment
 from kernelscope.ir.module import Module, attribute_kind, parameters
 
+NOTE = "A struct argument aligned to under 4 bytes gets its own slot. Bare clang's code reads across other arguments."
 POINTER_ALIGNMENT = 4
 
 

@@ -11,6 +11,7 @@ from kernelscope.ir.facts.slicing import opcode_of
 from kernelscope.ir.module import Module, instructions, lanes, operands
 from kernelscope.targets.terascale.passes.opaque import unknown_zero
 
+NOTE = "An unsigned division is done in full. Bare clang's code may be shorter, and wrong for operands near 2**32."
 _DEPTH = 6  # as far as LLVM looks
 _NARROW_LIMIT = 1 << 23
 

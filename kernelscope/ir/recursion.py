@@ -1,0 +1,25 @@
+"""Refuse recursion. OpenCL forbids it, so the back ends assume that there is none and reserve no stack for it."""
+
+from kernelscope.errors import BuildError
+from kernelscope.frontend.capabilities import on_line
+from kernelscope.ir.calls import demangled, place_of
+from kernelscope.ir.capi import Ref, llvm
+from kernelscope.ir.module import instructions, name_of
+
+
+def refuse_recursion(kernel: Ref) -> None:
+    _follow_calls(kernel, [kernel], set())
+
+
+def _follow_calls(function: Ref, callers: list[Ref], cleared: set[Ref]) -> None:
+    for call in instructions(function):
+        callee = llvm.IsACallInst(call) and llvm.IsAFunction(llvm.GetCalledValue(call))
+        if callee in callers:
+            raise BuildError(
+                "unsupported",
+                f"{demangled(name_of(callee))} is called recursively{on_line(place_of(call))}. OpenCL forbids that, "
+                "and no stack is reserved for it. Use a loop, with a private array as the stack.",
+            )
+        if callee and callee not in cleared:
+            _follow_calls(callee, [*callers, callee], cleared)
+    cleared.add(function)
