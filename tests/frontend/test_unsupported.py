@@ -74,11 +74,12 @@ def test_an_undefined_function_fails_only_its_caller():
     assert "calls g on line 2" in stats.message["a"]
 
 
-def test_recursion_is_refused_at_its_line():
+@pytest.mark.parametrize("device", ["Turks", "gfx1100", "H100"])
+def test_recursion_is_refused_at_its_line(device):
     source = (
         "int g(int n) {\nreturn n < 2 ? n : g(n - 1) ^ 3 * g(n - 2); }\nkernel void f(global int *x) { *x = g(*x); }"
     )
-    assert "g is called recursively on line 2" in rows(source, "Turks").message["f"]
+    assert "g is called recursively on line 2" in rows(source, device).message["f"]
 
 
 def test_terascale_refuses_what_opencl_2_added():

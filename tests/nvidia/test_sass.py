@@ -1,6 +1,6 @@
 import pytest
 
-from kernelscope.targets.nvidia.ptx import with_version_of
+from kernelscope.targets.nvidia.ptx import with_version_of, with_whole_calls
 from kernelscope.targets.nvidia.ptxas_log import Usage, parse_log
 from kernelscope.targets.nvidia.sass import parse_sass
 
@@ -48,3 +48,8 @@ ptxas info    : Function prop"""
 def test_ptx_from_a_newer_driver_is_given_a_version_that_ptxas_reads():
     complaint = "ptxas k.ptx, line 9; fatal   : Unsupported .version 9.3; current version is '9.0'"
     assert with_version_of(".version 9.3\n.target sm_90\n", complaint) == ".version 9.0\n.target sm_90\n"
+
+
+def test_a_debug_label_is_moved_out_of_a_call():
+    head, label, tail = "\tcall.uni (retval0), \n", "$L__tmp1:\n", "\tvprintf, \n\t(\n\tparam0\n\t);\n$L__tmp2:\n"
+    assert with_whole_calls(head + label + tail) == label + head + tail

@@ -6,6 +6,8 @@ from pathlib import Path
 from kernelscope.ir.attributes import set_text_attribute, text_attribute
 from kernelscope.ir.kernels import isolate, signature_of
 from kernelscope.ir.module import Module
+from kernelscope.ir.recursion import refuse_recursion
+from kernelscope.ir.symbols import spell_in_ascii
 from kernelscope.ir.undefined import refuse_undefined
 from kernelscope.targets.amdgcn.budget import Caps
 
@@ -34,6 +36,8 @@ def lower(program: Path, cpu: str, name: str, output: Path) -> Lowered:
     with Module(program, cpu) as module:
         kernel = isolate(module, name)
         refuse_undefined(module, "ROCm's device libraries")
+        refuse_recursion(kernel)
+        spell_in_ascii(module)
         module.write(output)
         waves, vgprs = (text_attribute(kernel, key).partition(",")[0] for key in ("amdgpu-waves-per-eu", _VGPRS))
         return Lowered(module.text(), Caps(int(waves or 0) or None, int(vgprs or 0) or None))

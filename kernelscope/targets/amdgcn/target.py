@@ -9,6 +9,7 @@ from kernelscope.devices import Device
 from kernelscope.errors import BuildError
 from kernelscope.frontend.clang import Program, compile_source
 from kernelscope.ir.facts import RECORD_FLAGS, read_facts, tie
+from kernelscope.ir.symbols import symbol_for
 from kernelscope.listing import Listing, Signature
 from kernelscope.targets import Tools
 from kernelscope.targets.amdgcn.assembly import parse_kernels, without_descriptors
@@ -24,7 +25,7 @@ from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity
 
 TRIPLE = "amdgcn-amd-amdhsa"
-_STACK_NOTE = "This kernel's calls are recursive or indirect, so it needs more scratch memory than is shown."
+_STACK_NOTE = "This kernel's calls are indirect, so it needs more scratch memory than is shown."
 
 
 def tools(llvm: Llvm, device: Device) -> Tools:
@@ -61,9 +62,10 @@ def front_end(job: Job, build: Build) -> Program:
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     device, size = build.device, group_size(build, kernel)
     lowered = job.in_worker(lower, program.bitcode, device.llvm_cpu, kernel.name, job.folder / "lowered.bc")
-    facts = read_facts(job, job.folder / "lowered.bc", device.llvm_cpu, kernel.name)
+    symbol = symbol_for(kernel.name)
+    facts = read_facts(job, job.folder / "lowered.bc", device.llvm_cpu, symbol)
     assembly = _generate(job, build)
-    compiled = parse_kernels(assembly)[kernel.name]
+    compiled = parse_kernels(assembly)[symbol]
     figures, resources = compiled.figures, resources_of(device.llvm_cpu)
     if figures.work_group_size not in (None, size.items):
         size = GroupSize(figures.work_group_size or 0, "the kernel's amdgpu_flat_work_group_size allows")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from kernelscope.builds import Build
 from kernelscope.errors import BuildError
+from kernelscope.ir.symbols import symbol_for
 from kernelscope.listing import Figures, Frame, Listing, Signature
 from kernelscope.targets.counting import with_counts
 from kernelscope.targets.group_size import GroupSize, group_size
@@ -31,12 +32,13 @@ def listing_from_ptx(
     device, size, toolkit = build.device, group_size(build, kernel), require_toolkit(build.device)
     cap = build.options.max_registers
     budget, reason = register_budget(size, cap and max(cap, _MIN_REGISTERS))
-    ptx = with_directives(ptx, kernel.name, _limits(kernel, size) | ({".maxnreg": str(budget)} if cap else {}))
-    usage = _assemble(job, build, toolkit, kernel.name, ptx)
+    symbol = symbol_for(kernel.name)
+    ptx = with_directives(ptx, symbol, _limits(kernel, size) | ({".maxnreg": str(budget)} if cap else {}))
+    usage = _assemble(job, build, toolkit, symbol, ptx)
     text = job.check([toolkit.nvdisasm, "--print-code", "--print-line-info", _CUBIN]).stdout
     spills: frozenset[int] = frozenset()
     if usage.spill_store_bytes or usage.spill_load_bytes:
-        dump = job.check([job.llvm.tool("llvm-readelf"), "-x", f".nv.info.{kernel.name}", _CUBIN])
+        dump = job.check([job.llvm.tool("llvm-readelf"), "-x", f".nv.info.{symbol}", _CUBIN])
         spills = spill_addresses(dump.stdout)
     sass = parse_sass(text, spills, places)
     figures = Figures(

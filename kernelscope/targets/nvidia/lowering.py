@@ -7,6 +7,8 @@ from kernelscope.facts import Call
 from kernelscope.ir.facts.call_sites import calls_in
 from kernelscope.ir.kernels import isolate
 from kernelscope.ir.module import Module
+from kernelscope.ir.recursion import refuse_recursion
+from kernelscope.ir.symbols import spell_in_ascii
 from kernelscope.ir.undefined import refuse_undefined
 from kernelscope.targets.nvidia.passes.flush_denormals import flush_denormals
 from kernelscope.targets.nvidia.passes.inline_calls import TWIN, inline_calls
@@ -35,6 +37,8 @@ def lower(program: Path, cpu: str, name: str, level: str, output: Path) -> Lower
         lower_printf(module)
         flush_denormals(module, kernel)
         module.run_passes(f"default<O{level}>,globaldce")
+        refuse_recursion(kernel)
+        spell_in_ascii(module)
         handles = name_handles(module, kernel)
         split_copies(module)
         refuse_undefined(module, "libclc, libdevice or kernelscope's own builtins", ("vprintf",))

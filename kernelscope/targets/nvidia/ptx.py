@@ -11,6 +11,8 @@ _NOISE = re.compile(
     r"|// (begin|end) inline asm|// %bb|// (Start|End) of file)"
 )
 _DEBUG_SECTION = re.compile(r"\s*\.section\s+\.debug\w+\s*\{[^}]*\}")
+_CALL = re.compile(r"^[ \t]*call(?:\.uni)?\s[^;]*;", re.MULTILINE)
+_DEBUG_LINE = re.compile(r"^(?:\$L__tmp\d+:|[ \t]*\.loc\s).*\n", re.MULTILINE)
 _TARGET = re.compile(r"^\.target (\w+).*$", re.MULTILINE)
 _POINTER = re.compile(r"\.param \.u64 (?:\.ptr [^,\n]* )?(\w+)")
 _VERSION = re.compile(r"^\.version [\d.]+", re.MULTILINE)
@@ -21,6 +23,11 @@ def with_opencl_images(ptx: str, handles: Mapping[str, str]) -> str:
     """Give these parameters their types, and pair any image with any sampler. LLVM assumes CUDA, which does neither."""
     ptx = _POINTER.sub(lambda p: f".param .{handles[p[1]]} {p[1]}" if p[1] in handles else p[0], ptx)
     return _TARGET.sub(r".target \1, texmode_independent", ptx, count=1)
+
+
+def with_whole_calls(ptx: str) -> str:
+    """Move debug labels ahead of a call. LLVM 19 prints them among its operands, which ptxas refuses."""
+    return _CALL.sub(lambda call: "".join(_DEBUG_LINE.findall(call[0])) + _DEBUG_LINE.sub("", call[0]), ptx)
 
 
 def with_directives(ptx: str, kernel: str, directives: Mapping[str, str]) -> str:

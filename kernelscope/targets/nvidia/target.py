@@ -11,12 +11,13 @@ from kernelscope.errors import ArgumentError
 from kernelscope.frontend.clang import Program, compile_source, link_builtins
 from kernelscope.frontend.support import support_bitcode
 from kernelscope.ir.facts import read_facts, tie
+from kernelscope.ir.symbols import symbol_for
 from kernelscope.listing import Listing, Signature
 from kernelscope.options import Options
 from kernelscope.targets import Tools
 from kernelscope.targets.nvidia.assembler import listing_from_ptx
 from kernelscope.targets.nvidia.lowering import lower, with_numbered_places
-from kernelscope.targets.nvidia.ptx import with_opencl_images
+from kernelscope.targets.nvidia.ptx import with_opencl_images, with_whole_calls
 from kernelscope.targets.nvidia.resources import residency
 from kernelscope.targets.nvidia.toolkit import find_toolkit, require_toolkit, toolkits
 from kernelscope.targets.optimisation import optimisation_level
@@ -69,11 +70,11 @@ def front_end(job: Job, build: Build) -> Program:
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     cpu, level, bitcode = _ptx_target(build.device), optimisation_level(build.options), job.folder / "lowered.bc"
     lowered = job.in_worker(lower, program.bitcode, cpu, kernel.name, level, bitcode)
-    facts = read_facts(job, bitcode, cpu, kernel.name, lowered.calls)
+    facts = read_facts(job, bitcode, cpu, symbol_for(kernel.name), lowered.calls)
     places = job.in_worker(with_numbered_places, bitcode, cpu, lowered.has_twin)
     flags = [f"-O{level if level.isdigit() else 2}", f"-mcpu={cpu}", f"-mattr={_PTX_VERSION}"]
     ptx = job.check([job.llvm.llc, *flags, *_precision(build.options), bitcode, "-o", "-"]).stdout
-    listing = listing_from_ptx(job, build, kernel, with_opencl_images(ptx, lowered.handles), places)
+    listing = listing_from_ptx(job, build, kernel, with_opencl_images(with_whole_calls(ptx), lowered.handles), places)
     return tie(structs.replace(listing, stages=listing.stages | {"LLVM IR": lowered.ir}, facts=facts))
 
 
