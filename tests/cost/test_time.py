@@ -50,7 +50,7 @@ def estimated(kernel, device, size=MANY, group=256, **args):
 @pytest.fixture(scope="module")
 def trig():
     stats = kernelscope.analyze(CASES / "trig.cl", "Turks,Cypress,H100", sweep={"COS": ["cos", "native_cos"]}).stats
-    return stats.set_index(["kernel", "device", "COS"])
+    return stats.set_index(["kernel", "device", "COS"]).sort_index()
 
 
 def gain(stats, kernel, device):
