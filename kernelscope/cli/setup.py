@@ -61,7 +61,8 @@ def _optional(title: str, purpose: str, ensure: Callable[[], str]) -> None:
     try:
         _say(f"{title:8} {ensure()}")
     except KernelscopeError as error:
-        _say(f"{title:8} not available, so {purpose} will not work. {error}")
+        reason = "The pack or mirror does not have it." if "No candidates were found" in str(error) else error
+        _say(f"{title:8} not available, so {purpose} will not work. {reason}")
 
 
 def _check_build(major: int) -> None:
