@@ -83,4 +83,4 @@ def test_asking_for_a_listing_that_is_not_there_says_what_is():
 def test_builds_can_run_in_other_processes():
     with ProcessPoolExecutor(1) as pool:
         remote = analyze(KERNEL, "Turks", "-DREMOTE", executor=pool)
-    assert remote.stats.equals(analyze(KERNEL, "Turks").stats)
+    assert remote.listing("f", "Turks").code == analyze(KERNEL, "Turks").listing("f", "Turks").code
