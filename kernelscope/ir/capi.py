@@ -34,7 +34,7 @@ class _Library:
                     function.argtypes = [_TYPES[letter] for letter in parameters.strip("-")]
                     setattr(self, name, function)
         for backend in ("AMDGPU", "NVPTX"):
-            for part in ("TargetInfo", "Target", "TargetMC"):
+            for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"):
                 library[f"LLVMInitialize{backend}{part}"]()
 
     def __getattr__(self, name: str) -> Any:

@@ -79,15 +79,22 @@ class Module:
         if llvm.LinkModules2(self.ref, self._parse(code)):
             raise BuildError("error", "LLVM could not link kernelscope's support code.")
 
-    def run_passes(self, pipeline: str) -> None:
-        """Run LLVM's own passes, named as for ``opt -passes``."""
+    @contextlib.contextmanager
+    def target_machine(self) -> Iterator[Ref]:
         triple, target = llvm.GetTarget(self.ref), ctypes.c_void_p()
         llvm.GetTargetFromTriple(triple, ctypes.byref(target), None)
         machine = llvm.CreateTargetMachine(target, triple, self.cpu.encode(), b"", 3, 0, 0)
+        try:
+            yield machine
+        finally:
+            llvm.DisposeTargetMachine(machine)
+
+    def run_passes(self, pipeline: str) -> None:
+        """Run LLVM's own passes, named as for ``opt -passes``."""
         options = llvm.CreatePassBuilderOptions()
-        error = llvm.RunPasses(self.ref, pipeline.encode(), machine, options)
+        with self.target_machine() as machine:
+            error = llvm.RunPasses(self.ref, pipeline.encode(), machine, options)
         llvm.DisposePassBuilderOptions(options)
-        llvm.DisposeTargetMachine(machine)
         if error:
             raise BuildError("error", f"LLVM's passes failed: {ctypes.string_at(llvm.GetErrorMessage(error))!r}")
 

@@ -1,7 +1,7 @@
 """What one build works with."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -26,6 +26,10 @@ class Job:
 
     def check(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:
         return self.runner.check(command, self.folder, seconds)
+
+    def within(self, seconds: float) -> "Job":
+        """The same job, with no more time than this for each step."""
+        return replace(self, runner=replace(self.runner, seconds=min(seconds, self.runner.seconds)))
 
     def in_worker(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return in_worker(self.llvm, self.runner, function, *args, **kwargs)

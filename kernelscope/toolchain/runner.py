@@ -22,6 +22,7 @@ T = TypeVar("T")
 DEFAULT_SECONDS = 120.0
 DEFAULT_MEMORY = 4 << 30
 _POLL_SECONDS = 0.1
+_UNWATCHED_SECONDS = 0.5  # to find a child's memory takes a look at every process, and most children end sooner
 # clang takes include paths and extra flags from these, behind the back of the cache.
 _HIDDEN_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
 
@@ -90,14 +91,14 @@ class Runner:
     ) -> T:
         """Call ``wait`` until it stops raising TimeoutExpired. Kill ``child`` if it passes a limit first."""
         limit = min(seconds or self.seconds, self.seconds)
-        deadline = time.monotonic() + limit
+        start = time.monotonic()
         try:
             while not self.cancelled.is_set():
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     return wait(min(_POLL_SECONDS, limit))
-                if time.monotonic() > deadline:
+                if (elapsed := time.monotonic() - start) > limit:
                     raise BuildError("timeout", f"{name} was stopped after {limit:g} s. --timeout sets this.")
-                if _resident_bytes(child.pid) > self.memory_bytes:
+                if elapsed > _UNWATCHED_SECONDS and _resident_bytes(child.pid) > self.memory_bytes:
                     raise BuildError("crashed", f"{name} was stopped at {self.memory_bytes >> 20} MiB of memory.")
             raise CancelledError("The build was interrupted.")
         except BaseException:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kernelscope.errors import BuildError
+from kernelscope.ir.assembly import assembly_of
 from kernelscope.targets.terascale.assembly import declared_gprs
 from kernelscope.targets.terascale.budget import ADDRESSABLE_GPRS
 from kernelscope.targets.terascale.cayman import clarify, printing_flags
@@ -67,6 +68,14 @@ class _Llc:
         options = ["-O3", f"-mcpu={self.cpu}", *printing_flags(self.cpu), *flags]
         return clarify(self.job.check([self.job.llvm.llc, *options, source, "-o", "-"], seconds).stdout)
 
+    def whole(self, kernel: Kernel) -> str:
+        """Assembly in one step. A worker saves llc's start-up, but takes no flags."""
+        if kernel.size > _SMALL_KERNEL:
+            return self.run(kernel.bitcode)
+        if printing_flags(self.cpu):
+            return self.run(kernel.bitcode, seconds=_PATIENCE)
+        return self.job.within(_PATIENCE).in_worker(assembly_of, kernel.bitcode, self.cpu)
+
     def schedule(self, kernel: Kernel, *flags: str) -> str:
         """Machine IR, ready for register allocation."""
         hurry = ["-amdgpu-scalar-ir-passes=false"] if kernel.size > _HUGE_KERNEL else []
@@ -87,7 +96,7 @@ def _as_it_is(llc: _Llc, kernel: Kernel, budget: int) -> str | None:
         if machine_ir and kernel.size <= _HUGE_KERNEL:
             assembly = llc.allocate(machine_ir, seconds=_PATIENCE + kernel.size / _SMALL_KERNEL)
         else:
-            assembly = llc.run(kernel.bitcode, seconds=None if machine_ir else _PATIENCE)
+            assembly = llc.whole(kernel)
             if has_late_fetch(assembly):
                 assembly = llc.allocate(
                     machine_ir or llc.schedule(kernel), seconds=_PATIENCE + kernel.size / _SMALL_KERNEL

@@ -1,0 +1,20 @@
+import pytest
+from samples import CASES
+
+from kernelscope import analyze
+from kernelscope.targets.terascale.codegen import _Llc
+
+
+@pytest.mark.parametrize("case", ["power.cl", "trig.cl", "split.cl"])
+def test_a_worker_prints_the_same_assembly_as_llc(case, monkeypatch, tmp_path):
+    pairs, whole = [], _Llc.whole
+
+    def both(llc, kernel):
+        pairs.append((text := whole(llc, kernel), llc.run(kernel.bitcode)))
+        return text
+
+    monkeypatch.setattr(_Llc, "whole", both)
+    monkeypatch.setenv("KERNELSCOPE_CACHE_DIR", str(tmp_path))
+    assert analyze(CASES / case, "Turks,Cypress").ok
+    assert len(pairs) >= 4
+    assert all(ours == llcs for ours, llcs in pairs)
