@@ -30,6 +30,8 @@ from kernelscope.toolchain.locate import find_libclc, find_llvm
 CASES = Path(__file__).parent.parent / "tests" / "cases"
 CHIPS = ("turks", "cypress")
 SHELL: Any = InteractiveShell.instance()
+# With N in both kernels, each value gives other code, so that nothing remembered of one build serves the next.
+POWER = (CASES / "power.cl").read_text().replace("in[id + 1]", "in[id + N]")
 STRAIGHT_LINE = """kernel void chain(global float *x) {
     float s = x[get_global_id(0)];
     #pragma unroll
@@ -38,20 +40,20 @@ STRAIGHT_LINE = """kernel void chain(global float *x) {
 }"""
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
-    work()
+    work(*arguments)
     return time.perf_counter() - start
 
 
-def bare(case: str, variants: Sequence[Sequence[str]] = ((),)) -> None:
-    """The same builds with clang alone, one after another."""
+def bare(offsets: Sequence[int]) -> None:
+    """The builds of POWER with clang alone, one after another."""
     clang, libclc = find_llvm().clang, find_libclc()
     for chip in CHIPS:
         flags = [f"-mcpu={chip}", *link_builtins(libclc.library(libclc_name(find_device(chip))))]
-        for macros in variants:
-            command = ["-x", "cl", "-target", "r600--", "-O3", "-gline-tables-only", "-S", *flags, *macros]
-            subprocess.run([clang, *command, CASES / case, "-o", "-"], check=True, capture_output=True)
+        for offset in offsets:
+            command = ["-x", "cl", "-target", "r600--", "-O3", "-gline-tables-only", "-S", *flags, f"-DN={offset}"]
+            subprocess.run([clang, *command, "-", "-o", "-"], input=POWER.encode(), check=True, capture_output=True)
 
 
 def cell(source: str, line: str = "", devices: Sequence[str] = CHIPS) -> int:
@@ -87,21 +89,21 @@ def show(title: str, pairs: Sequence[tuple[float, float]], target: float, unit: 
 
 
 def speed(repeats: int) -> list[bool]:
-    power, trig = ((CASES / name).read_text() for name in ("power.cl", "trig.cl"))
+    assert "id + N" in POWER
     with empty_cache():
-        cell(trig)  # warm Python and the workers
+        cell((CASES / "trig.cl").read_text())  # warm Python and the workers
     first, again, sweep, load = [], [], [], []
-    for _ in range(repeats):
+    for offset in range(1, repeats + 1):
         with empty_cache():
-            baseline = seconds(lambda: bare("power.cl"))
-            first.append((seconds(lambda: cell(power)), baseline))
-            again.append((seconds(lambda: cell(power)), baseline))
+            baseline = seconds(bare, [offset])
+            first.append((seconds(cell, POWER, f"-DN={offset}"), baseline))
+            again.append((seconds(cell, POWER, f"-DN={offset}"), baseline))
         loading = in_fresh_ipython("shell.run_line_magic('load_ext', 'kernelscope')")
         load.append((loading, in_fresh_ipython("import pandas, plotly")))
-    for _ in range(max(1, repeats // 5)):
+    for start in range(100, 100 + 64 * max(1, repeats // 5), 64):
         with empty_cache():
-            baseline = seconds(lambda: bare("power.cl", [[f"-DN={n}"] for n in range(64)]))
-            sweep.append((seconds(lambda: cell(power, "--sweep N=0..63")), baseline))
+            baseline = seconds(bare, range(start, start + 64))
+            sweep.append((seconds(cell, POWER, f"--sweep N={start}..{start + 63}"), baseline))
     return [
         show("power.cl on two devices, empty cache", first, 1.0),
         show("the same cell again", again, 0.15),
@@ -131,10 +133,10 @@ def peak_megabytes(work: Callable[[], object]) -> float:
 
 
 def scale() -> list[bool]:
-    sizes, source = [], (CASES / "power.cl").read_text()
+    sizes = []
     with empty_cache():
-        memory = peak_megabytes(lambda: sizes.append(cell(source, "--sweep N=1..1000") / 1e6))
-        usual, large = (seconds(lambda n=n: cell(STRAIGHT_LINE, f"-DSTEPS={n}", ["turks"])) for n in (200, 2000))  # type: ignore[misc]
+        memory = peak_megabytes(lambda: sizes.append(cell(POWER, "--sweep N=1..1000") / 1e6))
+        usual, large = (seconds(cell, STRAIGHT_LINE, f"-DSTEPS={n}", ["turks"]) for n in (200, 2000))
     return [
         show("2,000 builds: memory, to the limit", [(memory, 1000)], 1.0, "MB"),
         show("2,000 builds: output, to the limit", [(sizes[0], 2)], 1.0, "MB"),

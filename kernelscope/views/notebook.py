@@ -19,6 +19,7 @@ from kernelscope.views import page
 from kernelscope.views.charts import figure, heat, svg
 from kernelscope.views.charts.comparison import comparison
 from kernelscope.views.markup import fill
+from kernelscope.views.memo import remembered_cell
 from kernelscope.views.overview import Overview
 from kernelscope.views.reducing import offer_reduction
 from kernelscope.views.text import summary_text
@@ -106,7 +107,7 @@ def _run_in_notebook(request: Request, source: Source, bind: Callable[[Report], 
     try:
         report = request.run(source, progress_reporter(lambda html: outputs.show([{"text/html": html}])))
         bind(report)
-        results = bundles(report, follows_controls=not static)
+        results = remembered_cell(report, static, lambda: bundles(report, follows_controls=not static))
     except BaseException:
         outputs.clear()
         raise

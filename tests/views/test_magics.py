@@ -212,3 +212,14 @@ def test_tab_completes_flags_devices_and_options(shell, typed, wanted):
     with provisionalcompleter():
         found = list(shell.Completer.completions(typed, len(typed)))
     assert wanted in [typed[: each.start] + each.text for each in found]
+
+
+def test_a_cell_that_is_run_again_shows_what_its_header_now_gives(shell, tmp_path):
+    cell, pages = f'#include "factor.h"\n{KERNEL.replace("2;", "FACTOR;")}', []
+    for factor in ("3.5f", "3.5f", "sin(x[1])"):
+        (tmp_path / "factor.h").write_text(f"#define FACTOR {factor}\n")
+        run(shell, "-d Turks", cell)
+        pages.append(html(shell))
+    assert pages[0] == pages[1] != pages[2]
+    run(shell, "-d Turks --global-size 4096", cell)
+    assert html(shell) != pages[2]

@@ -1,24 +1,64 @@
 """The table of every kernel on every device."""
 
+from functools import partial
+from typing import NamedTuple
+
 from markupsafe import Markup
 
 from kernelscope.views.markup import fill
 from kernelscope.views.overview import Overview, Result
-from kernelscope.views.table import field_groups, key_fields
+from kernelscope.views.table import Field, field_groups, key_fields
 
 MAX_ROWS = 300
+
+_HINTS = {"limiter": "next_step", "occupancy": "occupancy_note"}
+
+
+class _Cell(NamedTuple):
+    """One figure. ``exact`` sorts a figure whose text has a unit, and ``meter`` is the width of its bar."""
+
+    text: str
+    classes: str
+    is_text: bool
+    hint: str | None
+    exact: str | None
+    meter: str | None
 
 
 def render(overview: Overview) -> Markup:
     results = _chosen(overview)
     if not results:
         return Markup()
+    groups = field_groups(results)
     return fill(
         "statistics.html",
         results=results,
         total=len(overview.results),
         keys=key_fields(swept=bool(overview.report.swept)),
-        groups=field_groups(results),
+        groups=groups,
+        cells=partial(_cells, groups),
+    )
+
+
+def _cells(groups: dict[str, list[Field]], result: Result) -> list[_Cell]:
+    return [_cell(field, result, is_first=field is fields[0]) for fields in groups.values() for field in fields]
+
+
+def _cell(field: Field, result: Result, *, is_first: bool) -> _Cell:
+    value, is_text = result.values[field.name], not field.is_number
+    classes = (
+        " ks-first" * is_first
+        + " ks-text" * is_text
+        + " ks-dim" * (value is None)
+        + " ks-alarm" * bool(value and field.is_alarm)
+    )
+    return _Cell(
+        field.text(result),
+        classes.lstrip(),
+        is_text,
+        hint=result.values[_HINTS[field.name]] if field.name in _HINTS else None,
+        exact=f"{value:.3g}" if field.name == "est_seconds" and value else None,
+        meter=f"{value:.0%}" if field.name == "occupancy" and value is not None else None,
     )
 
 
