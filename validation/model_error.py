@@ -106,7 +106,7 @@ def write(pairs: Mapping[str, Sequence[Pair]], errors: Mapping[str, Error]) -> N
     PLOT.write_text(plot(pairs["held_out"]) + "\n", encoding="utf-8")
     page = PAGE.read_text(encoding="utf-8")
     for name, text in {"summary": summary(pairs), "pairs": details(pairs["held_out"])}.items():
-        page = re.sub(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{text}\n", page, flags=re.DOTALL)
+        page = re.sub(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{text}\n", page, count=1, flags=re.DOTALL)
     PAGE.write_text(page, encoding="utf-8")
 
 
