@@ -1,6 +1,6 @@
 """The statistics table of a report."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,10 +12,13 @@ from kernelscope.columns import COLUMNS
 from kernelscope.launch import Launch
 from kernelscope.provenance import options_text
 from kernelscope.report import Row
+from kernelscope.settings import local_size_of
 
 
 def stats_frame(rows: Sequence[Row], launch: Launch | None) -> pd.DataFrame:
-    records = [_record(row, launch) for row in rows]
+    keys = [_what_decides(row, launch) for row in rows]
+    figures = {key: _figures(row, launch) for key, row in dict(zip(keys, rows, strict=True)).items()}
+    records = [_labels(row) | figures[key] for key, row in zip(keys, rows, strict=True)]
     columns: dict[str, Any] = {
         name: pd.array([record.get(name) for record in records], column.dtype) for name, column in COLUMNS.items()
     }
@@ -25,9 +28,15 @@ def stats_frame(rows: Sequence[Row], launch: Launch | None) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _record(row: Row, launch: Launch | None) -> dict[str, Any]:
+def _what_decides(row: Row, launch: Launch | None) -> Hashable:
+    """Equal for rows with the same figures. Many variants leave a kernel's code as it was."""
+    variant = row.entry.variant
+    return row.outcome.packed, row.entry.build.device, variant if launch else local_size_of(None, variant)
+
+
+def _labels(row: Row) -> dict[str, Any]:
     entry = row.entry
-    record: dict[str, Any] = {
+    return {
         "kernel": row.kernel,
         "device": entry.device,
         "variant": entry.variant.label,
@@ -38,6 +47,10 @@ def _record(row: Row, launch: Launch | None) -> dict[str, Any]:
         "options": options_text(entry.build.options) or None,
         "source_hash": entry.result.source_hash or None,
     }
+
+
+def _figures(row: Row, launch: Launch | None) -> dict[str, Any]:
+    entry, record = row.entry, dict[str, Any]()
     if listing := row.outcome.listing():
         record |= structs.asdict(listing.figures)
         record |= zip(("required_x", "required_y", "required_z"), listing.signature.required_size or (), strict=False)

@@ -4,6 +4,7 @@ LLVM prints the control-flow program first and the clauses after it. The result 
 under the instruction that runs it, with literals in place and each ALU operation in its slot.
 """
 
+import functools
 import re
 import struct
 from dataclasses import dataclass, field
@@ -40,7 +41,7 @@ class _Line:
     frames: tuple[Frame, ...]
     literals: list[str] = field(default_factory=list)
 
-    @property
+    @functools.cached_property
     def opcode(self) -> str:
         match = _OPCODE.match(self.text)
         return match[0] if match else self.text
@@ -162,6 +163,7 @@ def _operations(bundle: list[_Line], address: int, number: int, vliw_width: int)
     return operations
 
 
+@functools.lru_cache(maxsize=4096)
 def _literal(text: str) -> str:
     """The bits in hexadecimal, then their likely meaning; a symbol stays as it is."""
     number = _LITERAL.fullmatch(text)
@@ -172,6 +174,7 @@ def _literal(text: str) -> str:
     return f"0x{bits:X}({real:#.7g})" if 1e-12 < abs(real) < 1e12 else f"0x{bits:X}({signed})"
 
 
+@functools.lru_cache(maxsize=4096)
 def _registers(text: str) -> tuple[str, ...]:
     found = _REGISTER.findall(text)
     return tuple(dict.fromkeys(f"T{n}.{c}" for n, channels in found for c in channels or "XYZW" if c in "XYZW"))

@@ -25,6 +25,8 @@ MAX_ARRAY_BYTES = 1 << 20
 _SMALL_KERNEL = 1000
 _HUGE_KERNEL = 20_000  # above this, some of LLVM's clean-up passes take quadratic time
 _PATIENCE = 20  # seconds
+_LATE_FETCH_NOTE = "A fetch is moved ahead of a branch's test. Bare clang's code has it after, which is wrong."
+_HAZARD_NOTE = "Bare clang's code uses a value before it is ready, so kernelscope allocates this kernel's registers."
 
 
 @dataclass(frozen=True)
@@ -47,16 +49,17 @@ def generate(job: Job, bitcode: Path, cpu: str, budget: int) -> Code:
             f"The kernel's private arrays take {kernel.array_bytes:,} bytes for each work-item, and the limit "
             f"is {MAX_ARRAY_BYTES:,}. Keep the data in a global buffer.",
         )
-    if kernel.array_bytes <= 4 * budget and (assembly := _as_it_is(llc, kernel, budget)):
+    notes: list[str] = []
+    if kernel.array_bytes <= 4 * budget and (assembly := _as_it_is(llc, kernel, budget, notes)):
         note = f"LLVM keeps {kernel.array_bytes} bytes of private arrays in registers or local memory, not in scratch."
-        return Code(assembly, kernel.text, notes=(note,) if kernel.array_bytes else ())
+        return Code(assembly, kernel.text, notes=(*notes, *[note] * bool(kernel.array_bytes)))
     kernel = job.in_worker(prepare_scratch, bitcode, cpu, job.folder / "scratch.bc")
     # By default LLVM would turn a private pointer's trip through an integer into a cast that it cannot select.
     scheduled = llc.schedule(kernel, "-addr-sink-using-gep=false")
     machine_ir, spill_bytes = job.in_worker(fit, scheduled, budget, cpu == "cayman")
     # Without the flag, an instruction with no location takes that of the scratch access before it.
     assembly = llc.allocate(machine_ir, "-use-unknown-locations=Enable")
-    return Code(assembly, kernel.text, kernel.array_bytes, spill_bytes)
+    return Code(assembly, kernel.text, kernel.array_bytes, spill_bytes, tuple(notes))
 
 
 @dataclass(frozen=True)
@@ -87,8 +90,8 @@ class _Llc:
         return self.run(path, "-start-before=greedy", *flags, seconds=seconds)
 
 
-def _as_it_is(llc: _Llc, kernel: Kernel, budget: int) -> str | None:
-    """What LLVM alone makes of the kernel, if that works and fits."""
+def _as_it_is(llc: _Llc, kernel: Kernel, budget: int, notes: list[str]) -> str | None:
+    """What LLVM alone makes of the kernel, if that works and fits. Its faults are added to ``notes``."""
     machine_ir = llc.schedule(kernel) if kernel.size > _SMALL_KERNEL else None
     if machine_ir and llc.job.in_worker(_gprs_needed, machine_ir) > min(2 * budget, ADDRESSABLE_GPRS):
         return None
@@ -98,12 +101,18 @@ def _as_it_is(llc: _Llc, kernel: Kernel, budget: int) -> str | None:
         else:
             assembly = llc.whole(kernel)
             if has_late_fetch(assembly):
+                notes.append(_LATE_FETCH_NOTE)
                 assembly = llc.allocate(
                     machine_ir or llc.schedule(kernel), seconds=_PATIENCE + kernel.size / _SMALL_KERNEL
                 )
     except BuildError:
         return None
-    return assembly if declared_gprs(assembly) <= budget and not has_hazard(assembly) else None
+    if declared_gprs(assembly) > budget:
+        return None
+    if has_hazard(assembly):
+        notes.append(_HAZARD_NOTE)
+        return None
+    return assembly
 
 
 def _gprs_needed(machine_ir: str) -> int:
