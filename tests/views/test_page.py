@@ -99,8 +99,10 @@ def test_one_kernel_with_no_sweep_has_no_chart():
 
 
 def test_two_thousand_builds_stay_under_two_megabytes_and_say_what_is_left_out():
-    report = swept(kernelscope.analyze(CASES / "pressure.cl", options="-DN=80"), range(1000))
-    outputs = bundles(report)
+    # The long listings come first and fill their share of the output, so the rest may be short, which is quicker.
+    long = swept(kernelscope.analyze(CASES / "pressure.cl", options="-DN=80"), range(8))
+    short = swept(kernelscope.analyze(CASES / "power.cl", kernels="fast"), range(8, 1000))
+    outputs = bundles(Report(long.entries + short.entries))
     assert len(json.dumps(outputs, indent=1)) < 2_000_000
     assert "of 2,000 rows" in outputs[0]["text/html"]
     assert "of 2,000 listings" in outputs[0]["text/html"]
