@@ -27,6 +27,8 @@ MAX_LISTINGS = 48
 _PACKED_BYTES = 600_000
 _PLAIN_BYTES = 250_000
 _MAX_INSTRUCTIONS = 100_000  # in all, which bounds the time to render
+# The output also holds a record of every row. Past this many rows, listings give way to it.
+_ROOMY_ROWS, _LEAST_SHARE = 1000, 0.25
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,15 @@ def render(overview: Overview) -> Markup:
         for result in results[:MAX_LISTINGS]
         if (listing := result.row.outcome.listing()) and listing.code
     )
-    return explorer(subjects, len(results))
+    return explorer(subjects, len(results), max(_ROOMY_ROWS / max(len(results), _ROOMY_ROWS), _LEAST_SHARE))
 
 
-def explorer(subjects: Iterator[Subject], total: int) -> Markup:
-    """Opens on the first subject, which is always there. ``total`` counts the listings that exist."""
-    packed = list(_within_budget(subjects))
+def explorer(subjects: Iterator[Subject], total: int, share: float = 1) -> Markup:
+    """Opens on the first subject, which is always there. ``total`` counts the listings that exist.
+
+    ``share`` is how much of the usual room the listings may take.
+    """
+    packed = list(_within_budget(subjects, int(share * _PACKED_BYTES)))
     if not packed:
         return Markup()
     sources = list(dict.fromkeys(each.subject.source for each in packed))
@@ -64,7 +69,7 @@ def explorer(subjects: Iterator[Subject], total: int) -> Markup:
     return fill(
         "explorer.html",
         payload={"listings": listings, "sources": [_pack(_source_data(source)) for source in sources]},
-        plain=_plain([each.subject for each in packed]),
+        plain=_plain([each.subject for each in packed], int(share * _PLAIN_BYTES)),
         sources=[plain_source(source) for source in sources[:2] if source.text],
         shown=len(packed),
         total=total,
@@ -80,25 +85,25 @@ def _by_interest(overview: Overview) -> list[Result]:
     return list({result.index: result for result in [*ends, *overview.worst_first]}.values())
 
 
-def _within_budget(subjects: Iterator[Subject]) -> Iterator[_Packed]:
+def _within_budget(subjects: Iterator[Subject], room: int) -> Iterator[_Packed]:
     size = instructions = 0
     for subject in subjects:
         instructions += len(subject.listing.code)
         if size and instructions > _MAX_INSTRUCTIONS:
             return
         data = remembered(subject, "packed", partial(_pack_listing, subject))
-        if size and size + len(data) > _PACKED_BYTES:
+        if size and size + len(data) > room:
             return
         size += len(data)
         yield _Packed(subject, data)
 
 
-def _plain(subjects: Sequence[Subject]) -> list[Markup]:
+def _plain(subjects: Sequence[Subject], room: int) -> list[Markup]:
     """A listing may take what the others leave, less a little for each that is still to come."""
     parts: list[Markup] = []
-    left = _PLAIN_BYTES
+    left = room
     for place, subject in enumerate(subjects):
-        reserved = (len(subjects) - place - 1) * _PLAIN_BYTES // (2 * len(subjects))
+        reserved = (len(subjects) - place - 1) * room // (2 * len(subjects))
         twins = (other.result.title for other in subjects[:place] if other.listing.code == subject.listing.code)
         draw = partial(plain_listing, subject, left - reserved, is_first=place == 0, same_as=next(twins, None))
         parts.append(Markup(remembered(subject, (left - reserved, *draw.keywords.values()), draw)))
