@@ -40,8 +40,8 @@ def picture(chart: Chart) -> Markup:
 
 def draw(chart: Chart) -> str:
     first, bars = chart.plots[0], chart.kind == "bars"
-    left = 14 + _CHARACTER * min(max(len(str(place)) for place in first.places), _MAX_LABEL) if bars else _GAP
-    share = (_WIDTH - left + (0 if bars else _GAP - 20)) / len(chart.plots)
+    left = 22 + _CHARACTER * min(max(len(str(place)) for place in first.places), _MAX_LABEL) if bars else _GAP
+    share = (_WIDTH - left + (-20 if bars else _GAP - 20)) / len(chart.plots)
     frames = []
     for number, plot in enumerate(chart.plots):
         start, stop = left + number * share, left + (number + 1) * share - _GAP
