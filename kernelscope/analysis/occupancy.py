@@ -197,7 +197,8 @@ def _resize_step(demand: Demand, listing: Listing) -> str | None:
     wavefront = listing.figures.wavefront or 1
     if listing.figures.work_group_size is None:
         return None
-    counts = range(1, max(demand.group_waves, 4) + 1)
+    resident = demand.residency.max_waves * demand.residency.simds  # an imported listing may claim any size
+    counts = range(1, min(max(demand.group_waves, 4), resident) + 1)
     for count in sorted(counts, key=lambda count: abs(count - demand.group_waves)):
         if (gain := replace(demand, group_waves=count).waves - demand.waves) > 0:
             return f"use work-groups of {count * wavefront} for {_more(gain)}"

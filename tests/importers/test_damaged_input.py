@@ -78,8 +78,18 @@ def test_damaged_output_of_other_tools_gives_a_report_or_a_clear_error(name, cha
     except kernelscope.ArgumentError as error:
         assert "import" in str(error)  # noqa: PT017 - either outcome is right
     else:
-        assert len(report.stats) == len(report.classic()) > 0
+        with promptly():
+            assert len(report.stats) == len(report.classic()) > 0
         assert (report.stats[["vgprs", "alu", "scratch_bytes"]].fillna(0) >= 0).all(axis=None)
+
+
+def test_an_absurd_work_group_size_is_a_launch_that_would_fail():
+    report = kernelscope.import_text(
+        sample("branchy.isa").replace("Flattened = 128", "Flattened = 128128128"), "Cypress"
+    )
+    with promptly():
+        assert "would fail" in report.stats.occupancy_note[0]
+        assert "could not draw" not in report.to_html()
 
 
 @settings(quick, max_examples=25)
