@@ -7,6 +7,7 @@ python benchmarks/speed.py --scale    also a sweep of 2,000 builds, and growth w
 import argparse
 import contextlib
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -100,10 +101,11 @@ def speed(repeats: int) -> list[bool]:
             again.append((seconds(cell, POWER, f"-DN={offset}"), baseline))
         loading = in_fresh_ipython("shell.run_line_magic('load_ext', 'kernelscope')")
         load.append((loading, in_fresh_ipython("import pandas, plotly")))
-    for start in range(100, 100 + 64 * max(1, repeats // 5), 64):
-        with empty_cache():
-            baseline = seconds(bare, range(start, start + 64))
-            sweep.append((seconds(cell, POWER, f"--sweep N={start}..{start + 63}"), baseline))
+    for start in range(100, 100 + 64 * math.ceil(repeats / 2), 64):
+        with empty_cache():  # half the baseline on either side, since a shared machine's speed drifts
+            before = seconds(bare, range(start, start + 32))
+            ours = seconds(cell, POWER, f"--sweep N={start}..{start + 63}")
+            sweep.append((ours, before + seconds(bare, range(start + 32, start + 64))))
     return [
         show("power.cl on two devices, empty cache", first, 1.0),
         show("the same cell again", again, 0.15),

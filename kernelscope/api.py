@@ -20,6 +20,7 @@ from kernelscope.pipeline import Progress, run_builds
 from kernelscope.report import Entry, Report
 from kernelscope.settings import vary
 from kernelscope.source import Source
+from kernelscope.statistics import RowFigures
 from kernelscope.toolchain.runner import DEFAULT_SECONDS, Runner
 from kernelscope.variants import SETTINGS, Sweep, Variant, expand
 
@@ -85,7 +86,7 @@ def analyze(
             f"{len(variants):,} variants on {len(cards)} devices are more than {MAX_BUILDS:,} builds, the limit. "
             "Use fewer of either, or bisect."
         )
-    wanted = kernel_names(kernels)
+    wanted, figures = kernel_names(kernels), RowFigures(launch)
 
     def plan(name: str, variant: Variant) -> Build:
         size = None if work_group_size is None else resolve_size(work_group_size, variant, "The work-group size")
@@ -93,12 +94,16 @@ def analyze(
 
     def build(places: Sequence[tuple[str, Variant]]) -> list[Entry]:
         builds = [plan(*place) for place in places]
-        results = run_builds(builds, Runner(float(timeout)), executor, progress)
+
+        def model(index: int, result: BuildResult) -> None:
+            figures.prepare(Entry(*places[index], builds[index], result))
+
+        results = run_builds(builds, Runner(float(timeout)), executor, progress, model)
         return [Entry(*place, each, result) for place, each, result in zip(places, builds, results, strict=True)]
 
     entries = bisection.bisect(cards, variants, launch, build) if bisect else build(list(product(cards, variants)))
     _check_built([entry.result for entry in entries], wanted)
-    return Report(entries, launch)
+    return Report(entries, launch, figures)
 
 
 def read_source(source: Input, language: str | None = None) -> Source:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import zlib
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -205,5 +206,6 @@ class Listing(Record, frozen=True):
         return zlib.compress(msgspec.msgpack.encode(self), 1)
 
     @staticmethod
+    @functools.lru_cache(maxsize=4)  # the table, the model and the findings ask in turn
     def unpack(packed: bytes) -> Listing:
         return msgspec.msgpack.decode(zlib.decompress(packed), type=Listing)

@@ -1,7 +1,7 @@
 """The result of an analysis."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kernelscope.execution.measuring.measurement import Measurement
     from kernelscope.execution.measuring.steps import Kernels, Sizes
     from kernelscope.execution.profile import Simulation
+    from kernelscope.statistics import RowFigures
 
 VariantName = Value | Mapping[str, Value] | None
 
@@ -50,7 +51,10 @@ class Row:
 class Report:
     """Statistics and listings of every kernel, device and variant."""
 
-    def __init__(self, entries: Sequence[Entry], launch: Launch | None = None) -> None:
+    def __init__(
+        self, entries: Sequence[Entry], launch: Launch | None = None, _figures: "RowFigures | None" = None
+    ) -> None:
+        self._figures = _figures
         self.entries = tuple(entries)
         self.launch = launch
         self.studies: tuple[Comparison | Split | Advice, ...] = ()
@@ -73,9 +77,17 @@ class Report:
     @cached_property
     def stats(self) -> pd.DataFrame:
         """A row for each kernel, device and variant. What is unknown or does not apply is missing."""
-        from kernelscope.statistics import stats_frame
+        from kernelscope.statistics import RowFigures, stats_frame
 
-        return stats_frame(self.rows, self.launch)
+        figures, self._figures = self._figures or RowFigures(self.launch), None
+        return stats_frame(self.rows, figures)
+
+    def _model(self, progress: Callable[[int, int], None]) -> None:
+        """Do the slow part of ``stats`` now, with progress in rows."""
+        for done, row in enumerate(self.rows, 1):
+            if self._figures:
+                self._figures.of(row)
+                progress(done, len(self.rows))
 
     @property
     def swept(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The statistics table of a report."""
 
+import contextlib
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -11,14 +12,31 @@ from kernelscope.analysis.occupancy import local_argument_bytes, occupancy_of
 from kernelscope.columns import COLUMNS
 from kernelscope.launch import Launch
 from kernelscope.provenance import options_text
-from kernelscope.report import Row
+from kernelscope.report import Entry, Row
 from kernelscope.settings import local_size_of
 
 
-def stats_frame(rows: Sequence[Row], launch: Launch | None) -> pd.DataFrame:
-    keys = [_what_decides(row, launch) for row in rows]
-    figures = {key: _figures(row, launch) for key, row in dict(zip(keys, rows, strict=True)).items()}
-    records = [_labels(row) | figures[key] for key, row in zip(keys, rows, strict=True)]
+class RowFigures:
+    """The figures of rows under one launch. Each is worked out once, which can be ahead of the table."""
+
+    def __init__(self, launch: Launch | None) -> None:
+        self._launch = launch
+        self._known: dict[Hashable, dict[str, Any]] = {}
+
+    def of(self, row: Row) -> dict[str, Any]:
+        if (key := _what_decides(row, self._launch)) not in self._known:
+            self._known[key] = _figures(row, self._launch)
+        return self._known[key]
+
+    def prepare(self, entry: Entry) -> None:
+        """A failure here is left for the table to raise, so that it costs no build."""
+        for outcome in entry.result.outcomes:
+            with contextlib.suppress(Exception):
+                self.of(Row(outcome.kernel, entry, outcome))
+
+
+def stats_frame(rows: Sequence[Row], figures: RowFigures) -> pd.DataFrame:
+    records = [_labels(row) | figures.of(row) for row in rows]
     columns: dict[str, Any] = {
         name: pd.array([record.get(name) for record in records], column.dtype) for name, column in COLUMNS.items()
     }

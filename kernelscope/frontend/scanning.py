@@ -12,6 +12,7 @@ _KERNEL = re.compile(r"\b(?:__kernel|kernel)\s+(?:void\b|__attribute|[A-Z_]{2})|
 _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
 _LONG_LONG = re.compile(r"\blong[ \t]+(?P<type>long)\b|\b(?:0[xX][\da-fA-F]+|\d+)[uU]?[lL](?P<suffix>[lL])\b")
+_MAKES_NAMES = re.compile(r"##|%:|\?\?|\w\\\s*\n|\b(?:include|import|imacros)")
 _VISIBLE = re.compile(r"[^\n]")
 
 
@@ -49,6 +50,11 @@ def code_only(text: str) -> str:
 def included_names(text: str) -> list[str]:
     """What each ``#include`` names: a file, or a macro."""
     return [file or macro for file, macro in _INCLUDE.findall(without_comments(text))]
+
+
+def possible_names(text: str) -> set[str] | None:
+    """Every identifier that preprocessing could leave. None if the text includes files or joins tokens."""
+    return None if _MAKES_NAMES.search(text) else set(_NAME.findall(text))
 
 
 def kernel_places(text: str) -> list[KernelPlace]:

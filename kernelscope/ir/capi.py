@@ -23,7 +23,7 @@ _TYPES: dict[str, Any] = {
 
 class _Library:
     def load(self, path: str) -> None:
-        library = ctypes.CDLL(path)
+        library = ctypes.PyDLL(path)  # a worker has one thread, so there is no use in releasing the GIL
         tables = sorted(Path(__file__).with_name("prototypes").glob("*.txt"))
         for line in "\n".join(table.read_text(encoding="utf-8") for table in tables).splitlines():
             if line and not line.startswith("#"):

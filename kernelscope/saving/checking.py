@@ -108,6 +108,7 @@ def _check(cell: Cell, record: NotebookRecord | None, rebuild: Rebuild | None, r
     if record.kernelscope != __version__:
         changed.append(f"kernelscope: {record.kernelscope} -> {__version__}")
     same = f"every figure is the same in {record.table.rows} row{'s' * (record.table.rows != 1)}"
+    same += f", a sample of the {len(report.rows)}" * record.table.is_sample
     summary = f"{len(drifted)} figure{'s' * (len(drifted) != 1)} drifted" if drifted else same
     return Verdict(cell.number, not drifted and not unmet, summary, (*drifted, *changed, *unmet))
 

@@ -11,7 +11,7 @@ def differences(saved: Table, fresh: Table) -> tuple[list[str], list[str]]:
     """A line for each figure that drifted, and one for each input that changed."""
     before, after = saved.by_row(), fresh.by_row()
     drifted = [f"{_title(key)}: is no longer built" for key in before if key not in after]
-    drifted += [f"{_title(key)}: is new" for key in after if key not in before]
+    drifted += [f"{_title(key)}: is new" for key in after if key not in before and not saved.is_sample]
     changed: dict[str, None] = {}
     for key, old in before.items():
         new = after.get(key, old)

@@ -11,7 +11,7 @@ import msgspec
 import nbformat
 
 from kernelscope.errors import ArgumentError
-from kernelscope.saving.record import FORMAT, MIME_TYPE, NotebookRecord
+from kernelscope.saving.record import FORMAT, MIME_TYPE, NotebookRecord, fields_of
 
 _CELL_MAGIC = re.compile(r"\s*%%(clkernel|clheader)\b(.*)\n?((?s:.*))")
 _LINE_MAGIC = re.compile(r"^%(clkernel|clkernel_defaults)\b(.*)", re.MULTILINE)
@@ -70,9 +70,11 @@ def _cell(number: int, cell: Any) -> Cell:
 
 def _record(text: str, number: int) -> NotebookRecord:
     try:
-        fields = msgspec.json.decode(text, type=dict)
+        fields = fields_of(text)
         if fields["format"] > FORMAT:
             raise ArgumentError(f"cell {number} was run with kernelscope {fields['kernelscope']}. Upgrade to check it.")
         return msgspec.convert(fields, NotebookRecord)
-    except (msgspec.MsgspecError, KeyError) as error:
+    except ArgumentError:
+        raise
+    except (msgspec.MsgspecError, ValueError, KeyError) as error:
         raise ArgumentError(f"the record in the output of cell {number} is damaged ({error}). Run it again.") from None

@@ -1,5 +1,7 @@
 """The record that a report leaves in a notebook's output, from which it can be built and checked again."""
 
+import base64
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ FORMAT = 1
 
 _LABELS = ("kernel", "device", "variant", "status", "compiler", "source_hash", "options")
 _DIGITS = 6
+_PLAIN_BYTES, _MAX_BYTES = 100_000, 500_000
 
 
 class Table(Record, frozen=True):
@@ -24,15 +27,17 @@ class Table(Record, frozen=True):
 
     rows: int
     columns: dict[str, list[Any]]
+    is_sample: bool = False
+    """Whether the report had more rows than an output has room for, so that some are left out."""
 
     @staticmethod
-    def of(report: Report) -> "Table":
-        stats, columns = report.stats, {}
+    def of(report: Report, every: int = 1) -> "Table":
+        stats, columns = report.stats.iloc[::every], {}
         for name, column in COLUMNS.items():
             if name in _LABELS or (column.dtype != "string" and column.origin in ("compiler", "model")):
                 values = [None if value is pd.NA else _rounded(value) for value in stats[name].tolist()]
                 columns[name] = values[:1] if len(set(values)) == 1 else values
-        return Table(len(stats), columns)
+        return Table(len(stats), columns, every > 1)
 
     def by_row(self) -> dict[tuple[str, str, str], dict[str, Any]]:
         """Each row, under its kernel, device and variant."""
@@ -51,9 +56,28 @@ def record_of(report: Report) -> dict[str, str]:
     """What to add to the report's output, by MIME type. Nothing for an import, which cannot be built again."""
     if any(entry.result.imported_from for entry in report.entries):
         return {}
-    plan = Plan.of(report.entries, report.launch, Path.cwd())
-    # As one string, since a notebook file would give each number of a JSON value a line of its own.
-    return {MIME_TYPE: msgspec.json.encode(NotebookRecord(FORMAT, __version__, plan, Table.of(report))).decode()}
+    plan, every = Plan.of(report.entries, report.launch, Path.cwd()), 1
+    room = _MAX_BYTES + len(_encoded(plan.sources))
+    while len(text := _encoded(NotebookRecord(FORMAT, __version__, plan, Table.of(report, every)))) > room:
+        if every >= len(report.rows):
+            break
+        every = 2 * every + 1
+    return {MIME_TYPE: text}
+
+
+def fields_of(text: str) -> dict[str, Any]:
+    """The JSON of a record of any format. Raises ValueError if it is damaged."""
+    try:
+        data = text.encode() if text.lstrip().startswith("{") else zlib.decompress(base64.b64decode(text))
+        return msgspec.json.decode(data, type=dict)
+    except (zlib.error, msgspec.MsgspecError) as error:
+        raise ValueError(error) from None
+
+
+def _encoded(value: object) -> str:
+    """One string, since a notebook file would give each number of a JSON value a line of its own."""
+    data = msgspec.json.encode(value)
+    return (data if len(data) <= _PLAIN_BYTES else base64.b64encode(zlib.compress(data))).decode()
 
 
 def _rounded(value: Any) -> Any:

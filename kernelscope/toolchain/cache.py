@@ -56,7 +56,8 @@ def store(key: str, build: Build, result: BuildResult, started: float) -> None:
         path = _path(key)
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(zlib.compress(msgspec.msgpack.encode(_Entry(result, files)), 1))
+            # Listings are compressed already, so zlib only adds its checksum.
+            file.write(zlib.compress(msgspec.msgpack.encode(_Entry(result, files)), 0))
         Path(file.name).replace(path)
         _trim(path.parent)
 

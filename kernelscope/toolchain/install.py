@@ -9,9 +9,10 @@ import filelock
 
 from kernelscope.errors import ToolchainError
 from kernelscope.targets.nvidia.toolkit import install_nvidia_tools, toolkits
+from kernelscope.targets.terascale.abridged import abridge
 from kernelscope.toolchain.conda import install_packages
 from kernelscope.toolchain.folders import home
-from kernelscope.toolchain.libclc import install_libclc
+from kernelscope.toolchain.libclc import TERASCALE_FILES, install_libclc
 from kernelscope.toolchain.locate import Llvm, find_libclc, find_llvm, managed_llvm
 from kernelscope.toolchain.pocl import install_pocl, opencl_devices, opencl_environment
 
@@ -33,12 +34,15 @@ def ensure_llvm(major: int, say: Say) -> Llvm:
 
 
 def ensure_libclc(llvm: Llvm, given: Path | None, say: Say) -> str:
-    with contextlib.suppress(ToolchainError):
-        if given is None:
-            return _describe_libclc(llvm)
-    with _installing("libclc", say):
-        install_libclc(llvm, given)
-    return _describe_libclc(llvm)
+    if given or not _has_libclc(llvm):
+        with _installing("libclc", say):
+            install_libclc(llvm, given)
+    libclc = find_libclc(llvm)
+    if os.access(libclc.folder, os.W_OK):
+        with _exclusive("libclc"):
+            for name in TERASCALE_FILES:
+                abridge(llvm, libclc.folder / name)
+    return f"{libclc.version} in {libclc.folder}"
 
 
 def ensure_nvidia(say: Say) -> str:
@@ -58,9 +62,10 @@ def ensure_opencl(want_pocl: bool, say: Say) -> str:
     return ", ".join(devices)
 
 
-def _describe_libclc(llvm: Llvm) -> str:
-    libclc = find_libclc(llvm)
-    return f"{libclc.version} in {libclc.folder}"
+def _has_libclc(llvm: Llvm) -> bool:
+    with contextlib.suppress(ToolchainError):
+        return bool(find_libclc(llvm))
+    return False
 
 
 def _installing(what: str, say: Say) -> contextlib.AbstractContextManager[None]:

@@ -1,11 +1,12 @@
 """What one build works with."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from kernelscope.toolchain.locate import Llvm
+from kernelscope.toolchain.memo import Memo
 from kernelscope.toolchain.runner import Finished, Runner
 from kernelscope.toolchain.workers import in_worker
 
@@ -20,6 +21,7 @@ class Job:
     llvm: Llvm
     runner: Runner
     folder: Path
+    memo: Memo = field(default_factory=Memo)
 
     def run(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:
         return self.runner.run(command, self.folder, seconds)

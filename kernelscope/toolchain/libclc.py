@@ -11,8 +11,8 @@ from kernelscope.toolchain.locate import Llvm, managed_libclc
 from kernelscope.toolchain.runner import Runner
 from kernelscope.toolchain.staging import staged
 
-_TERASCALE = tuple(f"{chip}-r600--.bc" for chip in ("barts", "cayman", "cedar", "cypress"))
-_FILES = (*_TERASCALE, "nvptx64--nvidiacl.bc", "copyright", "VERSION")
+TERASCALE_FILES = tuple(f"{chip}-r600--.bc" for chip in ("barts", "cayman", "cedar", "cypress"))
+LIBCLC_FILES = (*TERASCALE_FILES, "nvptx64--nvidiacl.bc", "copyright", "VERSION")
 _SYSTEM_FOLDERS = (
     "/usr/lib/clc",
     "/usr/lib64/clc",
@@ -33,12 +33,12 @@ def install_libclc(llvm: Llvm, given: Path | None = None) -> None:
             if version := package_version(origin):
                 (partial / "VERSION").write_text(version, encoding="utf-8")
         for path in (Path(temporary, "files") if origin.is_file() else origin).rglob("*"):
-            if path.name in _FILES and path.is_file():
+            if path.name in LIBCLC_FILES and path.is_file():
                 shutil.copyfile(path, partial / path.name)
-        if missing := [name for name in _TERASCALE if not (partial / name).is_file()]:
+        if missing := [name for name in TERASCALE_FILES if not (partial / name).is_file()]:
             raise ToolchainError(f"{origin} has no {missing[0]}. Give --libclc a libclc package or its clc folder.")
         if not origin.name.startswith(f"libclc-{llvm.major}_"):
-            for name in _TERASCALE:
+            for name in TERASCALE_FILES:
                 _retire_code_object_flag(llvm, partial / name)
 
 
@@ -54,7 +54,7 @@ def _obtain(folder: Path, newest: int) -> Path:
                 failures.append(error)
         reason = str(failures[0])
     for system in map(Path, _SYSTEM_FOLDERS):
-        if (system / _TERASCALE[0]).is_file():
+        if (system / TERASCALE_FILES[0]).is_file():
             return system
     raise ToolchainError(
         f"libclc was not found. {reason}\nInstall your system's libclc package, or download Debian's "
@@ -63,7 +63,7 @@ def _obtain(folder: Path, newest: int) -> Path:
 
 
 def _is_wanted(path: PurePosixPath) -> bool:
-    return path.name in _FILES
+    return path.name in LIBCLC_FILES
 
 
 def _retire_code_object_flag(llvm: Llvm, library: Path) -> None:

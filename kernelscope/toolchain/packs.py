@@ -20,6 +20,7 @@ from typing import Any
 from kernelscope.errors import ArgumentError, ToolchainError
 from kernelscope.saving.atomic import replacing
 from kernelscope.toolchain.conda import MIRROR_VARIABLE, channel
+from kernelscope.toolchain.libclc import LIBCLC_FILES
 from kernelscope.toolchain.locate import Libclc
 
 # The oldest system that a pack serves, by the first word of conda's name for the platform.
@@ -53,7 +54,7 @@ def write_pack(
                     f"libclc may travel only with its licence, and {library.folder} has none. "
                     "Run `kernelscope setup --libclc FILE` with Debian's package, which holds it."
                 )
-            for member in sorted(library.folder.iterdir()):
+            for member in filter(Path.is_file, (library.folder / name for name in LIBCLC_FILES)):
                 archive.write(member, f"libclc-{release}/{member.name}", zipfile.ZIP_DEFLATED)
         if records:
             _write_mirror(archive, list(records.values()), platforms, say)

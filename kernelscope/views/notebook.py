@@ -31,7 +31,7 @@ Bundle = dict[str, Any]
 """One output, by MIME type."""
 
 _NOTHING: Bundle = {"text/html": "", "text/plain": ""}
-_PROGRESS_SECONDS = 0.25
+_PROGRESS_SECONDS, _PATIENCE_SECONDS = 0.25, 1
 
 
 class _Outputs:
@@ -104,10 +104,17 @@ def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *
 
 def _run_in_notebook(request: Request, source: Source, bind: Callable[[Report], None], *, static: bool) -> Report:
     outputs = _Outputs()
+
+    def say(html: str) -> None:
+        outputs.show([{"text/html": html}])
+
+    def draw(report: Report, say: Callable[[str], None]) -> list[Bundle]:
+        report._model(progress_reporter(say, "Modelling", "rows", delay=_PATIENCE_SECONDS))
+        return bundles(report, follows_controls=not static)
+
     try:
-        report = request.run(source, progress_reporter(lambda html: outputs.show([{"text/html": html}])))
-        bind(report)
-        results = remembered_cell(report, static, lambda: bundles(report, follows_controls=not static))
+        bind(report := request.run(source, progress_reporter(say)))
+        results = remembered_cell(report, static, lambda: draw(report, say))
     except BaseException:
         outputs.clear()
         raise
@@ -118,7 +125,7 @@ def _run_in_notebook(request: Request, source: Source, bind: Callable[[Report], 
 
     def rebuild(changed: Request, say: Callable[[str], None]) -> None:
         bind(report := changed.run(source, progress_reporter(say)))
-        outputs.show(bundles(report, follows_controls=True), start=1)
+        outputs.show(draw(report, say), start=1)
         controls.offer(_offers(report))
         changed.enforce(report)
 
@@ -133,15 +140,17 @@ def _offers(report: Report) -> list[Any]:
     return offer_reduction(report)
 
 
-def progress_reporter(say: Callable[[str], None]) -> Callable[[int, int], None]:
+def progress_reporter(
+    say: Callable[[str], None], doing: str = "Compiling", things: str = "builds", delay: float = 0
+) -> Callable[[int, int], None]:
     """A progress callback that passes HTML to ``say``, a few times a second at most."""
-    due = 0.0
+    due = time.monotonic() + delay
 
     def report(done: int, total: int) -> None:
         nonlocal due
         if done < total and time.monotonic() >= due:
             due = time.monotonic() + _PROGRESS_SECONDS
-            say(str(fill("progress.html", done=done, total=total)))
+            say(str(fill("progress.html", doing=doing, things=things, done=done, total=total)))
 
     return report
 

@@ -6,7 +6,9 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
+from kernelscope import analyze
 from kernelscope.cli import main
+from kernelscope.saving import record
 from kernelscope.saving.record import MIME_TYPE
 
 KERNEL = "kernel void f(global float *x) { x[0] = F(x[1]); }"
@@ -110,3 +112,18 @@ def test_a_file_that_is_no_notebook_is_bad_usage(tmp_path, capsys, content):
     (tmp_path / "n.ipynb").write_text(content)
     assert main(["check", str(tmp_path / "n.ipynb")]) == 2
     assert "n.ipynb is not a whole Jupyter notebook" in capsys.readouterr().err
+
+
+def test_a_large_record_is_compressed_and_then_sampled(tmp_path, capsys, monkeypatch):
+    report = analyze(KERNEL.replace("x[1]", "x[N] * N"), "Turks", "-DF=", {"N": range(1, 13)})
+    monkeypatch.setattr(record, "_PLAIN_BYTES", 0)
+    whole = record.record_of(report)
+    monkeypatch.setattr(record, "_MAX_BYTES", 0)
+    sample = record.record_of(report)
+    assert len(sample[MIME_TYPE]) < len(whole[MIME_TYPE]) < len(json.dumps(record.fields_of(whole[MIME_TYPE])))
+    cells = [new_code_cell("report", outputs=[new_output("display_data", data)]) for data in (whole, sample)]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "n.ipynb")
+    assert main(["check", str(tmp_path / "n.ipynb")]) == 0
+    printed = capsys.readouterr().out
+    assert "the same in 12 rows" in printed
+    assert "the same in 1 row, a sample of the 12" in printed

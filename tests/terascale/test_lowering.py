@@ -11,6 +11,7 @@ from kernelscope.devices import find_device
 from kernelscope.execution.images import Sampler
 from kernelscope.targets.terascale.late_fetches import has_late_fetch, set_predicates_last
 from kernelscope.targets.terascale.libraries import target_flags
+from kernelscope.targets.terascale.scratch.mir import Block, Function, parse_operation
 from kernelscope.toolchain.locate import find_llvm
 
 CHIPS = pytest.mark.parametrize("device", ["Turks", "Cayman"])
@@ -223,9 +224,18 @@ def test_amds_media_functions_give_their_documented_values():
 def test_a_fetch_that_is_scheduled_after_a_predicate_is_found_and_put_before_it():
     assert has_late_fetch("\tALU_PUSH_BEFORE 1, @9, KC0[], KC1[]\n\tTEX 0 @34\n\t.loc\t0 3 1\n\tJUMP @18 POP:1\n")
     assert not has_late_fetch("\tTEX 0 @34\n\tALU_PUSH_BEFORE 1, @9, KC0[], KC1[]\n\tJUMP @18 POP:1\n")
-    predicate, fetch = "    $predicate_bit = PRED_X %26, 554, 16\n", "    %187:r600_reg128 = TEX_SAMPLE %177\n"
-    jumps = "    JUMP_COND %bb.17, killed $predicate_bit\n    JUMP %bb.15\n  \n  bb.2:\n"
-    assert (
-        set_predicates_last(predicate + jumps + predicate + fetch + jumps)
-        == predicate + jumps + fetch + predicate + jumps
-    )
+    assert sunk(PREDICATE, FETCH) == [FETCH, PREDICATE]
+
+
+def test_a_predicate_that_moves_keeps_the_value_that_it_tested():
+    overwrite = "%0 = COPY %1"
+    assert sunk(PREDICATE, overwrite) == ["%3 = COPY %0", overwrite, PREDICATE.replace("%0", "%3")]
+
+
+PREDICATE, FETCH = "$predicate_bit = PRED_X %0, 554, 16", "%1 = TEX_SAMPLE %2"
+
+
+def sunk(*lines):
+    block = Block("bb.0:", operations=[parse_operation(line) for line in (*lines, "JUMP_COND %bb.1, $predicate_bit")])
+    assert set_predicates_last(Function("", dict.fromkeys(range(3), "r600_reg32"), [block], {}))
+    return [operation.render() for operation in block.operations[:-1]]

@@ -16,11 +16,12 @@ from kernelscope.targets.amdgcn.assembly import parse_kernels, without_descripto
 from kernelscope.targets.amdgcn.budget import vgpr_budget
 from kernelscope.targets.amdgcn.generic_pointers import rename_generic_builtins
 from kernelscope.targets.amdgcn.libraries import find_device_libraries
-from kernelscope.targets.amdgcn.lowering import lower, set_limits
+from kernelscope.targets.amdgcn.lowering import Lowered, lower, set_limits
 from kernelscope.targets.amdgcn.opcodes import describe
 from kernelscope.targets.amdgcn.resources import residency, resources_of
 from kernelscope.targets.group_size import DEFAULT_GROUP, GroupSize, group_size
 from kernelscope.targets.optimisation import optimisation_level
+from kernelscope.targets.reuse import once
 from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity
 
@@ -60,9 +61,13 @@ def front_end(job: Job, build: Build) -> Program:
 
 
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
-    device, size = build.device, group_size(build, kernel)
-    lowered = job.in_worker(lower, program.bitcode, device.llvm_cpu, kernel.name, job.folder / "lowered.bc")
-    symbol = symbol_for(kernel.name)
+    bitcode = job.folder / "lowered.bc"
+    lowered = job.in_worker(lower, program.bitcode, build.device.llvm_cpu, kernel.name, bitcode)
+    return once(job, build, kernel, bitcode, lambda: _listing(job, build, kernel, lowered))
+
+
+def _listing(job: Job, build: Build, kernel: Signature, lowered: Lowered) -> Listing:
+    device, size, symbol = build.device, group_size(build, kernel), symbol_for(kernel.name)
     facts = read_facts(job, job.folder / "lowered.bc", device.llvm_cpu, symbol)
     assembly = _generate(job, build)
     compiled = parse_kernels(assembly)[symbol]

@@ -16,11 +16,12 @@ from kernelscope.listing import Listing, Signature
 from kernelscope.options import Options
 from kernelscope.targets import Tools
 from kernelscope.targets.nvidia.assembler import listing_from_ptx
-from kernelscope.targets.nvidia.lowering import lower, with_numbered_places
+from kernelscope.targets.nvidia.lowering import Lowered, lower, with_numbered_places
 from kernelscope.targets.nvidia.ptx import with_opencl_images, with_whole_calls
 from kernelscope.targets.nvidia.resources import residency
 from kernelscope.targets.nvidia.toolkit import find_toolkit, require_toolkit, toolkits
 from kernelscope.targets.optimisation import optimisation_level
+from kernelscope.targets.reuse import once
 from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
 
@@ -70,6 +71,11 @@ def front_end(job: Job, build: Build) -> Program:
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     cpu, level, bitcode = _ptx_target(build.device), optimisation_level(build.options), job.folder / "lowered.bc"
     lowered = job.in_worker(lower, program.bitcode, cpu, kernel.name, level, bitcode)
+    return once(job, build, kernel, bitcode, lambda: _listing(job, build, kernel, lowered, bitcode))
+
+
+def _listing(job: Job, build: Build, kernel: Signature, lowered: Lowered, bitcode: Path) -> Listing:
+    cpu, level = _ptx_target(build.device), optimisation_level(build.options)
     facts = read_facts(job, bitcode, cpu, symbol_for(kernel.name), lowered.calls)
     places = job.in_worker(with_numbered_places, bitcode, cpu, lowered.has_twin)
     flags = [f"-O{level if level.isdigit() else 2}", f"-mcpu={cpu}", f"-mattr={_PTX_VERSION}"]

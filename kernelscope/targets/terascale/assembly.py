@@ -7,7 +7,7 @@ under the instruction that runs it, with literals in place and each ALU operatio
 import functools
 import re
 import struct
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from kernelscope.frontend.locations import parse_frames
 from kernelscope.listing import UNKNOWN_OPCODE, Frame, Instruction, Scratch
@@ -35,16 +35,11 @@ class Assembly:
     code_bytes: int
 
 
-@dataclass
 class _Line:
-    text: str
-    frames: tuple[Frame, ...]
-    literals: list[str] = field(default_factory=list)
-
-    @functools.cached_property
-    def opcode(self) -> str:
-        match = _OPCODE.match(self.text)
-        return match[0] if match else self.text
+    def __init__(self, text: str, frames: tuple[Frame, ...]) -> None:
+        self.text, self.frames = text, frames
+        self.opcode = match[0] if (match := _OPCODE.match(text)) else text
+        self.literals: list[str] = []
 
 
 def declared_gprs(text: str) -> int:
@@ -103,7 +98,7 @@ def _sections(text: str) -> tuple[list[_Line], dict[int, list[_Line]], int]:
 def _is_literals(line: str) -> bool:
     """A pair of numbers or symbols, each without a space; an instruction has one after its opcode."""
     first, comma, _ = line.partition(", ")
-    return bool(comma) and not re.search(r"\s", first)
+    return bool(comma) and " " not in first and "\t" not in first
 
 
 def _clause_of(line: _Line, clauses: dict[int, list[_Line]]) -> list[_Line]:
@@ -141,29 +136,32 @@ def _bundles(lines: list[_Line]) -> list[list[_Line]]:
 
 
 def _operations(bundle: list[_Line], address: int, number: int, vliw_width: int) -> list[Instruction]:
-    literals = dict(zip("xyzw", map(_literal, bundle[-1].literals), strict=False))
-    operations, previous = [], -1
+    literals, operations, previous = tuple(bundle[-1].literals), [], -1
     for line in bundle:
-        operands = line.text[len(line.opcode) :].replace("*", "", 1).replace("BS:", " BS:")
-        operands = re.sub(r"literal\.([xyzw])", lambda match: literals[match[1]], operands)
-        operands = " ".join(operands.split()).strip(" ,")
-        destination, sources = "", operands
-        if not line.opcode.startswith("LDS_"):
-            destination, _, sources = operands.partition(", ")
-        channel = re.search(r"\.([XYZW])", destination)
-        index = "XYZW".index(channel[1]) if channel else 0
+        text, index, reads, writes = _operation(line.opcode, line.text, literals if "literal." in line.text else ())
         # Slots are filled in order, so an operation that steps back, or that only t can run, is in t.
         if vliw_width == 5 and (index <= previous or OPCODES.get(line.opcode, UNKNOWN_OPCODE).unit == "transcendental"):
             index = 4
         previous = index
-        writes = () if "MASKED" in destination else _registers(destination)
-        reads = _registers(sources) + (writes if "Pred_sel_" in sources else ())
-        text = f"{line.opcode} {operands}".strip()
         operations.append(_instruction(line, text, reads, writes, clause=address, bundle=number, slot="xyzwt"[index]))
     return operations
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=4096)  # the variants of a sweep have most lines in common
+def _operation(opcode: str, line: str, literals: tuple[str, ...]) -> tuple[str, int, tuple[str, ...], tuple[str, ...]]:
+    """An ALU operation's text, the channel of its result, and the registers that it reads and writes."""
+    operands = line[len(opcode) :].replace("*", "", 1).replace("BS:", " BS:")
+    operands = re.sub(r"literal\.([xyzw])", lambda match: _literal(literals["xyzw".index(match[1])]), operands)
+    operands = " ".join(operands.split()).strip(" ,")
+    destination, sources = "", operands
+    if not opcode.startswith("LDS_"):
+        destination, _, sources = operands.partition(", ")
+    channel = re.search(r"\.([XYZW])", destination)
+    writes = () if "MASKED" in destination else _registers(destination)
+    reads = _registers(sources) + (writes if "Pred_sel_" in sources else ())
+    return f"{opcode} {operands}".strip(), "XYZW".index(channel[1]) if channel else 0, reads, writes
+
+
 def _literal(text: str) -> str:
     """The bits in hexadecimal, then their likely meaning; a symbol stays as it is."""
     number = _LITERAL.fullmatch(text)

@@ -82,7 +82,7 @@ class _Llc:
     def schedule(self, kernel: Kernel, *flags: str) -> str:
         """Machine IR, ready for register allocation."""
         hurry = ["-amdgpu-scalar-ir-passes=false"] if kernel.size > _HUGE_KERNEL else []
-        return set_predicates_last(self.run(kernel.bitcode, "-stop-before=greedy", *hurry, *flags))
+        return self.run(kernel.bitcode, "-stop-before=greedy", *hurry, *flags)
 
     def allocate(self, machine_ir: str, *flags: str, seconds: float | None = None) -> str:
         path = self.job.folder / "kernel.mir"
@@ -92,19 +92,19 @@ class _Llc:
 
 def _as_it_is(llc: _Llc, kernel: Kernel, budget: int, notes: list[str]) -> str | None:
     """What LLVM alone makes of the kernel, if that works and fits. Its faults are added to ``notes``."""
-    machine_ir = llc.schedule(kernel) if kernel.size > _SMALL_KERNEL else None
-    if machine_ir and llc.job.in_worker(_gprs_needed, machine_ir) > min(2 * budget, ADDRESSABLE_GPRS):
+    machine_ir, gprs = llc.job.in_worker(_mended, llc.schedule(kernel)) if kernel.size > _SMALL_KERNEL else ("", 0)
+    if gprs > min(2 * budget, ADDRESSABLE_GPRS):
         return None
+    seconds = _PATIENCE + kernel.size / _SMALL_KERNEL
     try:
         if machine_ir and kernel.size <= _HUGE_KERNEL:
-            assembly = llc.allocate(machine_ir, seconds=_PATIENCE + kernel.size / _SMALL_KERNEL)
+            assembly = llc.allocate(machine_ir, seconds=seconds)
         else:
             assembly = llc.whole(kernel)
             if has_late_fetch(assembly):
                 notes.append(_LATE_FETCH_NOTE)
-                assembly = llc.allocate(
-                    machine_ir or llc.schedule(kernel), seconds=_PATIENCE + kernel.size / _SMALL_KERNEL
-                )
+                machine_ir = machine_ir or llc.job.in_worker(_mended, llc.schedule(kernel))[0]
+                assembly = llc.allocate(machine_ir, seconds=seconds)
     except BuildError:
         return None
     if declared_gprs(assembly) > budget:
@@ -115,5 +115,7 @@ def _as_it_is(llc: _Llc, kernel: Kernel, budget: int, notes: list[str]) -> str |
     return assembly
 
 
-def _gprs_needed(machine_ir: str) -> int:
-    return gprs_needed(parse_function(machine_ir))
+def _mended(machine_ir: str) -> tuple[str, int]:
+    """Machine IR with its predicates set last, and the GPRs that it needs. Runs in a worker."""
+    function = parse_function(machine_ir)
+    return function.render() if set_predicates_last(function) else machine_ir, gprs_needed(function)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from kernelscope.builds import Build
 from kernelscope.devices import Device
 from kernelscope.frontend.clang import link_builtins
 from kernelscope.frontend.support import support_bitcode
 from kernelscope.ir.calls import demangled
+from kernelscope.targets.terascale.abridged import smallest_copy
 from kernelscope.targets.terascale.chips import libclc_name, processor
 from kernelscope.targets.terascale.runtime_abi import PRINTF_BASE, PRINTF_BYTES
 from kernelscope.toolchain.job import Job
@@ -23,8 +25,10 @@ _FLAGS = (
 )
 
 
-def target_flags(llvm: Llvm, device: Device) -> list[str]:
-    return [f"-mcpu={processor(device)}", *link_builtins(find_libclc(llvm).library(libclc_name(device)))]
+def target_flags(llvm: Llvm, device: Device, build: Build | None = None) -> list[str]:
+    """With a ``build``, the builtins are only those that it may need."""
+    library = find_libclc(llvm).library(libclc_name(device))
+    return [f"-mcpu={processor(device)}", *link_builtins(smallest_copy(library, build) if build else library)]
 
 
 def support_for(job: Job, device: Device, undefined: Iterable[str]) -> list[Path]:

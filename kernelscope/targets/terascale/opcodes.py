@@ -1,11 +1,15 @@
 """The table of TeraScale opcodes."""
 
-import csv
 from pathlib import Path
 
-import msgspec
-
 from kernelscope.listing import Opcode
+from kernelscope.tables import read_table
 
-with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as _file:
-    OPCODES = {row["opcode"]: msgspec.convert(row, Opcode) for row in csv.DictReader(_file)}
+
+class _Row(Opcode, frozen=True):
+    opcode: str
+
+
+OPCODES = {
+    row.opcode: Opcode(row.kind, row.unit, row.meaning) for row in read_table(Path(__file__).with_suffix(".csv"), _Row)
+}

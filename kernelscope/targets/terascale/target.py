@@ -12,6 +12,8 @@ from kernelscope.frontend.clang import Program, compile_source
 from kernelscope.ir.facts import read_facts, tie
 from kernelscope.listing import UNKNOWN_OPCODE, Listing, Signature
 from kernelscope.targets import Tools
+from kernelscope.targets.reuse import once
+from kernelscope.targets.terascale.abridged import may_be_left_out
 from kernelscope.targets.terascale.assembly import parse_assembly
 from kernelscope.targets.terascale.budget import budget_for, residency
 from kernelscope.targets.terascale.chips import libclc_name, predates_evergreen, processor
@@ -39,7 +41,10 @@ def tools(llvm: Llvm, device: Device) -> Tools:
 
 def front_end(job: Job, build: Build) -> Program:
     device, cpu = build.device, processor(build.device)
-    program = compile_source(job, build, TRIPLE, cpu, target_flags(job.llvm, device))
+    quick, whole = target_flags(job.llvm, device, build), target_flags(job.llvm, device)
+    program = compile_source(job, build, TRIPLE, cpu, quick)
+    if quick != whole and may_be_left_out(program.undefined):
+        program = compile_source(job, build, TRIPLE, cpu, whole)
     notes = [_LLVM_NOTE]
     if predates_evergreen(device):
         notes.append(
@@ -50,10 +55,16 @@ def front_end(job: Job, build: Build) -> Program:
 
 
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
-    device, cpu, budget = build.device, processor(build.device), budget_for(build, kernel)
-    libraries = support_for(job, device, program.undefined | program.intrinsics)
-    task = Lowering(program.bitcode, kernel.name, cpu, libraries, build.options.optimises)
-    code, facts = _generate(job, task, budget.gprs)
+    libraries = support_for(job, build.device, program.undefined | program.intrinsics)
+    task = Lowering(program.bitcode, kernel.name, processor(build.device), libraries, build.options.optimises)
+    bitcode = job.folder / "lowered.bc"
+    notes = job.in_worker(lower, task, bitcode)
+    return once(job, build, kernel, bitcode, lambda: _listing(job, build, kernel, task, notes))
+
+
+def _listing(job: Job, build: Build, kernel: Signature, task: Lowering, notes: tuple[str, ...]) -> Listing:
+    device, budget = build.device, budget_for(build, kernel)
+    code, facts = _generate(job, task, budget.gprs, notes)
     text = write_waits(code.assembly)
     assembly = parse_assembly(text, device.vliw_width)
     if device.lds_bytes and assembly.lds_bytes > device.lds_bytes:
@@ -77,10 +88,9 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
     return tie(listing)
 
 
-def _generate(job: Job, task: Lowering, budget: int) -> tuple[Code, Facts | None]:
-    """The kernel's code. If llc fails, it is tried again with more rewritten."""
+def _generate(job: Job, task: Lowering, budget: int, notes: tuple[str, ...]) -> tuple[Code, Facts | None]:
+    """The code of a kernel that is lowered already. If llc fails, it is tried again with more rewritten."""
     bitcode = job.folder / "lowered.bc"
-    notes = job.in_worker(lower, task, bitcode)
     facts = read_facts(job, bitcode, task.cpu, task.kernel)
     try:
         code = generate(job, bitcode, task.cpu, budget)
@@ -92,4 +102,4 @@ def _generate(job: Job, task: Lowering, budget: int) -> tuple[Code, Facts | None
         retry = dataclasses.replace(task, has_failed=True, hides_elements=task.has_failed and on_shape)
         if task.hides_elements or retry == task or error.status == "timeout":
             raise
-    return _generate(job, retry, budget)
+    return _generate(job, retry, budget, job.in_worker(lower, retry, bitcode))

@@ -24,6 +24,7 @@ from kernelscope.views.subject import Subject
 from kernelscope.views.tabs import code_tabs, drawn_tabs
 
 MAX_LISTINGS = 48
+_SAMPLE = 16  # of a sweep that cannot be shown whole, unless its best and worst builds are more
 _PACKED_BYTES = 600_000
 _PLAIN_BYTES = 250_000
 _MAX_INSTRUCTIONS = 100_000  # in all, which bounds the time to render
@@ -39,9 +40,11 @@ class _Packed:
 
 def render(overview: Overview) -> Markup:
     results = [result for result in _by_interest(overview) if result.has_code]
+    ends = 2 * len(overview.kernels) * len(overview.devices)
+    shown = MAX_LISTINGS if len(results) <= MAX_LISTINGS else min(max(ends, _SAMPLE), MAX_LISTINGS)
     subjects = (
         Subject(result, listing, overview.report.launch)
-        for result in results[:MAX_LISTINGS]
+        for result in results[:shown]
         if (listing := result.row.outcome.listing()) and listing.code
     )
     return explorer(subjects, len(results), max(_ROOMY_ROWS / max(len(results), _ROOMY_ROWS), _LEAST_SHARE))

@@ -1,6 +1,7 @@
 """Fit a kernel's machine IR into a register budget. A job for a worker, where it can be stopped."""
 
 from kernelscope.errors import BuildError
+from kernelscope.targets.terascale.late_fetches import set_predicates_last
 from kernelscope.targets.terascale.scratch.assignment import assign_registers
 from kernelscope.targets.terascale.scratch.channels import free_channels
 from kernelscope.targets.terascale.scratch.mir import parse_function
@@ -15,6 +16,7 @@ _LEAST_LIMIT = 2
 def fit(machine_ir: str, budget: int, is_cayman: bool) -> tuple[str, int]:
     """Machine IR with its registers assigned, and the bytes of scratch that it spills to."""
     original = parse_function(machine_ir)
+    set_predicates_last(original)
     postpone_operations(original, budget)
     free_channels(original)
     if gprs_needed(original) <= budget and assign_registers(original, budget) <= budget:

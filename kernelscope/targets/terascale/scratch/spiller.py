@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from kernelscope.errors import BuildError
 from kernelscope.targets.terascale.scratch.frame import MAX_FRAME_BYTES, Frame
 from kernelscope.targets.terascale.scratch.homes import choose_homes
-from kernelscope.targets.terascale.scratch.mir import Block, Function, Operation, parse_operation
-from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, Liveness, Pressure, channels, find_liveness
+from kernelscope.targets.terascale.scratch.mir import Function, Operation
+from kernelscope.targets.terascale.scratch.pressure import Liveness, Pressure, channels, find_liveness
 from kernelscope.targets.terascale.scratch.recomputing import find_recipes
 
 _BRANCHES = ("PRED_X", "JUMP_COND", "JUMP", "RETURN")
@@ -36,9 +36,10 @@ class _Plan:
 
 
 def spill(function: Function, limit: int, is_cayman: bool) -> int:
-    """Keep the live values within ``limit`` GPRs. Returns the bytes of scratch that a work-item needs."""
-    for block in function.blocks:
-        _sink_predicate(function, block)
+    """Keep the live values within ``limit`` GPRs. Returns the bytes of scratch that a work-item needs.
+
+    Predicates must be set last in their blocks.
+    """
     liveness, recipes, frame = find_liveness(function), find_recipes(function), Frame(function, is_cayman)
     homes = choose_homes(function, liveness, recipes, limit)
     # Values whose blocks do not overlap share a slot.
@@ -178,21 +179,6 @@ class _BlockSpiller:
 
     def _return_slot(self, register: int) -> None:
         self._taken &= ~self._slots.pop(register, 0)
-
-
-def _sink_predicate(function: Function, block: Block) -> None:
-    """Set a branch's predicate last: a clause that began after it would run under the narrowed mask."""
-    operations = block.operations
-    position = next((i for i, operation in enumerate(operations) if operation.opcode == "PRED_X"), None)
-    jump = next((i for i, operation in enumerate(operations) if operation.opcode == "JUMP_COND"), None)
-    if position is None or jump is None or jump == position + 1:
-        return
-    predicate = operations.pop(position)
-    operations.insert(jump - 1, predicate)
-    if predicate.reads:
-        (operand,), copy = predicate.operands, function.new_register(ANY_CHANNEL)
-        operations[jump - 1] = dataclasses.replace(predicate, operands=(operand._replace(register=copy, lane=""),))
-        operations.insert(position, parse_operation(f"%{copy} = COPY %{operand.register}{operand.lane}"))
 
 
 def _renamed(operation: Operation, names: dict[int, int]) -> Operation:

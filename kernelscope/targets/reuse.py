@@ -1,0 +1,23 @@
+"""Generate a kernel's code once for all the variants that leave it as it is."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+from msgspec import structs
+
+from kernelscope.builds import Build
+from kernelscope.ir.facts.call_sites import RECORD_FILE, recorded_calls
+from kernelscope.listing import Listing, Signature
+from kernelscope.toolchain.job import Job
+
+
+def once(job: Job, build: Build, kernel: Signature, lowered: Path, generate: Callable[[], Listing]) -> Listing:
+    """What ``generate`` gives for ``lowered``, a module with this kernel alone, in which macros have had their say."""
+    settings = structs.replace(build, options=structs.replace(build.options, macros=()))
+    digest = hashlib.blake2b(lowered.read_bytes())
+    digest.update(msgspec.msgpack.encode((settings, kernel, recorded_calls(job.folder / RECORD_FILE))))
+    if (listing := job.memo.get(key := digest.digest())) is None:
+        job.memo.put(key, listing := generate())
+    return listing
