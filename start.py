@@ -64,7 +64,8 @@ def main(arguments: list[str]) -> None:
         run(PYTHON, "-m", "kernelscope", "setup")
         run(PYTHON, "-m", "kernelscope", "analyze", "tests/cases/three_kernels.cl", "--devices", "Turks,Cypress")
         run(PYTHON, "-m", "jupyter", "trust", "notebooks/tour.ipynb")
-        run(PYTHON, "-m", "jupyterlab", "notebooks/tour.ipynb", *["--allow-root"] * IS_ROOT, *arguments)
+        tour = "--LabApp.default_url=/lab/tree/notebooks/tour.ipynb"  # also in the address that it prints
+        run(PYTHON, "-m", "jupyterlab", tour, *["--allow-root"] * IS_ROOT, *arguments)
 
 
 if __name__ == "__main__":

@@ -201,6 +201,11 @@ class Listing(Record, frozen=True):
     def __repr__(self) -> str:
         return f"<Listing of {self.signature.name}: {len(self.code)} instructions>"
 
+    def _ipython_display_(self) -> None:
+        from kernelscope.views.terminal import print_listing
+
+        print_listing(self)
+
     def pack(self) -> bytes:
         """A compact form, so that a sweep of thousands of builds fits in memory."""
         return zlib.compress(msgspec.msgpack.encode(self), 1)

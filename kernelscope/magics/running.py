@@ -59,8 +59,7 @@ def _measure(
     from kernelscope.execution.measuring.steps import alternatives
 
     if arguments.sequence:
-        sequences = [alternatives(kernel_names(names)) for names in arguments.sequence]
-        contests = [{title: steps for sequence in sequences for title, steps in sequence.items()}]
+        contests = [alternatives({" + ".join(names): names for names in map(kernel_names, arguments.sequence)})]
     else:
         contests = [alternatives(name) for name in dict.fromkeys(row.kernel for row in report.rows) if name]
     if not contests:

@@ -37,7 +37,7 @@ class Group:
         if note.gain is None:
             return "gain unknown"
         if note.code == "cliff":
-            return f"a step of {times(note.gain)} in time" if note.gain >= _WORTH_SAYING else "no step in time"
+            return f"{times(note.gain)} out of proportion" if note.gain >= _WORTH_SAYING else "time is in proportion"
         return f"about {times(note.gain)} to gain" if note.gain >= _WORTH_SAYING else "little to gain"
 
 

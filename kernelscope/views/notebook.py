@@ -88,7 +88,7 @@ def _chart_bundle(overview: Overview) -> Bundle:
         drawn, picture, description = figure.figure(chart), svg.picture(chart), chart.description
     else:
         return _NOTHING
-    return {figure.MIME_TYPE: drawn, "text/html": str(picture), "text/plain": description}
+    return {figure.MIME_TYPE: drawn | {"config": figure.CONFIG}, "text/html": str(picture), "text/plain": description}
 
 
 def run_cell(request: Request, source: Source, bind: Callable[[Report], None], *, static: bool) -> Report:

@@ -12,9 +12,10 @@ MISSING = "n/a"
 _GROUPS = {
     "Registers": ("vgprs", "vgpr_budget", "sgprs", "agprs", "register_spills"),
     "Scratch": ("scratch_bytes", "scratch_regs", "spill_stores", "spill_loads"),
-    "Instructions": ("alu", "fetch", "write", "packing"),
+    "Instructions": ("alu", "fetch", "write"),
+    "Estimate": ("throughput", "bottleneck", "est_seconds"),
     "Occupancy": ("occupancy", "limiter", "waves"),
-    "Estimate": ("throughput", "bottleneck", "est_cycles", "est_seconds"),
+    "Issue": ("packing", "est_cycles"),
     "Sizes": ("lds_bytes", "code_bytes", "work_group_size", "required_x", "required_y", "required_z"),
     "Device limits": ("wavefront", "max_vgprs", "max_sgprs", "max_lds_bytes"),
 }
@@ -29,6 +30,7 @@ _SHOWN_ELSEWHERE: tuple[str, ...] = (
     "occupancy_note",
 )
 _SHOWN_ELSEWHERE += ("options", "source_hash", "assumptions", "throughput_low", "throughput_high")
+_WHEN_USED = ("sgprs", "agprs", "register_spills", "scratch_regs", "spill_stores", "spill_loads")
 _SHARES = ("occupancy", "packing")
 _ORIGINS = {
     "input": "From your source or options.",
@@ -80,9 +82,14 @@ class Field:
 
 
 def field_groups(results: Sequence[Result]) -> dict[str, list[Field]]:
-    """The columns of figures, under headings. Empty ones are left out, unless KernelAnalyzer2 had them."""
-    placed = {*_SHOWN_ELSEWHERE, *(name for names in _GROUPS.values() for name in names)}
-    groups = _GROUPS | {"More": tuple(name for name in COLUMNS if name not in placed)}
+    """The columns of figures, under headings. Empty ones are left out, unless KernelAnalyzer2 had them.
+
+    What no row uses goes last, so that the estimate and the occupancy are in view on a laptop's screen.
+    """
+    unused = {name for name in _WHEN_USED if not any(result.values[name] for result in results)}
+    groups = {title: [name for name in names if name not in unused] for title, names in _GROUPS.items()}
+    placed = {*_SHOWN_ELSEWHERE, *(name for names in groups.values() for name in names)}
+    groups["More"] = [name for name in COLUMNS if name not in placed]
 
     def is_shown(name: str) -> bool:
         return bool(COLUMNS[name].analyzer2) or any(result.values[name] is not None for result in results)

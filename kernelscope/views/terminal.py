@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from kernelscope.views.overview import Overview, Remark
 
 _UNLIMITED = 10_000
-_MAX_REMARKS, _MAX_LISTINGS = 20, 200
+_MAX_REMARKS, _MAX_LISTINGS, _MAX_INSTRUCTIONS = 20, 200, 300
 _STYLES = {"ok": "green", "spills": "bold dark_orange", "scratch": "bold dark_orange", "unsupported": "yellow"}
 
 _Column = tuple[str, list[str], bool]
@@ -161,8 +161,17 @@ def _print_remarks(console: Console, remarks: Sequence[Remark], style: str) -> N
         console.print(Text(f"… and {len(remarks) - _MAX_REMARKS:,} more like these.", style))
 
 
-def _print_listing(console: Console, listing: Listing) -> None:
-    for instruction, gutter in zip(listing.code, gutters(listing.code), strict=True):
+def print_listing(listing: Listing) -> None:
+    """The start of a listing that is a cell's value."""
+    console = _console()
+    console.print(Text(f"; {listing.signature.name}: {len(listing.code):,} instructions", "bold"))
+    _print_listing(console, listing, _MAX_INSTRUCTIONS)
+    if (more := len(listing.code) - _MAX_INSTRUCTIONS) > 0:
+        console.print(Text(f"… and {more:,} more. `.instructions` has them all.", "dim"))
+
+
+def _print_listing(console: Console, listing: Listing, limit: int | None = None) -> None:
+    for instruction, gutter in zip(listing.code[:limit], gutters(listing.code), strict=False):
         line = Text.assemble((gutter, "dim"), f"{instruction.text:<64}")
         line.highlight_words([instruction.opcode], COLOURS[instruction.kind])
         if instruction.line:

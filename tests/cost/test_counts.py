@@ -61,7 +61,7 @@ def test_unrolling_by_the_compiler_leaves_the_count_of_loads_alone(device):
 def test_a_missing_argument_is_an_assumption_with_a_range(report):
     row = report.row("cases", "Turks")
     assumed, given = estimate_row(row, None), estimate_row(row, LAUNCH)
-    assert [each.text.split(":")[0] for each in assumed.assumptions] == ["n is 64"]
+    assert [each.text.split(":")[0] for each in assumed.assumptions] == ["n is taken to be 64"]
     assert assumed.throughput_range[0] < assumed.throughput / 2 < assumed.throughput < assumed.throughput_range[1]
     assert (given.assumptions, given.throughput_range) == ((), None)
 

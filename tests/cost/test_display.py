@@ -26,7 +26,7 @@ def shown(launch):
 
 def test_assumed_trips_are_shown_with_their_range():
     for html in shown(None):
-        assert "rounds is 64" in html
+        assert "rounds is taken to be 64" in html
         assert "8 to 512" in html
 
 

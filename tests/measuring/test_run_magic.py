@@ -9,7 +9,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
-from kernelscope import ArgumentError
+from kernelscope import ArgumentError, KernelscopeError
 from kernelscope.toolchain.pocl import opencl_environment
 
 SCALE = "kernel void scale(global float *out, global const float *in, float by) {\n"
@@ -70,3 +70,22 @@ def test_the_notebooks_context_names_the_device(tmp_path):
     environment = os.environ | opencl_environment() | {"POCL_DEVICES": "basic pthread", "IPYTHONDIR": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", WITH_CONTEXT], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_sequences_are_launched_in_turn_and_compared(notebook):
+    cell = """kernel void once(global float *x) { x[get_global_id(0)] *= 2; }
+    kernel void twice(global float *x) { x[get_global_id(0)] *= 4; }"""
+    with capture_output():
+        line = "-d Turks --run --on cpu --sequence twice --sequence once,once --sequence once --repeats 1 --times t"
+        notebook.run_cell_magic("clkernel", line, cell)
+    assert notebook.user_ns["t"].agrees.tolist()[1:] == [True, False]
+
+
+def test_a_device_that_is_not_there_is_named(notebook):
+    with capture_output(), pytest.raises(KernelscopeError, match="no-such-card"):
+        notebook.run_cell_magic("clkernel", "-d Turks -DGAIN=1 --run --arg in=x --on no-such-card", SCALE)
+
+
+def test_the_drivers_ptx_needs_an_nvidia_device(notebook):
+    with capture_output(), pytest.raises(KernelscopeError, match="NVIDIA"):
+        notebook.run_cell_magic("clkernel", "-d Turks -DGAIN=1 --run --arg in=x --on cpu --driver-ptx", SCALE)

@@ -31,7 +31,7 @@ def test_two_cells_are_compared_by_their_names(shell):
 def test_a_sweep_shows_its_findings_and_changes_unasked(shell):
     shell.run_cell_magic("clkernel", "-d Turks --sweep F=exp,native_exp --static", SCALE)
     assert "precise-math" in html_of(shell)
-    assert "What grew in scale on Turks: F=exp → F=native_exp" in html_of(shell)
+    assert "What changed in scale on Turks: F=exp → F=native_exp" in html_of(shell)
 
 
 def test_the_command_line_prints_findings_and_advice(capsys):

@@ -4,10 +4,11 @@ import sys
 import pytest
 from IPython.core.completer import provisionalcompleter
 from IPython.core.error import UsageError
+from IPython.display import display
 from samples import CASES
 
 from kernelscope import ArgumentError, CompileError, RequirementError
-from kernelscope.views import controls
+from kernelscope.views import controls, notebook
 
 KERNEL = "kernel void scale(global float *x) {\n    x[get_global_id(0)] *= 2;\n}\n"
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -223,3 +224,18 @@ def test_a_cell_that_is_run_again_shows_what_its_header_now_gives(shell, tmp_pat
     assert pages[0] == pages[1] != pages[2]
     run(shell, "-d Turks --global-size 4096", cell)
     assert html(shell) != pages[2]
+
+
+def test_a_listing_that_is_displayed_shows_its_code(shell, capsys):
+    listing = run(shell, "-d Turks").listing("scale", "Turks")
+    display(listing)
+    printed = capsys.readouterr().out
+    assert all(instruction.text in printed for instruction in listing.code)
+
+
+def test_slow_modelling_shows_progress(shell, monkeypatch):
+    said = []
+    monkeypatch.setattr(notebook, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(notebook._Outputs, "show", lambda self, bundles, start=0: said.append(str(bundles)))
+    run(shell, "-d Turks,Barts -DSLOW")
+    assert any("Modelling: 1 of 2 rows done" in text for text in said)

@@ -123,3 +123,19 @@ def test_a_listing_is_drawn_afresh_when_its_launch_changes():
     ]
     assert "Occupancy is at most 100%" in texts[0]
     assert "Occupancy is 25%" in texts[1]
+
+
+def test_columns_that_no_row_uses_come_after_the_estimate():
+    def titles(size):
+        return list(table(soup(kernelscope.analyze(CASES / "pressure.cl", "Turks", f"-DN={size}")))[0])
+
+    clean, spilling = titles(4), titles(80)
+    assert sorted(clean) == sorted(spilling)
+    assert clean.index("Scratch B") < clean.index("Throughput") < clean.index("Spills")
+    assert spilling.index("Spills") < spilling.index("Throughput") < spilling.index("SGPRs")
+
+
+def test_the_chart_keeps_the_order_of_devices_when_the_first_row_fails():
+    source = "kernel void d(global double *x) { x[0] *= x[1]; } kernel void f(global int *x) { x[0] = 1; }"
+    drawn = go.Figure(bundles(kernelscope.analyze(source, "Turks,gfx1100"))[1][MIME_TYPE])
+    assert [bars.name for bars in drawn.data[:2]] == ["Turks", "gfx1100"]

@@ -180,7 +180,7 @@ class _Walk:
         if fact.builtin:
             return 1
         trips = self.scenario.assumed_trips
-        text = f"The loop{_on(fact.line)} runs {trips} times: its trips are not known."
+        text = f"The loop{_on(fact.line)} is taken to run {trips} times: its trips are not known."
         self.trace.assume(Assumption(text, fact.line, on_trips=True))
         return trips
 
@@ -195,7 +195,9 @@ class _Walk:
         for index in sorted(self.values.missing_in(tests) & self.values.bounds):
             node = self.values.nodes[index]
             value = 1 if node.real else self.scenario.assumed_trips
-            self.trace.assume(Assumption(f"{node.value} is {value}: it sets trips, and was not given.", line, True))
+            self.trace.assume(
+                Assumption(f"{node.value} is taken to be {value}: it sets trips, and was not given.", line, True)
+            )
 
     def _sample(self, loop: int, entry: _Arrival, bound: Bound, steps: dict[int, Value], budget: float) -> _Arrivals:
         induction = self.inductions[loop]

@@ -67,7 +67,7 @@ class Weights:
         line = min(lines, default=None)
         if line not in self.scenario.trips:
             place = f"on line {line}" if line else f"at instruction {min(span.start for span in spans)}"
-            text = f"The loop {place} runs {self.scenario.assumed_trips} times: its trips are not known."
+            text = f"The loop {place} is taken to run {self.scenario.assumed_trips} times: its trips are not known."
             self.assumptions.append(Assumption(text, line, on_trips=True))
         return entries * self.scenario.trips.get(line or 0, self.scenario.assumed_trips)
 

@@ -1,5 +1,6 @@
 """What to run: kernels, sequences of launches, and alternatives to hold against each other."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,7 +35,8 @@ def alternatives(kernel: Kernels) -> dict[str, tuple[Step, ...]]:
     if isinstance(kernel, Mapping) and kernel:
         return {str(title): _sequence(steps) for title, steps in kernel.items()}
     steps = _sequence(kernel)
-    return {" + ".join(dict.fromkeys(step.kernel for step in steps)): steps}
+    launches = Counter(step.kernel for step in steps)
+    return {" + ".join(name + f" ({count} times)" * (count > 1) for name, count in launches.items()): steps}
 
 
 def size_for(size: Sizes, variant: Variant, what: str) -> tuple[int, ...]:

@@ -33,7 +33,9 @@ def comparison(overview: Overview) -> Chart | None:
 
     if macro:
         return _chart(results, lambda r: r.row.entry.variant.get(macro), lambda r: label(r, with_device=True), macro)
-    return _chart(results, lambda r: label(r, with_device=False), lambda r: r.row.entry.device, "")
+    built = {result.row.entry.device for result in results}
+    devices = [device for device in overview.devices if device in built]
+    return _chart(results, lambda r: label(r, with_device=False), lambda r: r.row.entry.device, "", devices)
 
 
 def _numeric_axis(overview: Overview, results: Sequence[Result]) -> str | None:
@@ -44,10 +46,14 @@ def _numeric_axis(overview: Overview, results: Sequence[Result]) -> str | None:
 
 
 def _chart(
-    results: Sequence[Result], place_of: Callable[[Result], Any], series_of: Callable[[Result], str], axis: str
+    results: Sequence[Result],
+    place_of: Callable[[Result], Any],
+    series_of: Callable[[Result], str],
+    axis: str,
+    order: Sequence[str] = (),
 ) -> Chart | None:
     cells = {(series_of(result), place_of(result)): result for result in results}
-    names = list(dict.fromkeys(name for name, _ in cells))[: len(PALETTE)]
+    names = list(order or dict.fromkeys(name for name, _ in cells))[: len(PALETTE)]
     places = list(dict.fromkeys(place for _, place in cells))
     stride = math.ceil(len(places) * len(names) / _MAX_POINTS)
     places = sorted(places)[::stride] if axis else places[: _MAX_BARS // len(names)]

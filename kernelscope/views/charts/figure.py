@@ -9,12 +9,21 @@ MIME_TYPE = "application/vnd.plotly.v1+json"
 
 _GAP = 0.045
 _CLEAR = "rgba(0,0,0,0)"
+MODEBAR = {
+    "bgcolor": _CLEAR,
+    "color": INK,
+    "activecolor": colour(0),
+    "orientation": "v",
+    "remove": ["zoom", "pan", "select", "lasso", "zoomin", "zoomout", "autoscale"],
+}
+"""Few enough buttons to fit in the margin. Dragging still zooms."""
+CONFIG = {"displaylogo": False, "showSendToCloud": False}
 
 
 def figure(chart: Chart) -> dict[str, Any]:
     """What ``plotly.graph_objects.Figure`` takes."""
     bars = chart.kind == "bars"
-    margin = {"l": 40, "r": 10, "t": 30, "b": 50 if bars else 76}
+    margin = {"l": 40, "r": 36, "t": 30, "b": 50 if bars else 76}
     layout: dict[str, Any] = {
         "height": chart.height + margin["t"] + margin["b"],
         "margin": margin,
@@ -23,7 +32,7 @@ def figure(chart: Chart) -> dict[str, Any]:
         "font": {"color": INK, "size": 12, "family": "system-ui, sans-serif"},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "title": {"text": chart.caption}},
-        "modebar": {"bgcolor": _CLEAR, "color": INK, "activecolor": colour(0), "orientation": "v"},
+        "modebar": MODEBAR,
         "bargap": 0.25,
         "annotations": [],
     }
@@ -48,7 +57,12 @@ def figure(chart: Chart) -> dict[str, Any]:
 def _bar_axes(plot: Plot, *, is_first: bool) -> tuple[dict[str, Any], dict[str, Any]]:
     longest = plot.top or max(value or 0 for series in plot.series for value in series.values)
     labels = {"type": "category", "autorange": "reversed", "showticklabels": is_first, "automargin": True}
-    across = {"range": [0, longest * 1.25], "showgrid": False, "showticklabels": False, "zerolinecolor": GRID}
+    across = {
+        "range": [0, longest * (1.3 if longest < 10_000 else 1.5)],
+        "showgrid": False,
+        "showticklabels": False,
+        "zerolinecolor": GRID,
+    }
     return across, labels | {"ticksuffix": "  "}
 
 

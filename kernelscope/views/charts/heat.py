@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from kernelscope.variants import Value
 from kernelscope.views.charts import INK
+from kernelscope.views.charts.figure import MODEBAR
 from kernelscope.views.markup import fill, image_uri
 from kernelscope.views.overview import Overview, Result
 
@@ -109,11 +110,11 @@ def figure(maps: HeatMaps) -> dict[str, Any]:
     height = pitch * len(maps.rows)
     layout: dict[str, Any] = {
         "height": height + 10,
-        "margin": {"l": _LEFT, "r": 24, "t": 10, "b": 0},
+        "margin": {"l": _LEFT, "r": 30, "t": 10, "b": 0},
         "paper_bgcolor": _CLEAR,
         "plot_bgcolor": _CLEAR,
         "font": {"color": INK, "size": 12, "family": "system-ui, sans-serif"},
-        "modebar": {"bgcolor": _CLEAR, "color": INK, "orientation": "v"},
+        "modebar": MODEBAR,
         "annotations": [_note(maps.caption, 1, 1) | {"xanchor": "right", "yanchor": "top"}],
     }
     traces: list[dict[str, Any]] = []

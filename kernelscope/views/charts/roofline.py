@@ -6,8 +6,8 @@ from kernelscope.views.charts import GRID, INK, colour
 from kernelscope.views.charts.svg import Scale
 from kernelscope.views.markup import fill
 
-_WIDTH, _HEIGHT = 500, 230
-_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 478, 30, 188
+_WIDTH, _HEIGHT = 440, 230
+_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 418, 30, 188
 _GIGA = 9
 
 

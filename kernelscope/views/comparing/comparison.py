@@ -95,7 +95,7 @@ def _explanation(pair: Pair, limit: int, *, is_open: bool) -> list[Block]:
         blocks.append(Paragraph(f"… and {count(len(growths) - _MAX_GROWTHS, 'smaller change')}.", "dim"))
     hint = "Register names and addresses are ignored. Moved: elsewhere on the other side. Rewired: other operands."
     blocks.append(_side_by_side(diff, limit))
-    return [Fold(Heading(f"What grew in {title}", [Cell(f"ISA: {diff.summary}", hint=hint)]), blocks, is_open)]
+    return [Fold(Heading(f"What changed in {title}", [Cell(f"ISA: {diff.summary}", hint=hint)]), blocks, is_open)]
 
 
 def _growth_table(growths: Sequence[Growth]) -> Table:

@@ -87,7 +87,8 @@ class CodePane {
     const before = indexes.findLast((index) => index < this.cursor) ?? indexes.at(-1);
     const after = indexes.find((index) => index > this.cursor) ?? indexes[0];
     this.go(backwards ? before : after);
-    this.position.textContent = `${noun} ${indexes.indexOf(this.cursor) + 1} of ${indexes.length}`;
+    this.position.textContent = `${indexes.indexOf(this.cursor) + 1} of ${indexes.length}`;
+    this.position.title = `${noun} ${this.position.textContent}`;
   }
 
   search(query) {

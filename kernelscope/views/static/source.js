@@ -39,7 +39,7 @@ class SourcePane {
     return `<div class="ks-row${line === this.line ? " ks-linked" : ""}${flags && " ks-flagged"}" data-index="${index}">`
       + `<span class="${this.barClass}" style="--share:${share}%" title="${title}">${cost ? brief(cost.count) : ""}</span>`
       + `<span class="ks-place">${line}</span><span class="ks-code">${this.source.lines[index]}</span>`
-      + (flags && `<span class="ks-margin"><span class="ks-flag">${flags}</span></span>`)
+      + (flags && `<span class="ks-margin ks-covers"><span class="ks-flag">${flags}</span></span>`)
       + "</div>";
   }
 }
