@@ -56,7 +56,7 @@ def analyze(
         sweep: Values for macros, or for "work_group_size", "options" and "llvm". Each combination is a variant.
         work_group_size: The size to plan for where a kernel has no ``reqd_work_group_size``.
         launch: Sizes and argument values. Its ``local_size`` stands in for ``work_group_size``.
-        executor: Runs the builds. By default, a thread for each core.
+        executor: Runs the builds. By default, threads on this machine.
         kernels: Report on these kernels alone.
         headers: Text for ``#include`` lines to find, by file name.
         language: "brook" translates Brook+ first. That is the default for a file named ``*.br``.

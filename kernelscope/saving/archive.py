@@ -1,4 +1,4 @@
-"""The saved form of a report: a ZIP archive of JSON. docs/saving.md describes it."""
+"""The saved form of a report: a ZIP archive of JSON. docs/reproducing.md describes it."""
 
 import zipfile
 import zlib

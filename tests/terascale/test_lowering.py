@@ -239,3 +239,12 @@ def sunk(*lines):
     block = Block("bb.0:", operations=[parse_operation(line) for line in (*lines, "JUMP_COND %bb.1, $predicate_bit")])
     assert set_predicates_last(Function("", dict.fromkeys(range(3), "r600_reg32"), [block], {}))
     return [operation.render() for operation in block.operations[:-1]]
+
+
+def test_a_half_store_that_libclc_rounds_wrongly_is_noted():
+    def is_noted(rounding):
+        source = f"kernel void f(global half *h, float x) {{ vstore_half{rounding}(x, 0, h); }}"
+        return any("store zero" in note for note in kernelscope.analyze(source, "Turks").entries[0].result.notes)
+
+    assert is_noted("_rtp")
+    assert not is_noted("_rte")

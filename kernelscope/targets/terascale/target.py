@@ -1,6 +1,7 @@
 """The TeraScale target: clang with libclc, kernelscope's passes, then llc."""
 
 import dataclasses
+import re
 
 from msgspec import structs
 
@@ -9,6 +10,7 @@ from kernelscope.devices import Device
 from kernelscope.errors import BuildError
 from kernelscope.facts import Facts
 from kernelscope.frontend.clang import Program, compile_source
+from kernelscope.frontend.scanning import code_only
 from kernelscope.ir.facts import read_facts, tie
 from kernelscope.listing import UNKNOWN_OPCODE, Listing, Signature
 from kernelscope.targets import Tools
@@ -27,6 +29,10 @@ from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
 
 _LLVM_NOTE = "TeraScale figures come from LLVM. AMD's Catalyst compiler gave other counts for the same source."
+_HALF_NOTE = (
+    "libclc's vstore_half_rtp and vstore_half_rtn store zero for a magnitude under 2**-25, "
+    "where they should round away from zero. The simulator shows that fault too."
+)
 _SCRATCH_NOTE = (
     "LLVM has no scratch memory for TeraScale, so kernelscope adds it. Scratch accesses appear as global reads "
     "and writes, and their address arithmetic counts as ALU work."
@@ -46,6 +52,8 @@ def front_end(job: Job, build: Build) -> Program:
     if quick != whole and may_be_left_out(program.undefined):
         program = compile_source(job, build, TRIPLE, cpu, whole)
     notes = [_LLVM_NOTE]
+    if re.search(r"\bvstorea?_half\d*_rt[pn]\b", code_only(build.source.text)):
+        notes.append(_HALF_NOTE)
     if predates_evergreen(device):
         notes.append(
             f"LLVM cannot compile kernels for the {device.name}, so this is Evergreen code ({cpu}), "
