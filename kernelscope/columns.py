@@ -115,7 +115,7 @@ COLUMNS = {
     ),
     "throughput_high": Column("Throughput to", "Float64", "model", "The throughput if those loops run 8 times."),
     "est_seconds": Column(
-        "Time (s)", "Float64", "model", "The whole launch with its overhead, by the cost model. It needs a global size."
+        "Time", "Float64", "model", "The whole launch with its overhead, by the cost model. It needs a global size."
     ),
     "assumptions": Column(
         "Assumptions", "string", "model", "What the cost model could not know, and what it took instead."

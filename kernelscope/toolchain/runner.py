@@ -126,7 +126,7 @@ def describe_crash(name: str, returncode: int, stderr: str) -> str:
     reason = re.search(r"(?:LLVM ERROR|error in backend): (.*)", stderr)
     passes = re.findall(r"Running pass ['\"](.+?)['\"]", stderr)
     try:
-        ending = signal.Signals(-returncode).name
+        ending = signal.Signals(returncode - 128 if returncode > 128 else -returncode).name  # as a driver passes it on
     except ValueError:
         ending = f"exit status {returncode}"
     place = f" in the pass '{passes[-1][:80]}'" if passes else ""

@@ -31,6 +31,7 @@ _SHOWN_ELSEWHERE: tuple[str, ...] = (
 )
 _SHOWN_ELSEWHERE += ("options", "source_hash", "assumptions", "throughput_low", "throughput_high")
 _WHEN_USED = ("sgprs", "agprs", "register_spills", "scratch_regs", "spill_stores", "spill_loads")
+_ON_TRIPS = ("throughput", "est_cycles", "est_seconds")
 _SHARES = ("occupancy", "packing")
 _ORIGINS = {
     "input": "From your source or options.",
@@ -66,6 +67,10 @@ class Field:
         alias = f" KernelAnalyzer2 calls it {column.analyzer2}." if column.analyzer2 else ""
         return f"{column.meaning} {_ORIGINS.get(column.origin, '')} In stats: {self.name}.{alias}"
 
+    def is_guess(self, result: Result) -> bool:
+        """Whether the figure rests on assumed loop trips, and so could be far off."""
+        return self.name in _ON_TRIPS and result.values["throughput_low"] is not None
+
     def text(self, result: Result) -> str:
         value = result.values[self.name]
         if value is None:
@@ -74,10 +79,11 @@ class Field:
             is_bound = self.name == "occupancy" and "upper bound" in (result.values["occupancy_note"] or "")
             bound = "≤" if is_bound else ""
             return f"{bound}{value:.0%}"
+        guess = "≈" * self.is_guess(result)
         if self.name == "est_seconds":
-            return duration(value)
+            return guess + duration(value)
         if isinstance(value, float):
-            return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+            return guess + (f"{value:.0f}" if value >= 100 else f"{value:.3g}")
         return str(value)
 
 

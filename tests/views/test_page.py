@@ -139,3 +139,11 @@ def test_the_chart_keeps_the_order_of_devices_when_the_first_row_fails():
     source = "kernel void d(global double *x) { x[0] *= x[1]; } kernel void f(global int *x) { x[0] = 1; }"
     drawn = go.Figure(bundles(kernelscope.analyze(source, "Turks,gfx1100"))[1][MIME_TYPE])
     assert [bars.name for bars in drawn.data[:2]] == ["Turks", "gfx1100"]
+
+
+def test_an_estimate_on_assumed_trips_is_marked():
+    def throughput(launch):
+        return table(soup(kernelscope.analyze(CASES / "pressure.cl", "Turks", "-DN=4", launch=launch)))[0]["Throughput"]
+
+    assert throughput(None).startswith("≈")
+    assert float(throughput(kernelscope.Launch(4096, args={"rounds": 8}))) > 0

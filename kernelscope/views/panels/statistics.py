@@ -11,7 +11,7 @@ from kernelscope.views.table import Field, field_groups, key_fields
 
 MAX_ROWS = 300
 
-_HINTS = {"limiter": "next_step", "occupancy": "occupancy_note"}
+_HINTS = {"limiter": "next_step", "occupancy": "occupancy_note", "throughput": "assumptions"}
 
 
 class _Cell(NamedTuple):
@@ -57,7 +57,7 @@ def _cell(field: Field, result: Result, *, is_first: bool) -> _Cell:
         classes.lstrip(),
         is_text,
         hint=result.values[_HINTS[field.name]] if field.name in _HINTS else None,
-        exact=f"{value:.3g}" if field.name == "est_seconds" and value else None,
+        exact=f"{value:.3g}" if value and (field.name == "est_seconds" or field.is_guess(result)) else None,
         meter=f"{value:.0%}" if field.name == "occupancy" and value is not None else None,
     )
 
