@@ -115,14 +115,15 @@ def speed(repeats: int) -> list[bool]:
 
 
 def peak_megabytes(work: Callable[[], object]) -> float:
-    """The most that this process and its children hold at once."""
+    """The most that this process and its children hold at once. Where the system can say, shared pages count once."""
     peak, done, process = 0, threading.Event(), psutil.Process()
 
     def sample() -> None:
         nonlocal peak
         while not done.wait(0.2):
             with contextlib.suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+                sizes = [each.memory_full_info() for each in (process, *process.children(recursive=True))]
+                peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
 
     sampler = threading.Thread(target=sample)
     sampler.start()

@@ -11,7 +11,9 @@ from kernelscope.ir.capi import Ref, array, llvm, owned_text, sized_text
 
 FUNCTION_INDEX = 0xFFFF_FFFF
 POINTER_KIND, VECTOR_KIND = 12, 13
-INTERNAL_LINKAGE = 8
+_EXTERNAL_LINKAGE, INTERNAL_LINKAGE = 0, 8
+_LONG_TABLE = 256  # bytes
+_TABLES_NOTE = f"; Constant tables of more than {_LONG_TABLE} bytes are shown as external, without their values.\n"
 _KERNEL_CONVENTIONS = {71, 76, 91}  # PTX, SPIR and AMDGPU kernels
 
 
@@ -109,12 +111,20 @@ class Module:
             raise BuildError("error", f"Cannot write {path}. Is the disk full?")
 
     def text(self) -> str:
-        """The IR for people to read, without debug information."""
+        """The IR for people to read, without debug information or the values in long tables."""
         with contextlib.ExitStack() as stack:
             copy = llvm.CloneModule(self.ref)
             stack.callback(llvm.DisposeModule, copy)
             llvm.StripModuleDebugInfo(copy)
-            return owned_text(llvm.PrintModuleToString(copy))
+            tables = [each for each in _chain(llvm.GetFirstGlobal(copy), llvm.GetNextGlobal) if self._is_table(each)]
+            for table in tables:  # to print libclc's takes longer than all the code
+                llvm.SetInitializer(table, None)
+                llvm.SetLinkage(table, _EXTERNAL_LINKAGE)
+            return _TABLES_NOTE * bool(tables) + owned_text(llvm.PrintModuleToString(copy))
+
+    def _is_table(self, variable: Ref) -> bool:
+        is_filled = llvm.IsGlobalConstant(variable) and not llvm.IsDeclaration(variable)
+        return bool(is_filled) and self.size_of(llvm.GlobalGetValueType(variable)) > _LONG_TABLE
 
     def _parse(self, code: bytes) -> Ref:
         buffer = llvm.CreateMemoryBufferWithMemoryRangeCopy(code, len(code), b"kernel")

@@ -7,6 +7,7 @@ from typing import ParamSpec, TypeVar
 
 from kernelscope.toolchain.locate import Llvm
 from kernelscope.toolchain.memo import Memo
+from kernelscope.toolchain.preloaded import run_clang
 from kernelscope.toolchain.runner import Finished, Runner
 from kernelscope.toolchain.workers import in_worker
 
@@ -24,6 +25,9 @@ class Job:
     memo: Memo = field(default_factory=Memo)
 
     def run(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:
+        is_clang = command[0] == self.llvm.clang and seconds is None
+        if is_clang and (finished := run_clang(self.llvm, self.runner, command[1:], self.folder)):
+            return finished
         return self.runner.run(command, self.folder, seconds)
 
     def check(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from kernelscope.listing import Listing
 
-_MAX_INSTRUCTIONS = 50_000  # some 40 MB
+_MAX_INSTRUCTIONS = 20_000
 
 
 class Memo:

@@ -48,16 +48,19 @@ class Runner:
         """Only the limits travel to an executor's other processes."""
         return Runner, (self.seconds, self.memory_bytes)
 
+    @property
+    def cpu_seconds(self) -> int:
+        """When the system is to end a child that nobody watches any more."""
+        return int(self.seconds) + 10
+
     def run(self, command: Sequence[str | Path], cwd: Path, seconds: float | None = None) -> Finished:
         """Run a tool. Raises BuildError if it crashes or passes a limit, and returns if it merely fails."""
         name = Path(command[0]).name
-        environment = {key: value for key, value in os.environ.items() if key not in _HIDDEN_VARIABLES}
-        environment["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # a stack trace takes seconds, and is not shown
         try:
             child = subprocess.Popen(
                 command,
                 cwd=cwd,
-                env=environment,
+                env=tool_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -71,9 +74,9 @@ class Runner:
             stdout, stderr = self.watch(child, name, lambda wait: child.communicate(timeout=wait), seconds)
         if child.returncode == -signal.SIGINT:
             raise CancelledError("The build was interrupted.")
-        if not 0 <= child.returncode < 0x8000_0000 or "PLEASE submit a bug report" in stderr:
+        if is_crash(finished := Finished(child.returncode, stdout, stderr)):
             raise BuildError("crashed", describe_crash(name, child.returncode, stderr))
-        return Finished(child.returncode, stdout, stderr)
+        return finished
 
     def check(self, command: Sequence[str | Path], cwd: Path, seconds: float | None = None) -> Finished:
         """As :meth:`run`, but failure is a BuildError too."""
@@ -112,7 +115,16 @@ class Runner:
             with contextlib.suppress(psutil.Error, OSError, ValueError):
                 process = psutil.Process(pid)
                 process.rlimit(psutil.RLIMIT_CORE, (0, 0))
-                process.rlimit(psutil.RLIMIT_CPU, (int(self.seconds) + 10,) * 2)
+                process.rlimit(psutil.RLIMIT_CPU, (self.cpu_seconds,) * 2)
+
+
+def tool_environment() -> dict[str, str]:
+    environment = {key: value for key, value in os.environ.items() if key not in _HIDDEN_VARIABLES}
+    return environment | {"LLVM_DISABLE_SYMBOLIZATION": "1"}  # a stack trace takes seconds, and is not shown
+
+
+def is_crash(finished: Finished) -> bool:
+    return not 0 <= finished.returncode < 0x8000_0000 or "PLEASE submit a bug report" in finished.stderr
 
 
 def kill_tree(pid: int) -> None:

@@ -1,9 +1,9 @@
-"""Long-lived child processes with libLLVM loaded, in which passes over IR run."""
+"""Long-lived child processes, such as those with libLLVM loaded, in which passes over IR run."""
 
 import atexit
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
@@ -22,10 +22,20 @@ _idle: dict[tuple[int, Path], list[Child]] = {}  # by process too: a forked chil
 
 def in_worker(llvm: Llvm, runner: Runner, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Call a module-level function in a worker, under the runner's limits. A crash is a BuildError."""
-    idle = _idle.setdefault((os.getpid(), llvm.library), [])
-    worker = _take(idle) or Child(_NAME, "kernelscope.ir.worker", str(llvm.library))
-    try:
+    with borrowed(_NAME, "kernelscope.ir.worker", llvm.library) as worker:
         succeeded, value = worker.ask(runner, (function, args, kwargs))
+    if not succeeded:
+        raise value
+    return cast(T, value)
+
+
+@contextlib.contextmanager
+def borrowed(name: str, module: str, loaded: Path) -> Iterator[Child]:
+    """An idle child that has ``loaded`` in memory, or a new one that ``module`` serves."""
+    idle = _idle.setdefault((os.getpid(), loaded), [])
+    worker = _take(idle) or Child(name, module, str(loaded))
+    try:
+        yield worker
     except BaseException:
         worker.close()
         raise
@@ -33,9 +43,6 @@ def in_worker(llvm: Llvm, runner: Runner, function: Callable[P, T], *args: P.arg
         idle.append(worker)
     else:
         worker.close()
-    if not succeeded:
-        raise value
-    return cast(T, value)
 
 
 def _take(idle: list[Child]) -> Child | None:
