@@ -43,7 +43,7 @@ def test_a_report_of_each_format_opens_whole(version):
     assert "could not draw" not in report.to_html()
 
 
-@pytest.mark.parametrize("version", range(1, record.FORMAT + 1))
+@pytest.mark.parametrize("version", [*range(1, record.FORMAT + 1), "1-compressed"])
 def test_a_notebook_of_each_format_can_be_built_again(version):
     (cell,) = read_cells(FORMATS / f"notebook-{version}.ipynb")
     (saved,) = cell.records
