@@ -13,11 +13,16 @@ from kernelscope.listing import Listing, Signature
 from kernelscope.toolchain.job import Job
 
 
-def once(job: Job, build: Build, kernel: Signature, lowered: Path, generate: Callable[[], Listing]) -> Listing:
-    """What ``generate`` gives for ``lowered``, a module with this kernel alone, in which macros have had their say."""
+def once(
+    job: Job, build: Build, kernel: Signature, lowered: Path, found: object, generate: Callable[[], Listing]
+) -> Listing:
+    """What ``generate`` gives for ``lowered``, a module with this kernel alone, in which macros have had their say.
+
+    ``found`` is what lowering learnt that the module no longer shows, such as the names of inlined calls.
+    """
     settings = structs.replace(build, options=structs.replace(build.options, macros=()))
     digest = hashlib.blake2b(lowered.read_bytes())
-    digest.update(msgspec.msgpack.encode((settings, kernel, recorded_calls(job.folder / RECORD_FILE))))
+    digest.update(msgspec.msgpack.encode((settings, kernel, found, recorded_calls(job.folder / RECORD_FILE))))
     if (listing := job.memo.get(key := digest.digest())) is None:
         job.memo.put(key, listing := generate())
     return listing

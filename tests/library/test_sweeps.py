@@ -30,3 +30,12 @@ def test_a_kernel_that_a_sweep_leaves_alone_is_generated_once(device, monkeypatc
 def test_a_kernel_is_generated_again_for_another_work_group_size():
     stats = analyze(SOURCE, "Turks", "-DN=1", {"work_group_size": [64, 256]}, kernels="stays").stats
     assert stats.vgpr_budget.tolist() == [124, 62]
+
+
+def test_variants_with_the_same_code_keep_the_names_of_their_own_calls():
+    source = "kernel void f(global float *x) { x[0] = F(x[1], x[2]); }"
+    with ThreadPoolExecutor(1) as one_by_one:
+        report = analyze(source, "H100", sweep={"F": ["fmax", "max"]}, executor=one_by_one)
+    listings = [report.listing("f", "H100", name) for name in ("fmax", "max")]
+    assert listings[0].code == listings[1].code
+    assert [[call.name for call in each.facts.calls] for each in listings] == [["fmax"], ["max"]]

@@ -63,7 +63,7 @@ def front_end(job: Job, build: Build) -> Program:
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     bitcode = job.folder / "lowered.bc"
     lowered = job.in_worker(lower, program.bitcode, build.device.llvm_cpu, kernel.name, bitcode)
-    return once(job, build, kernel, bitcode, lambda: _listing(job, build, kernel, lowered))
+    return once(job, build, kernel, bitcode, lowered, lambda: _listing(job, build, kernel, lowered))
 
 
 def _listing(job: Job, build: Build, kernel: Signature, lowered: Lowered) -> Listing:

@@ -71,7 +71,7 @@ def front_end(job: Job, build: Build) -> Program:
 def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
     cpu, level, bitcode = _ptx_target(build.device), optimisation_level(build.options), job.folder / "lowered.bc"
     lowered = job.in_worker(lower, program.bitcode, cpu, kernel.name, level, bitcode)
-    return once(job, build, kernel, bitcode, lambda: _listing(job, build, kernel, lowered, bitcode))
+    return once(job, build, kernel, bitcode, lowered, lambda: _listing(job, build, kernel, lowered, bitcode))
 
 
 def _listing(job: Job, build: Build, kernel: Signature, lowered: Lowered, bitcode: Path) -> Listing:

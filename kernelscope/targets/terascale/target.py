@@ -67,7 +67,7 @@ def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Lis
     task = Lowering(program.bitcode, kernel.name, processor(build.device), libraries, build.options.optimises)
     bitcode = job.folder / "lowered.bc"
     notes = job.in_worker(lower, task, bitcode)
-    return once(job, build, kernel, bitcode, lambda: _listing(job, build, kernel, task, notes))
+    return once(job, build, kernel, bitcode, notes, lambda: _listing(job, build, kernel, task, notes))
 
 
 def _listing(job: Job, build: Build, kernel: Signature, task: Lowering, notes: tuple[str, ...]) -> Listing:
