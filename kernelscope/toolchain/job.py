@@ -31,7 +31,7 @@ class Job:
         return self.runner.run(command, self.folder, seconds)
 
     def check(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:
-        return self.runner.check(command, self.folder, seconds)
+        return self.run(command, seconds).checked(command[0])
 
     def within(self, seconds: float) -> "Job":
         """The same job, with no more time than this for each step."""

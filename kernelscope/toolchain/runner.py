@@ -35,6 +35,12 @@ class Finished:
     stdout: str
     stderr: str
 
+    def checked(self, program: str | Path) -> "Finished":
+        """Raises BuildError if it failed."""
+        if self.returncode:
+            raise BuildError("error", f"{Path(program).name} failed: {self.stderr.strip()[:2000]}")
+        return self
+
 
 @dataclass(frozen=True)
 class Runner:
@@ -80,10 +86,7 @@ class Runner:
 
     def check(self, command: Sequence[str | Path], cwd: Path, seconds: float | None = None) -> Finished:
         """As :meth:`run`, but failure is a BuildError too."""
-        finished = self.run(command, cwd, seconds)
-        if finished.returncode:
-            raise BuildError("error", f"{Path(command[0]).name} failed: {finished.stderr.strip()[:2000]}")
-        return finished
+        return self.run(command, cwd, seconds).checked(command[0])
 
     def watch(
         self,

@@ -1,6 +1,5 @@
 """Build piglit's programs, simulate their launches, and compare the outputs with piglit's."""
 
-import csv
 import math
 import re
 from collections.abc import Iterator
@@ -21,7 +20,9 @@ from kernelscope.execution.piglit.cases import Case, Program, Value, parse_progr
 from kernelscope.execution.simulator import simulate
 from kernelscope.execution.simulator.memory import GARBAGE
 from kernelscope.listing import Argument
+from kernelscope.records import Record
 from kernelscope.report import Report
+from kernelscope.tables import read_table
 
 Verdict = Literal["pass", "wrong", "not built", "stopped", "known", "skipped"]
 SUITES = {"execute": "tests/cl/program/execute", "generated": "generated_tests/cl"}
@@ -62,10 +63,15 @@ def run_program(name: str, path: Path, device: str) -> Iterator[Result]:
         yield Result(name, case.name, device, verdict, cause)
 
 
+class _Cause(Record, frozen=True):
+    file: str
+    test: str
+    cause: str
+
+
 def _known_cause(file: str, test: str) -> str | None:
-    with Path(__file__).with_name("causes.csv").open(encoding="utf-8", newline="") as table:
-        rows = (row for row in csv.DictReader(table) if fnmatch(file, row["file"]) and fnmatch(test, row["test"]))
-        return next((row["cause"] for row in rows), None)
+    rows = read_table(Path(__file__).with_name("causes.csv"), _Cause)
+    return next((row.cause for row in rows if fnmatch(file, row.file) and fnmatch(test, row.test)), None)
 
 
 def _inapplicable(case: Case, device: Device) -> str | None:

@@ -1,6 +1,5 @@
 """Copy out of the IR the computations that lead to branches and addresses. Runs in a worker."""
 
-import csv
 import ctypes
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,12 +7,21 @@ from pathlib import Path
 
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import POINTER_KIND, VECTOR_KIND, Module, callee_name, lanes, operands
+from kernelscope.records import Record
+from kernelscope.tables import read_table
 
-with Path(__file__).with_name("queries.csv").open(encoding="utf-8", newline="") as _file:
-    QUERIES = {
-        (row["intrinsic"], int(row["offset"]) if row["offset"] else None): (row["query"], int(row["dimension"]))
-        for row in csv.DictReader(_file)
-    }
+
+class _Query(Record, frozen=True):
+    intrinsic: str
+    query: str
+    dimension: int
+    offset: int | None = None
+
+
+QUERIES = {
+    (row.intrinsic, row.offset): (row.query, row.dimension)
+    for row in read_table(Path(__file__).with_name("queries.csv"), _Query)
+}
 """How each back end asks for ids and sizes: by an intrinsic, or by a load at an offset from one."""
 
 # The numbers are those of the enumerations in llvm-c/Core.h.

@@ -45,8 +45,10 @@ def smallest_copy(library: Path, build: Build) -> Path:
     source, options = build.source, build.options
     texts = [each.text for each in (source, *source.before, *source.after)]
     names = possible_names("\n".join([*texts, *options.macros, *options.flags]))
-    for name, pattern in _RULED_OUT_BY.items() if names is not None else ():
-        if not any(map(pattern.fullmatch, names or ())) and (path := _copy_of(library, name)).is_file():
+    if names is None:
+        return library
+    for name, pattern in _RULED_OUT_BY.items():
+        if not any(map(pattern.fullmatch, names)) and (path := _copy_of(library, name)).is_file():
             return path
     return library
 

@@ -29,6 +29,7 @@ from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
 
 _LLVM_NOTE = "TeraScale figures come from LLVM. AMD's Catalyst compiler gave other counts for the same source."
+_DIRECTED_HALF_STORE = re.compile(r"\bvstorea?_half\d*_rt[pn]\b")
 _HALF_NOTE = (
     "libclc's vstore_half_rtp and vstore_half_rtn store zero for a magnitude under 2**-25, "
     "where they should round away from zero. The simulator shows that fault too."
@@ -52,7 +53,7 @@ def front_end(job: Job, build: Build) -> Program:
     if quick != whole and may_be_left_out(program.undefined):
         program = compile_source(job, build, TRIPLE, cpu, whole)
     notes = [_LLVM_NOTE]
-    if re.search(r"\bvstorea?_half\d*_rt[pn]\b", code_only(build.source.text)):
+    if "_half" in build.source.text and _DIRECTED_HALF_STORE.search(code_only(build.source.text)):
         notes.append(_HALF_NOTE)
     if predates_evergreen(device):
         notes.append(
