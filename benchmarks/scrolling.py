@@ -11,8 +11,8 @@ from msgspec import structs
 from playwright.sync_api import Browser, sync_playwright
 
 import kernelscope
-from kernelscope.builds import Outcome
-from kernelscope.listing import Listing
+from kernelscope.records.builds import Outcome
+from kernelscope.records.listing import Listing
 
 SHORT, LONG, TARGET = 500, 50_000, 1.25
 SOURCE = "kernel void f(global float *x) { x[get_global_id(0)] = powr(x[0], x[get_global_id(0)]); }"

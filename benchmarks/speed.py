@@ -24,7 +24,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from kernelscope.devices import find_device
-from kernelscope.frontend.clang import link_builtins
+from kernelscope.languages.opencl.clang import link_builtins
 from kernelscope.targets.terascale.chips import libclc_name
 from kernelscope.toolchain.locate import find_libclc, find_llvm
 

@@ -10,49 +10,49 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from kernelscope.api import analyze as analyze
-    from kernelscope.comparing.comparison import compare as compare
+    from kernelscope.api.analysis import analyze as analyze
+    from kernelscope.api.loading import load as load
+    from kernelscope.api.measurement import Measurement as Measurement
+    from kernelscope.api.report import Report as Report
     from kernelscope.errors import ArgumentError as ArgumentError
     from kernelscope.errors import CompileError as CompileError
     from kernelscope.errors import KernelscopeError as KernelscopeError
     from kernelscope.errors import RequirementError as RequirementError
     from kernelscope.errors import SimulationError as SimulationError
     from kernelscope.errors import ToolchainError as ToolchainError
-    from kernelscope.execution.images import Image as Image
-    from kernelscope.execution.images import Sampler as Sampler
-    from kernelscope.execution.measuring.measurement import Measurement as Measurement
-    from kernelscope.execution.measuring.steps import Step as Step
-    from kernelscope.execution.profile import Simulation as Simulation
-    from kernelscope.importers.reading import import_text as import_text
-    from kernelscope.launch import Launch as Launch
-    from kernelscope.listing import Listing as Listing
-    from kernelscope.loading import load as load
-    from kernelscope.reducer.reduction import reduce as reduce
-    from kernelscope.report import Report as Report
+    from kernelscope.execution.device.steps import Step as Step
+    from kernelscope.execution.runtime.images import Image as Image
+    from kernelscope.execution.runtime.images import Sampler as Sampler
+    from kernelscope.execution.runtime.simulation import Simulation as Simulation
+    from kernelscope.formats.importers.reading import import_text as import_text
+    from kernelscope.records.launch import Launch as Launch
+    from kernelscope.records.listing import Listing as Listing
+    from kernelscope.studies.comparing.comparison import compare as compare
+    from kernelscope.studies.reducing.reduction import reduce as reduce
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that loading the extension or starting a worker does not wait for pandas.
 _HOMES = {
-    "analyze": "api",
-    "compare": "comparing.comparison",
+    "analyze": "api.analysis",
+    "compare": "studies.comparing.comparison",
     "ArgumentError": "errors",
     "CompileError": "errors",
     "KernelscopeError": "errors",
     "ToolchainError": "errors",
-    "Launch": "launch",
-    "Listing": "listing",
-    "Report": "report",
+    "Launch": "records.launch",
+    "Listing": "records.listing",
+    "Report": "api.report",
     "SimulationError": "errors",
-    "Image": "execution.images",
-    "Sampler": "execution.images",
-    "Simulation": "execution.profile",
-    "load": "loading",
+    "Image": "execution.runtime.images",
+    "Sampler": "execution.runtime.images",
+    "Simulation": "execution.runtime.simulation",
+    "load": "api.loading",
     "RequirementError": "errors",
-    "import_text": "importers.reading",
-    "reduce": "reducer.reduction",
-    "Measurement": "execution.measuring.measurement",
-    "Step": "execution.measuring.steps",
+    "import_text": "formats.importers.reading",
+    "reduce": "studies.reducing.reduction",
+    "Measurement": "api.measurement",
+    "Step": "execution.device.steps",
 }
 __all__ = list(_HOMES)
 
@@ -69,4 +69,4 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:
     """Register the magics. IPython calls this for ``%load_ext kernelscope``."""
-    import_module("kernelscope.magics").register(shell)
+    import_module("kernelscope.ui.magics").register(shell)

@@ -1,5 +1,5 @@
 """``python -m kernelscope``."""
 
-from kernelscope.cli import main
+from kernelscope.ui.cli import main
 
 raise SystemExit(main())

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from kernelscope.builds import Finding
+    from kernelscope.records.builds import Finding
 
 Status = Literal["ok", "unsupported", "error", "crashed", "timeout"]
 

@@ -12,6 +12,7 @@ import difflib
 import gzip
 import itertools
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -25,7 +26,7 @@ import msgspec
 import pandas as pd
 
 import kernelscope
-from kernelscope.corpus.programs import suite_files
+from kernelscope.ui.corpus.programs import suite_files
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGETS = "Turks,gfx1100,H100"
@@ -33,6 +34,7 @@ MORE_CARDS = f"{TARGETS},Cypress,Cayman,RV770,Tahiti,MI300X,A100"
 LAUNCH = kernelscope.Launch(1 << 20, 64, {"n": 128, "rounds": 10})
 CORPUS_EVERY = {"darktable": 4, "ufo": 3, "piglit": 8}
 DIFF_LINES = 24
+_ADDRESS = re.compile(r"0x[0-9a-f]{12}: ")  # of LLVM's own objects, in the message of a crash
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def inputs(folders: list[Path]) -> Iterator[Replayed]:
         ("llvm", "three_kernels.cl", {"llvm": [19, 22]}),
     ):
         yield Replayed(f"swept/{name}", cases / path, settings={"sweep": sweep}, studies=name == "cliff")
-    yield Replayed("brook/streams", ROOT / "tests" / "importers" / "samples" / "streams.br")
+    yield Replayed("brook/streams", ROOT / "tests" / "languages" / "brook" / "streams.br")
     for path in sorted((ROOT / "validation" / "kernels" / "applications").glob("*.cl")):
         yield Replayed(f"applications/{path.stem}", path)
     for suite, every in CORPUS_EVERY.items():
@@ -67,7 +69,7 @@ def inputs(folders: list[Path]) -> Iterator[Replayed]:
     for folder in folders:
         for path in sorted(folder.resolve().rglob("*.cl")):
             name = path.relative_to(folder.resolve()).with_suffix("").as_posix()
-            yield Replayed(f"{folder.name}-given/{name}", path, settings={"timeout": 30}, studies="tuning" in name)
+            yield Replayed(f"{folder.name}-given/{name}", path, studies="tuning" in name)
 
 
 def transcript(replayed: Replayed) -> str:
@@ -85,7 +87,7 @@ def transcript(replayed: Replayed) -> str:
         parts.append(_section("growth", lambda: report.compare().growth))
         parts.append(_section("split", lambda: report.split().table))
         parts.append(_section("advice", lambda: report.advise(device="Turks").table))
-    return "".join(parts).replace(str(ROOT), "ROOT")
+    return _ADDRESS.sub("ADDRESS: ", "".join(parts).replace(str(ROOT), "ROOT"))
 
 
 def _section(title: str, read: Callable[[], object]) -> str:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from kernelscope.analysis.paths import measure_paths
-from kernelscope.devices import Device
-from kernelscope.listing import Instruction, Listing
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Instruction, Listing
 
 if TYPE_CHECKING:
-    from kernelscope.report import Row
+    from kernelscope.api.report import Row
 
 # Each title, with the figure behind it and its type.
 CLASSIC_COLUMNS = {

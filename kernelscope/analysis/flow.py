@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kernelscope.listing import Instruction
+from kernelscope.records.listing import Instruction
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kernelscope.analysis.flow import Block, Flow
-from kernelscope.listing import Instruction, RegisterFile
+from kernelscope.records.listing import Instruction, RegisterFile
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from kernelscope.listing import UNKNOWN_OPCODE, Kind, Listing
+from kernelscope.records.listing import UNKNOWN_OPCODE, Kind, Listing
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from kernelscope.errors import ArgumentError
-from kernelscope.launch import Launch, resolve_number
-from kernelscope.listing import Listing, RegisterFile, Residency
-from kernelscope.variants import Variant
+from kernelscope.records.launch import Launch, resolve_number
+from kernelscope.records.listing import Listing, RegisterFile, Residency
+from kernelscope.records.variants import Variant
 
 NO_LIMITER, GROUP_SIZE, LOCAL_MEMORY = "none", "work-group size", "local memory"
 _LDS_STEP = 256  # bytes between the points of a what-if curve

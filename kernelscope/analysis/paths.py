@@ -10,7 +10,7 @@ from graphlib import TopologicalSorter
 from msgspec import structs
 
 from kernelscope.analysis.flow import Flow, control_flow
-from kernelscope.listing import Instruction
+from kernelscope.records.listing import Instruction
 
 # Machines with clauses spell their structure out. On the others, the graph alone decides.
 _OTHER_SIDE = "ELSE"

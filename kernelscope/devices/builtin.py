@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from kernelscope.devices.device import Device
-from kernelscope.listing import Record
-from kernelscope.tables import read_table
+from kernelscope.records.base import Record
+from kernelscope.records.device import Device
+from kernelscope.records.tables import read_table
 
 _BRANDS = re.compile(r"\b(amd|ati|nvidia|radeon|geforce|instinct|tesla)(?![a-z])|\((tm|r)\)")
 _SERIES = re.compile(r"^(hd|rx|r9|rtx|gtx|firestream)(?=.*[a-z\d]{4})")

@@ -13,9 +13,9 @@ import platformdirs
 from msgspec import structs
 
 from kernelscope.devices.builtin import builtin_cards, match_device
-from kernelscope.devices.device import Device
 from kernelscope.errors import ArgumentError
-from kernelscope.source import read_text
+from kernelscope.records.device import Device
+from kernelscope.records.source import read_text
 
 SUFFIXES = (".toml", ".csv")
 _FIELDS = (*Device.__struct_fields__, "like", "source")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from kernelscope.devices.builtin import builtin_cards, match_device, name_key, processors
 from kernelscope.devices.card_files import SUFFIXES, installed_files, read_cards
-from kernelscope.devices.device import Device
 from kernelscope.errors import ArgumentError
+from kernelscope.records.device import Device
 
 _TARGET_GROUPS = {"terascale": ("terascale", "amd"), "amdgcn": ("amd",), "nvidia": ("nvidia",)}
 _SERIES = ("gcn", "rdna", "cdna")

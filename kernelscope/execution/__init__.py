@@ -1,1 +1,1 @@
-"""Running kernels: in the TeraScale simulator, or on a real device."""
+"""Run kernels: in a simulator, or on a real device."""

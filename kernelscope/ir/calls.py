@@ -3,10 +3,10 @@
 import ctypes
 import re
 
-from kernelscope.frontend.locations import MAIN_FILE
 from kernelscope.ir.capi import Ref, llvm
+from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.ir.module import Module, name_of, users
-from kernelscope.listing import Frame
+from kernelscope.records.base import Frame
 
 _MANGLED = re.compile(r"_Z(\d+)(\w+)")
 

@@ -3,10 +3,10 @@
 import ctypes
 from pathlib import Path
 
-from kernelscope.frontend.locations import MAIN_FILE
 from kernelscope.ir.capi import Ref, array, llvm, sized_text
+from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.ir.module import INTERNAL_LINKAGE, Module, attribute_kind, name_of, parameters
-from kernelscope.listing import Argument, Signature, Space
+from kernelscope.records.listing import Argument, Signature, Space
 
 _SPACES: dict[int, Space] = {1: "global", 2: "constant", 3: "local"}  # as clang numbers them in metadata
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Protocol, cast
 
-from kernelscope.builds import Build
-from kernelscope.devices import Device
-from kernelscope.frontend.clang import Program
-from kernelscope.listing import Listing, Signature
-from kernelscope.toolchain.job import Job
+from kernelscope.ir.job import Job
+from kernelscope.languages.opencl.clang import Program
+from kernelscope.records.builds import Build
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Listing, Signature
 from kernelscope.toolchain.locate import Llvm
 
 

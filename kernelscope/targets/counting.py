@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from kernelscope.listing import Figures, Instruction
+from kernelscope.records.listing import Figures, Instruction
 
 _REGISTER_BYTES = 4
 

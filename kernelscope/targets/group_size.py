@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from kernelscope.builds import Build
 from kernelscope.errors import BuildError
-from kernelscope.listing import Signature
+from kernelscope.records.builds import Build
+from kernelscope.records.listing import Signature
 
 DEFAULT_GROUP = 256
 

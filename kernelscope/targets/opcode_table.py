@@ -4,8 +4,9 @@ import fnmatch
 from pathlib import Path
 from typing import Literal
 
-from kernelscope.listing import UNKNOWN_OPCODE, Kind, Opcode, Record
-from kernelscope.tables import read_table
+from kernelscope.records.base import Record
+from kernelscope.records.listing import UNKNOWN_OPCODE, Kind, Opcode
+from kernelscope.records.tables import read_table
 
 Role = Literal["first", "none", "update", "two", "swap", "carry", "compare", "atomic"]
 """Which operands are written: the first, none, the first (which is read too), the first two, or the first

@@ -1,6 +1,6 @@
 """The optimisation level that a build asks for."""
 
-from kernelscope.options import Options
+from kernelscope.records.options import Options
 
 
 def optimisation_level(options: Options) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
-from kernelscope.builds import Build
 from kernelscope.ir.facts.call_sites import RECORD_FILE, recorded_calls
-from kernelscope.listing import Listing, Signature
-from kernelscope.toolchain.job import Job
+from kernelscope.ir.job import Job
+from kernelscope.records.builds import Build
+from kernelscope.records.listing import Listing, Signature
 
 
 def once(

@@ -6,9 +6,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
-from kernelscope.devices import Device
-from kernelscope.listing import Opcode, Record
-from kernelscope.tables import read_table
+from kernelscope.records.base import Record
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Opcode
+from kernelscope.records.tables import read_table
 
 Role = Literal["plain", "call", "exit", "barrier", "memory", "local"]
 """``memory`` and ``local`` instructions take the time that their addresses cost, if that is more than their rate."""

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 
-from kernelscope.listing import Listing
+from kernelscope.records.listing import Listing
 
 _MAX_INSTRUCTIONS = 20_000
 

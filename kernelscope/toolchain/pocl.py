@@ -24,7 +24,7 @@ def opencl_environment() -> dict[str, str]:
 
 def opencl_devices(environment: dict[str, str]) -> list[str]:
     """The names of the machine's own devices, and of those that ``environment`` leads to."""
-    from kernelscope.execution.measuring.session import all_devices
+    from kernelscope.execution.device.session import all_devices
 
     return [device.name for device in all_devices(environment)]
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from kernelscope.findings.table import Found, findings_of
-from kernelscope.report import Report
-from kernelscope.views.comparing.changes import times
+from kernelscope.api.report import Report
+from kernelscope.studies.findings.table import Found, findings_of
 from kernelscope.views.overview import count, name_some
+from kernelscope.views.studies.changes import times
 
 _WORTH_SAYING = 1.05
 _OF_THE_KERNEL = ("spill", "code-growth")  # the line is only where the most of it is, which varies

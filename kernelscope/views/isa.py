@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kernelscope.listing import Instruction
+from kernelscope.records.listing import Instruction
 
 # Mid-tones, which can be read on a light and on a dark ground.
 COLOURS = {

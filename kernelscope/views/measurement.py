@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from kernelscope.execution.measuring.results import Result, Results
+from kernelscope.studies.measuring.results import Result, Results
 from kernelscope.views import page
 from kernelscope.views.charts import tradeoff
 from kernelscope.views.markup import fill, image_uri

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from kernelscope.report import Report
+from kernelscope.api.report import Report
 from kernelscope.views.subject import Subject
 
 _MAX_CHARACTERS = 8 << 20

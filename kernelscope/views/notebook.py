@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING, Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from kernelscope.arguments import Request
-from kernelscope.report import Report
-from kernelscope.saving.record import record_of
-from kernelscope.source import Source
+from kernelscope.api.report import Report
+from kernelscope.formats.saved.record import record_of
+from kernelscope.records.source import Source
+from kernelscope.ui.options.request import Request
+from kernelscope.ui.widgets.reducing import offer_reduction
 from kernelscope.views import page
 from kernelscope.views.charts import figure, heat, svg
 from kernelscope.views.charts.comparison import comparison
 from kernelscope.views.markup import fill
 from kernelscope.views.memo import remembered_cell
 from kernelscope.views.overview import Overview
-from kernelscope.views.reducing import offer_reduction
 from kernelscope.views.text import summary_text
 
 if TYPE_CHECKING:
-    from kernelscope.execution.profile import Simulation
+    from kernelscope.execution.runtime.simulation import Simulation
 
 Bundle = dict[str, Any]
 """One output, by MIME type."""
@@ -121,7 +121,7 @@ def _run_in_notebook(request: Request, source: Source, bind: Callable[[Report], 
     if static:
         outputs.show([bundle for bundle in results if bundle is not _NOTHING])
         return report
-    from kernelscope.views.controls import Controls
+    from kernelscope.ui.widgets.controls import Controls
 
     def rebuild(changed: Request, say: Callable[[str], None]) -> None:
         bind(report := changed.run(source, progress_reporter(say)))

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from kernelscope.provenance import options_text
-from kernelscope.report import Report, Row
+from kernelscope.api.report import Report, Row
+from kernelscope.records.provenance import options_text
 
 _MAX_NAMES = 4
 _MAX_REMARK_LENGTH = 4_000

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from markupsafe import Markup
 
-from kernelscope.report import Report
+from kernelscope.api.report import Report
 from kernelscope.views.markup import assets, fill, guarded
 from kernelscope.views.overview import Overview
 from kernelscope.views.panels import (

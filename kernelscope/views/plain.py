@@ -4,8 +4,8 @@ import html
 
 from markupsafe import Markup
 
-from kernelscope.listing import Instruction
-from kernelscope.source import Source
+from kernelscope.records.listing import Instruction
+from kernelscope.records.source import Source
 from kernelscope.views.isa import COLOURS, scratch_label
 from kernelscope.views.markup import fill
 from kernelscope.views.subject import Subject

@@ -2,8 +2,8 @@
 
 from markupsafe import Markup
 
-from kernelscope.execution.profile import Simulation
-from kernelscope.report import Report
+from kernelscope.api.report import Report
+from kernelscope.execution.runtime.simulation import Simulation
 from kernelscope.views import page
 from kernelscope.views.markup import fill
 from kernelscope.views.overview import Overview, plain_rows

@@ -11,9 +11,9 @@ import msgspec
 from kernelscope.analysis.flow import Flow, control_flow
 from kernelscope.analysis.liveness import Liveness, live_registers
 from kernelscope.analysis.occupancy import Occupancy, occupancy_of
-from kernelscope.launch import Launch
-from kernelscope.listing import Listing
-from kernelscope.source import Source
+from kernelscope.records.launch import Launch
+from kernelscope.records.listing import Listing
+from kernelscope.records.source import Source
 from kernelscope.views.isa import gutters, scratch_label
 from kernelscope.views.overview import Result
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kernelscope.columns import COLUMNS, Column
+from kernelscope.results.columns import COLUMNS, Column
 from kernelscope.views.overview import Result
 from kernelscope.views.units import duration
 

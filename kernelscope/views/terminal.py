@@ -15,8 +15,8 @@ from rich.text import Text
 from kernelscope.views.isa import COLOURS, gutters, scratch_label
 
 if TYPE_CHECKING:
-    from kernelscope.listing import Listing
-    from kernelscope.report import Report
+    from kernelscope.api.report import Report
+    from kernelscope.records.listing import Listing
     from kernelscope.views.overview import Overview, Remark
 
 _UNLIMITED = 10_000
@@ -28,10 +28,10 @@ _Column = tuple[str, list[str], bool]
 
 
 def print_report(report: Report, *, listings: bool = False) -> None:
-    from kernelscope.views.comparing.blocks import as_text
-    from kernelscope.views.comparing.studies import report_blocks
+    from kernelscope.views.document.blocks import as_text
     from kernelscope.views.findings import findings_text
     from kernelscope.views.overview import Overview
+    from kernelscope.views.studies.studies import report_blocks
 
     console, overview = _console(), Overview(report)
     name = report.entries[0].build.source.name if report.entries else "report"

@@ -1,9 +1,9 @@
 """The plain-text twin of the page, for tools that read notebooks and show no HTML."""
 
-from kernelscope.views.comparing.blocks import as_text
-from kernelscope.views.comparing.studies import study_blocks
+from kernelscope.views.document.blocks import as_text
 from kernelscope.views.findings import findings_text
 from kernelscope.views.overview import Overview
+from kernelscope.views.studies.studies import study_blocks
 from kernelscope.views.table import field_groups, key_fields
 
 _MAX_ROWS = 40

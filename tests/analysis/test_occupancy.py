@@ -7,13 +7,13 @@ from samples import CASES, ROOT
 
 import kernelscope
 from kernelscope.analysis.occupancy import occupancy_of, what_if
-from kernelscope.columns import COLUMNS
 from kernelscope.devices import find_device
 from kernelscope.errors import ArgumentError
-from kernelscope.listing import Argument, Figures, Listing, Signature
+from kernelscope.records.listing import Argument, Figures, Listing, Signature
+from kernelscope.records.variants import expand
+from kernelscope.results.columns import COLUMNS
 from kernelscope.targets.amdgcn import resources as amd
 from kernelscope.targets.nvidia import resources as nvidia
-from kernelscope.variants import expand
 
 (PLAIN,) = expand(None)
 TILE = Argument("tile", "float*", "local", 4, 4)

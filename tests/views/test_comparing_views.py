@@ -7,7 +7,7 @@ from IPython.core.error import UsageError
 from samples import CASES
 
 import kernelscope
-from kernelscope.cli import main
+from kernelscope.ui.cli import main
 from kernelscope.views.charts import heat
 from kernelscope.views.overview import Overview
 

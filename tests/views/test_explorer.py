@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 from samples import CASES
 
 import kernelscope
-from kernelscope.builds import Outcome
-from kernelscope.listing import Listing
-from kernelscope.report import Report
+from kernelscope.api.report import Report
+from kernelscope.records.builds import Outcome
+from kernelscope.records.listing import Listing
 from kernelscope.views import simulation
 from kernelscope.views.page import document
 

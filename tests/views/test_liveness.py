@@ -7,7 +7,8 @@ import kernelscope
 from kernelscope.analysis.flow import control_flow
 from kernelscope.analysis.liveness import live_registers
 from kernelscope.analysis.mix import instruction_mix
-from kernelscope.listing import Figures, Frame, Instruction, Listing, Opcode, RegisterFile, Signature
+from kernelscope.records.base import Frame
+from kernelscope.records.listing import Figures, Instruction, Listing, Opcode, RegisterFile, Signature
 
 
 def op(writes="", reads="", line=None, **more):

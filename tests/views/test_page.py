@@ -9,9 +9,9 @@ from msgspec import structs
 from samples import CASES
 
 import kernelscope
-from kernelscope.columns import COLUMNS
-from kernelscope.report import Report
-from kernelscope.variants import Variant
+from kernelscope.api.report import Report
+from kernelscope.records.variants import Variant
+from kernelscope.results.columns import COLUMNS
 from kernelscope.views.charts.figure import MIME_TYPE
 from kernelscope.views.notebook import bundles
 from kernelscope.views.panels import stamp

@@ -17,16 +17,16 @@ from kernelscope.analysis.cost.counting import count
 from kernelscope.analysis.cost.model import AccessCost, Estimate, Room
 from kernelscope.analysis.cost.scenario import Assumption, scenario_of
 from kernelscope.analysis.occupancy import local_argument_bytes, occupancy_of
-from kernelscope.builds import Outcome
-from kernelscope.devices import Device
-from kernelscope.launch import Launch
-from kernelscope.listing import Listing
+from kernelscope.records.builds import Outcome
+from kernelscope.records.device import Device
+from kernelscope.records.launch import Launch
+from kernelscope.records.listing import Listing
+from kernelscope.records.variants import Variant
 from kernelscope.targets.timing import timing_of
-from kernelscope.variants import Variant
 
 if TYPE_CHECKING:
-    from kernelscope.execution.profile import Simulation
-    from kernelscope.report import Row
+    from kernelscope.api.report import Row
+    from kernelscope.execution.runtime.simulation import Simulation
 
 __all__ = ["AccessCost", "Assumption", "Estimate", "estimate", "estimate_columns", "estimate_row"]
 

@@ -15,11 +15,11 @@ from kernelscope.analysis.cost.scenario import Assumption, Sample, Scenario
 from kernelscope.analysis.cost.trace import Trace
 from kernelscope.analysis.cost.walk import walk
 from kernelscope.analysis.cost.weights import Weights
-from kernelscope.listing import UNKNOWN_OPCODE, Listing
+from kernelscope.records.listing import UNKNOWN_OPCODE, Listing
 from kernelscope.targets.timing import Rate, Timing
 
 if TYPE_CHECKING:
-    from kernelscope.execution.profile import Simulation
+    from kernelscope.execution.runtime.simulation import Simulation
 
 
 @dataclass(frozen=True)

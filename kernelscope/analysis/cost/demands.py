@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from kernelscope.analysis.cost.requests import WIDEST, WORD, Request
 from kernelscope.analysis.cost.trace import Trace
 from kernelscope.analysis.cost.traffic import Residents, Traffic, scratch_traffic, stream_traffic
-from kernelscope.facts import Access
-from kernelscope.listing import UNKNOWN_OPCODE, Instruction, Listing
+from kernelscope.records.facts import Access
+from kernelscope.records.listing import UNKNOWN_OPCODE, Instruction, Listing
 from kernelscope.targets.timing import Machine, Rate
 
 ALU, FETCH, LOCAL, CACHE, MEMORY, ATOMICS = "ALU", "fetch", "local memory", "cache", "memory", "atomics"

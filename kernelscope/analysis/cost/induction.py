@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelscope.analysis.cost.operations import Value, signed, wrapped
 from kernelscope.analysis.cost.values import Values, combined
-from kernelscope.facts import Node
+from kernelscope.records.facts import Node
 
 _NEVER = 1 << 40
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from kernelscope.analysis.flow import Flow, control_flow
-from kernelscope.listing import Instruction
+from kernelscope.records.listing import Instruction
 from kernelscope.targets.timing import Rate
 
 ROOT = -1

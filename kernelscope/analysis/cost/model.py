@@ -16,12 +16,12 @@ from kernelscope.analysis.cost.latency import Path, critical_path
 from kernelscope.analysis.cost.scenario import FEWEST_TRIPS, MOST_TRIPS, Assumption, Scenario
 from kernelscope.analysis.cost.schedule import Schedule, bottleneck_of, schedule
 from kernelscope.analysis.cost.traffic import Residents
-from kernelscope.facts import Access
-from kernelscope.listing import Listing
+from kernelscope.records.facts import Access
+from kernelscope.records.listing import Listing
 from kernelscope.targets.timing import Timing
 
 if TYPE_CHECKING:
-    from kernelscope.execution.profile import Simulation
+    from kernelscope.execution.runtime.simulation import Simulation
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelscope.facts import Node
+from kernelscope.records.facts import Node
 
 Value = Any
 """A NumPy scalar or array, of int64 or float64."""

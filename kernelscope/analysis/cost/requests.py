@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelscope.analysis.cost.trace import Footprint
-from kernelscope.facts import Access
+from kernelscope.records.facts import Access
 from kernelscope.targets.timing import Machine
 
 WORD, WIDEST = 4, 16

@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelscope.compiling.variation import local_size_of
 from kernelscope.errors import ArgumentError
-from kernelscope.launch import Launch, resolve_number, resolve_size
-from kernelscope.listing import Listing
-from kernelscope.settings import local_size_of
-from kernelscope.variants import Variant
+from kernelscope.records.launch import Launch, resolve_number, resolve_size
+from kernelscope.records.listing import Listing
+from kernelscope.records.variants import Variant
 
 ASSUMED_TRIPS, FEWEST_TRIPS, MOST_TRIPS = 64, 8, 512
 _LARGE_LAUNCH = {1: (1 << 24,), 2: (4096, 4096), 3: (256, 256, 256)}

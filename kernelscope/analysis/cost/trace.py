@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from kernelscope.analysis.cost.operations import Value
 from kernelscope.analysis.cost.scenario import Assumption, Sample
-from kernelscope.facts import Facts
+from kernelscope.records.facts import Facts
 
 _KEPT_VISITS = 8
 

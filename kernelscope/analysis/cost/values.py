@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelscope.analysis.cost.operations import Value, compute, number, ordinary
 from kernelscope.analysis.cost.scenario import Sample
-from kernelscope.facts import Facts, Node
+from kernelscope.records.facts import Facts, Node
 
 _UNDECIDED = np.float64(0.5)
 _FEWEST_INDICES, _ANY_INDEX = 1 << 16, 1 << 31

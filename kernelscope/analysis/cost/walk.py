@@ -16,7 +16,7 @@ from kernelscope.analysis.cost.operations import Value
 from kernelscope.analysis.cost.scenario import Assumption, Sample
 from kernelscope.analysis.cost.trace import Trace
 from kernelscope.analysis.cost.values import Values
-from kernelscope.facts import Branch, Facts
+from kernelscope.records.facts import Branch, Facts
 
 _SAMPLED_TRIPS, _ROUGH_TRIPS = 200, 16  # for a whole nest of loops
 _FEWEST_SAMPLES = 4

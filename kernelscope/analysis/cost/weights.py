@@ -7,11 +7,11 @@ branches and unrolls loops, so the listing's own control flow has the last word.
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelscope.analysis.cost.ir_to_isa import Origins
 from kernelscope.analysis.cost.layout import ROOT, Layout
-from kernelscope.analysis.cost.origins import Origins
 from kernelscope.analysis.cost.scenario import Assumption, Scenario
 from kernelscope.analysis.cost.trace import Frequency, Trace
-from kernelscope.listing import Listing
+from kernelscope.records.listing import Listing
 
 
 class Weights:

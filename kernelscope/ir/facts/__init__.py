@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kernelscope.errors import BuildError
-from kernelscope.facts import Call, Facts
+from kernelscope.ir.facts.block_ids import tie
 from kernelscope.ir.facts.call_sites import RECORD_FILE, RECORD_FLAGS
-from kernelscope.ir.facts.survey import survey
-from kernelscope.ir.facts.tags import tie
-from kernelscope.toolchain.job import Job
+from kernelscope.ir.facts.extraction import survey
+from kernelscope.ir.job import Job
+from kernelscope.records.facts import Call, Facts
 
 __all__ = ["RECORD_FLAGS", "read_facts", "tie"]
 

@@ -4,12 +4,12 @@ import functools
 import re
 from pathlib import Path
 
-from kernelscope.facts import Call
 from kernelscope.ir.calls import calls, demangled
 from kernelscope.ir.capi import llvm
 from kernelscope.ir.facts.locations import Locations, frame_at
 from kernelscope.ir.module import Module, name_of
-from kernelscope.records import Frame
+from kernelscope.records.base import Frame
+from kernelscope.records.facts import Call
 
 RECORD_FILE = "inlining.yaml"
 RECORD_FLAGS = (f"-foptimization-record-file={RECORD_FILE}", "-foptimization-record-passes=inline")

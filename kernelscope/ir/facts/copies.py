@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Container
 
-from kernelscope.facts import Copies
 from kernelscope.ir.capi import Ref
 from kernelscope.ir.facts.locations import Locations
-from kernelscope.records import Frame
+from kernelscope.records.base import Frame
+from kernelscope.records.facts import Copies
 
 # The optimiser adds and merges addresses, casts and shuffles freely. These it keeps, the first most surely.
 _STEADY = ("store", "load", "call", "fdiv", "fmul", "fadd", "fsub", "xor", "select", "mul", "add", "sub")

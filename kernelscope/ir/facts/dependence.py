@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from kernelscope.facts import Node, Pattern
 from kernelscope.ir.facts.slicing import Step
+from kernelscope.records.facts import Node, Pattern
 
 Stride = int | Pattern
 """Bytes, or "scaled" or "irregular"."""

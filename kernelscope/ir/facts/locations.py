@@ -2,9 +2,9 @@
 
 import ctypes
 
-from kernelscope.frontend.locations import MAIN_FILE
 from kernelscope.ir.capi import Ref, llvm
-from kernelscope.records import Frame
+from kernelscope.ir.locations import MAIN_FILE
+from kernelscope.records.base import Frame
 
 TAG_FILE = "<block>"
 """The file of a frame whose line is the tag of a block."""

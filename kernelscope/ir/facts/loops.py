@@ -8,7 +8,7 @@ from kernelscope.ir.capi import Ref, array, llvm, sized_text
 from kernelscope.ir.facts.locations import Locations, instructions_in
 from kernelscope.ir.facts.slicing import opcode_of
 from kernelscope.ir.module import Module, callee_name, lanes, operands
-from kernelscope.records import Frame
+from kernelscope.records.base import Frame
 
 _ANCHORS = ("load", "store", "fadd", "fsub", "fmul", "mul", "xor", "atomicrmw")
 _FREE = {"phi", "getelementptr", "sext", "zext", "trunc", "add", "shl", "fneg", "freeze", "data"}  # "data": a branch

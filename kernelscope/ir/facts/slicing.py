@@ -7,8 +7,8 @@ from pathlib import Path
 
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import POINTER_KIND, VECTOR_KIND, Module, callee_name, lanes, operands
-from kernelscope.records import Record
-from kernelscope.tables import read_table
+from kernelscope.records.base import Record
+from kernelscope.records.tables import read_table
 
 
 class _Query(Record, frozen=True):

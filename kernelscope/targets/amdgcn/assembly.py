@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from kernelscope.listing import Figures, Instruction
+from kernelscope.records.listing import Figures, Instruction
 from kernelscope.targets.amdgcn.instructions import parse_code
 from kernelscope.targets.counting import with_counts
 

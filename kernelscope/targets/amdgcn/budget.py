@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from kernelscope.listing import Residency
+from kernelscope.records.listing import Residency
 from kernelscope.targets.group_size import GroupSize
 
 

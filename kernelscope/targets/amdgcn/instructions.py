@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kernelscope.frontend.locations import parse_frames
-from kernelscope.listing import Frame, Instruction, Scratch
+from kernelscope.ir.locations import parse_frames
+from kernelscope.records.base import Frame
+from kernelscope.records.listing import Instruction, Scratch
 from kernelscope.targets.amdgcn.opcodes import describe
 from kernelscope.targets.amdgcn.operands import accesses, registers_in
 

@@ -6,9 +6,10 @@ import math
 from pathlib import Path
 from typing import Literal
 
-from kernelscope.devices import Device
-from kernelscope.listing import Figures, Record, RegisterFile, Residency
-from kernelscope.tables import read_table
+from kernelscope.records.base import Record
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Figures, RegisterFile, Residency
+from kernelscope.records.tables import read_table
 
 ADDRESSABLE_VGPRS = 256
 _GROUPS_PER_CU = 16

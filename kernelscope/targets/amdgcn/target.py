@@ -4,13 +4,14 @@ import dataclasses
 
 from msgspec import structs
 
-from kernelscope.builds import Build
-from kernelscope.devices import Device
 from kernelscope.errors import BuildError
-from kernelscope.frontend.clang import Program, compile_source
 from kernelscope.ir.facts import RECORD_FLAGS, read_facts, tie
+from kernelscope.ir.job import Job
 from kernelscope.ir.symbols import symbol_for
-from kernelscope.listing import Listing, Signature
+from kernelscope.languages.opencl.clang import Program, compile_source
+from kernelscope.records.builds import Build
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Listing, Signature
 from kernelscope.targets import Tools
 from kernelscope.targets.amdgcn.assembly import parse_kernels, without_descriptors
 from kernelscope.targets.amdgcn.budget import vgpr_budget
@@ -22,7 +23,6 @@ from kernelscope.targets.amdgcn.resources import residency, resources_of
 from kernelscope.targets.group_size import DEFAULT_GROUP, GroupSize, group_size
 from kernelscope.targets.optimisation import optimisation_level
 from kernelscope.targets.reuse import once
-from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity
 
 TRIPLE = "amdgcn-amd-amdhsa"

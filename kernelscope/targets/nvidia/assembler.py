@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
-from kernelscope.builds import Build
 from kernelscope.errors import BuildError
+from kernelscope.ir.job import Job
 from kernelscope.ir.symbols import symbol_for
-from kernelscope.listing import Figures, Frame, Listing, Signature
+from kernelscope.records.base import Frame
+from kernelscope.records.builds import Build
+from kernelscope.records.listing import Figures, Listing, Signature
 from kernelscope.targets.counting import with_counts
 from kernelscope.targets.group_size import GroupSize, group_size
 from kernelscope.targets.nvidia.annotations import spill_addresses
@@ -15,7 +17,6 @@ from kernelscope.targets.nvidia.ptxas_log import Usage, parse_log
 from kernelscope.targets.nvidia.resources import REGISTERS_PER_LANE, WARP, register_budget, residency
 from kernelscope.targets.nvidia.sass import parse_sass, without_line_comments
 from kernelscope.targets.nvidia.toolkit import Toolkit, require_toolkit
-from kernelscope.toolchain.job import Job
 
 _PTX, _CUBIN = "kernel.ptx", "kernel.cubin"
 _MIN_REGISTERS = 24  # ptxas raises a lower cap to this

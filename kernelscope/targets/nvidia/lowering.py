@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelscope.facts import Call
 from kernelscope.ir.facts.call_sites import calls_in
 from kernelscope.ir.kernels import isolate
 from kernelscope.ir.module import Module
 from kernelscope.ir.recursion import refuse_recursion
 from kernelscope.ir.symbols import spell_in_ascii
 from kernelscope.ir.undefined import refuse_undefined
+from kernelscope.records.facts import Call
 from kernelscope.targets.nvidia.passes.flush_denormals import flush_denormals
 from kernelscope.targets.nvidia.passes.inline_calls import TWIN, inline_calls
 from kernelscope.targets.nvidia.passes.name_handles import name_handles
-from kernelscope.targets.nvidia.passes.number_places import Places, number_places
+from kernelscope.targets.nvidia.passes.number_locations import Places, number_places
 from kernelscope.targets.nvidia.passes.printf import lower_printf
 from kernelscope.targets.nvidia.passes.split_copies import split_copies
 

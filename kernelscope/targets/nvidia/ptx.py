@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from kernelscope.listing import Frame
+from kernelscope.records.base import Frame
 
 _LOC = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
 _NOISE = re.compile(

@@ -4,9 +4,10 @@ import functools
 import math
 from pathlib import Path
 
-from kernelscope.devices import Device
-from kernelscope.listing import Record, RegisterFile, Residency
-from kernelscope.tables import read_table
+from kernelscope.records.base import Record
+from kernelscope.records.device import Device
+from kernelscope.records.listing import RegisterFile, Residency
+from kernelscope.records.tables import read_table
 from kernelscope.targets.group_size import GroupSize
 
 WARP, ADDRESSABLE_REGISTERS = 32, 255

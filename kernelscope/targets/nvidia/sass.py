@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kernelscope.listing import Frame, Instruction, Kind, Scratch
+from kernelscope.records.base import Frame
+from kernelscope.records.listing import Instruction, Kind, Scratch
 from kernelscope.targets.nvidia.opcodes import describe
 from kernelscope.targets.nvidia.operands import accesses
 from kernelscope.targets.nvidia.ptx import frames_at

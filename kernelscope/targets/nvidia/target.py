@@ -5,15 +5,15 @@ from pathlib import Path
 
 from msgspec import structs
 
-from kernelscope.builds import Build
-from kernelscope.devices import Device
 from kernelscope.errors import ArgumentError
-from kernelscope.frontend.clang import Program, compile_source, link_builtins
-from kernelscope.frontend.support import support_bitcode
 from kernelscope.ir.facts import read_facts, tie
+from kernelscope.ir.job import Job
 from kernelscope.ir.symbols import symbol_for
-from kernelscope.listing import Listing, Signature
-from kernelscope.options import Options
+from kernelscope.languages.opencl.clang import Program, compile_source, link_builtins
+from kernelscope.records.builds import Build
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Listing, Signature
+from kernelscope.records.options import Options
 from kernelscope.targets import Tools
 from kernelscope.targets.nvidia.assembler import listing_from_ptx
 from kernelscope.targets.nvidia.lowering import Lowered, lower, with_numbered_places
@@ -22,7 +22,7 @@ from kernelscope.targets.nvidia.resources import residency
 from kernelscope.targets.nvidia.toolkit import find_toolkit, require_toolkit, toolkits
 from kernelscope.targets.optimisation import optimisation_level
 from kernelscope.targets.reuse import once
-from kernelscope.toolchain.job import Job
+from kernelscope.targets.support import support_bitcode
 from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
 
 TRIPLE = "nvptx64--nvidiacl"

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from kernelscope.devices import Device
 from kernelscope.errors import BuildError, ToolchainError
+from kernelscope.records.device import Device
 from kernelscope.toolchain.conda import install_packages
 from kernelscope.toolchain.folders import home
 from kernelscope.toolchain.locate import SETUP_HINT, file_identity

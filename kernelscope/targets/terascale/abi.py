@@ -4,7 +4,7 @@ LLVM cannot address the hardware's scratch ring, so scratch is two regions of gl
 addresses. In each, work-item ``n`` of the launch owns the bytes from ``base + n * frame_size``.
 """
 
-from kernelscope.listing import Scratch
+from kernelscope.records.listing import Scratch
 
 ARRAY_BASE = 0x4000_0000
 SPILL_BASE = 0xC000_0000

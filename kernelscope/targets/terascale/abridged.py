@@ -10,12 +10,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from kernelscope.builds import Build
 from kernelscope.errors import BuildError
-from kernelscope.frontend.scanning import possible_names
 from kernelscope.ir.calls import demangled
 from kernelscope.ir.capi import llvm
 from kernelscope.ir.module import Module, name_of
+from kernelscope.languages.c.scanning import possible_names
+from kernelscope.records.builds import Build
 from kernelscope.toolchain.locate import Llvm
 from kernelscope.toolchain.runner import Runner
 from kernelscope.toolchain.workers import in_worker

@@ -9,8 +9,9 @@ import re
 import struct
 from dataclasses import dataclass
 
-from kernelscope.frontend.locations import parse_frames
-from kernelscope.listing import UNKNOWN_OPCODE, Frame, Instruction, Scratch
+from kernelscope.ir.locations import parse_frames
+from kernelscope.records.base import Frame
+from kernelscope.records.listing import UNKNOWN_OPCODE, Instruction, Scratch
 from kernelscope.targets.terascale.abi import MARKER_FILES
 from kernelscope.targets.terascale.opcodes import OPCODES
 

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from kernelscope.builds import Build
-from kernelscope.devices import Device
 from kernelscope.errors import BuildError
-from kernelscope.listing import RegisterFile, Residency, Signature
+from kernelscope.records.builds import Build
+from kernelscope.records.device import Device
+from kernelscope.records.listing import RegisterFile, Residency, Signature
 from kernelscope.targets.group_size import group_size
 
 SHARED_GPRS = 248  # 256, less four clause temporaries for each of the two wavefronts in flight

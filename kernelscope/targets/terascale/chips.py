@@ -1,7 +1,7 @@
 """What LLVM calls each chip, and which of libclc's libraries serves it."""
 
-from kernelscope.devices import Device
-from kernelscope.frontend.capabilities import predates_evergreen
+from kernelscope.devices.capabilities import predates_evergreen
+from kernelscope.records.device import Device
 
 __all__ = ["libclc_name", "predates_evergreen", "processor"]
 

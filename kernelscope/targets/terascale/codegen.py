@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kernelscope.errors import BuildError
 from kernelscope.ir.assembly import assembly_of
+from kernelscope.ir.job import Job
 from kernelscope.targets.terascale.assembly import declared_gprs
 from kernelscope.targets.terascale.budget import ADDRESSABLE_GPRS
 from kernelscope.targets.terascale.cayman import clarify, printing_flags
@@ -18,7 +19,6 @@ from kernelscope.targets.terascale.scratch.fitting import fit
 from kernelscope.targets.terascale.scratch.mir import parse_function
 from kernelscope.targets.terascale.scratch.prepare import Kernel, inspect, prepare_scratch
 from kernelscope.targets.terascale.scratch.pressure import gprs_needed
-from kernelscope.toolchain.job import Job
 
 MAX_ARRAY_BYTES = 1 << 20
 # Out of registers, llc crashes or hangs. A kernel larger than this has its pressure measured first.

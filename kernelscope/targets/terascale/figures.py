@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from kernelscope.devices import Device
-from kernelscope.listing import Figures
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Figures
 from kernelscope.targets.terascale.abi import REGISTER_BYTES
 from kernelscope.targets.terascale.assembly import Assembly
 from kernelscope.targets.terascale.budget import SHARED_GPRS, Budget

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from kernelscope.listing import Instruction
+from kernelscope.records.listing import Instruction
 from kernelscope.targets.terascale.assembly import parse_assembly
 
 _INDEXED = "AR.x)."

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from kernelscope.builds import Build
-from kernelscope.devices import Device
-from kernelscope.frontend.clang import link_builtins
-from kernelscope.frontend.support import support_bitcode
 from kernelscope.ir.calls import demangled
+from kernelscope.ir.job import Job
+from kernelscope.languages.opencl.clang import link_builtins
+from kernelscope.records.builds import Build
+from kernelscope.records.device import Device
+from kernelscope.targets.support import support_bitcode
 from kernelscope.targets.terascale.abridged import smallest_copy
 from kernelscope.targets.terascale.chips import libclc_name, processor
 from kernelscope.targets.terascale.runtime_abi import PRINTF_BASE, PRINTF_BYTES
-from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, find_libclc
 
 TRIPLE = "r600--"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from kernelscope.listing import Opcode
-from kernelscope.tables import read_table
+from kernelscope.records.listing import Opcode
+from kernelscope.records.tables import read_table
 
 
 class _Row(Opcode, frozen=True):

@@ -5,14 +5,15 @@ import re
 
 from msgspec import structs
 
-from kernelscope.builds import Build
-from kernelscope.devices import Device
 from kernelscope.errors import BuildError
-from kernelscope.facts import Facts
-from kernelscope.frontend.clang import Program, compile_source
-from kernelscope.frontend.scanning import code_only
 from kernelscope.ir.facts import read_facts, tie
-from kernelscope.listing import UNKNOWN_OPCODE, Listing, Signature
+from kernelscope.ir.job import Job
+from kernelscope.languages.c.scanning import code_only
+from kernelscope.languages.opencl.clang import Program, compile_source
+from kernelscope.records.builds import Build
+from kernelscope.records.device import Device
+from kernelscope.records.facts import Facts
+from kernelscope.records.listing import UNKNOWN_OPCODE, Listing, Signature
 from kernelscope.targets import Tools
 from kernelscope.targets.reuse import once
 from kernelscope.targets.terascale.abridged import may_be_left_out
@@ -25,7 +26,6 @@ from kernelscope.targets.terascale.libraries import TRIPLE, support_for, target_
 from kernelscope.targets.terascale.lowering import Lowering, lower
 from kernelscope.targets.terascale.opcodes import OPCODES
 from kernelscope.targets.terascale.waits import has_end, write_waits
-from kernelscope.toolchain.job import Job
 from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
 
 _LLVM_NOTE = "TeraScale figures come from LLVM. AMD's Catalyst compiler gave other counts for the same source."

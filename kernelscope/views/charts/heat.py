@@ -9,7 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from kernelscope.variants import Value
+from kernelscope.records.variants import Value
 from kernelscope.views.charts import INK
 from kernelscope.views.charts.figure import MODEBAR
 from kernelscope.views.markup import fill, image_uri

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 from markupsafe import Markup
 
-from kernelscope.source import Source
+from kernelscope.records.source import Source
 from kernelscope.views.highlight import highlight_source
 from kernelscope.views.markup import fill
 from kernelscope.views.memo import remembered

@@ -2,9 +2,9 @@
 
 from markupsafe import Markup
 
-from kernelscope.views.comparing.blocks import as_html
-from kernelscope.views.comparing.studies import report_blocks
+from kernelscope.views.document.blocks import as_html
 from kernelscope.views.overview import Overview
+from kernelscope.views.studies.studies import report_blocks
 
 
 def render(overview: Overview) -> Markup:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kernelscope.listing import UNKNOWN_OPCODE
+from kernelscope.records.listing import UNKNOWN_OPCODE
 from kernelscope.views.isa import scratch_label
 from kernelscope.views.subject import Subject
 

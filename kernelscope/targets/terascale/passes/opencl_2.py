@@ -1,7 +1,7 @@
 """Refuse the generic pointers and global variables of OpenCL 2, on which the back end would abort."""
 
+from kernelscope.devices.capabilities import on_line
 from kernelscope.errors import BuildError
-from kernelscope.frontend.capabilities import on_line
 from kernelscope.ir.calls import place_of
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module, address_space, instructions, name_of, operands

@@ -6,7 +6,7 @@ from kernelscope.targets.terascale.scratch.assignment import assign_registers
 from kernelscope.targets.terascale.scratch.channels import free_channels
 from kernelscope.targets.terascale.scratch.mir import parse_function
 from kernelscope.targets.terascale.scratch.pressure import gprs_needed
-from kernelscope.targets.terascale.scratch.recomputing import postpone_operations
+from kernelscope.targets.terascale.scratch.rematerialisation import postpone_operations
 from kernelscope.targets.terascale.scratch.spiller import spill
 
 _SPILLER_GPRS = 1  # for the addresses of the frame and of a slot

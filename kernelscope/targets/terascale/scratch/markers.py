@@ -2,7 +2,7 @@
 
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module
-from kernelscope.listing import Scratch
+from kernelscope.records.listing import Scratch
 from kernelscope.targets.terascale.abi import MARKER_FILES
 
 

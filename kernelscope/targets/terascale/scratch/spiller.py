@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 from kernelscope.errors import BuildError
 from kernelscope.targets.terascale.scratch.frame import MAX_FRAME_BYTES, Frame
-from kernelscope.targets.terascale.scratch.homes import choose_homes
 from kernelscope.targets.terascale.scratch.mir import Function, Operation
 from kernelscope.targets.terascale.scratch.pressure import Liveness, Pressure, channels, find_liveness
-from kernelscope.targets.terascale.scratch.recomputing import find_recipes
+from kernelscope.targets.terascale.scratch.rematerialisation import find_recipes
+from kernelscope.targets.terascale.scratch.spill_candidates import choose_homes
 
 _BRANCHES = ("PRED_X", "JUMP_COND", "JUMP", "RETURN")
 _IN_MEMORY = math.inf

@@ -1,0 +1,30 @@
+"""Open a saved report, or another tool's output."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from kernelscope.api.report import Report
+from kernelscope.errors import ArgumentError
+from kernelscope.formats.saved.archive import is_saved_report, read_report
+
+PathName = str | os.PathLike[str]
+
+
+def load(path: PathName | Sequence[PathName], devices: str | Iterable[str] | None = None) -> Report:
+    """A Report from a file that ``Report.save`` wrote, or from another tool's listing, table or build log.
+
+    The format is detected. Several files of another tool, such as a table and its log, can be given as a list.
+    ``devices`` names the cards for a listing that names none.
+    """
+    given = list(path) if isinstance(path, list | tuple) else [path]
+    paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+    if not paths or len(paths) < len(given):
+        raise ArgumentError(f"load needs the path of a file, or a list of them, not {path!r}.")
+    if saved := next(filter(is_saved_report, paths), None):
+        if len(paths) > 1 or devices:
+            raise ArgumentError(f"{saved} is a saved report, which opens as it was: give no other file or device.")
+        return read_report(saved)
+    from kernelscope.formats.importers.reading import import_files
+
+    return import_files(paths, devices)

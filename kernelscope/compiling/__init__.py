@@ -1,0 +1,1 @@
+"""Builds: the pipeline from a source to its listings, the cache, and setup."""

@@ -1,0 +1,110 @@
+"""The build cache: one file for each result, checked against the files that the source included."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import tempfile
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from kernelscope.records.base import Record
+from kernelscope.records.builds import Build, BuildResult
+from kernelscope.toolchain.folders import cache_dir
+
+_DEFAULT_MEGABYTES = 1024
+_SHARDS = 256
+
+
+class _Entry(Record, frozen=True):
+    result: BuildResult
+    files: dict[str, str | None]
+    """A digest of each file that the result depends on; None for one that must still be absent."""
+
+
+def cache_key(build: Build, toolchain: str) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode((build, toolchain, _own_code()))).hexdigest()
+
+
+def lookup(key: str) -> BuildResult | None:
+    """The stored result. A damaged or outdated entry is a miss."""
+    path = _path(key)
+    try:
+        entry = msgspec.msgpack.decode(zlib.decompress(path.read_bytes()), type=_Entry)
+    except (OSError, zlib.error, msgspec.DecodeError):
+        return None
+    if any(_digest(Path(name)) != digest for name, digest in entry.files.items()):
+        return None
+    with contextlib.suppress(OSError):
+        path.touch()
+    return entry.result
+
+
+def store(key: str, build: Build, result: BuildResult, started: float) -> None:
+    """Keep a result that the same inputs would give again. A cache that cannot be written is no error."""
+    # A failure may come of a busy machine or of a header that is yet to be written.
+    if any(outcome.status != "ok" and not _is_lasting(outcome.status, outcome.kernel) for outcome in result.outcomes):
+        return
+    with contextlib.suppress(OSError):
+        included = [Path(name) for name in result.includes]
+        texts = [build.source.text.encode(), *(path.read_bytes() for path in included)]
+        if any(b"__has_include" in text for text in texts) or any(p.stat().st_mtime >= started for p in included):
+            return
+        files = {str(path): _digest(path) for path in _rivals(build, included)}
+        path = _path(key)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            # Listings are compressed already, so zlib only adds its checksum.
+            file.write(zlib.compress(msgspec.msgpack.encode(_Entry(result, files)), 0))
+        Path(file.name).replace(path)
+        _trim(path.parent)
+
+
+def _is_lasting(status: str, kernel: str | None) -> bool:
+    return status == "unsupported" and kernel is not None
+
+
+def _rivals(build: Build, included: list[Path]) -> set[Path]:
+    """The included files, and every place where a new file would be found in their stead."""
+    folders = {Path(build.source.directory), *map(Path, build.options.include_dirs)}
+    folders |= {path.parent for path in included}
+    names = {path.relative_to(folder) for path in included for folder in folders if path.is_relative_to(folder)}
+    return {folder / name for folder in folders for name in names}
+
+
+def _trim(shard: Path) -> None:
+    """Drop the least recently used entries of one shard. Keys spread evenly, so this bounds the whole."""
+    entries = sorted(((entry.stat(), entry.path) for entry in os.scandir(shard)), key=lambda e: -e[0].st_mtime)
+    total = 0
+    for index, (status, path) in enumerate(entries):
+        total += status.st_size
+        if index and total > _max_bytes() // _SHARDS:
+            Path(path).unlink(missing_ok=True)
+
+
+def _max_bytes() -> int:
+    chosen = os.environ.get("KERNELSCOPE_CACHE_MB", "")
+    return (int(chosen) if chosen.isdecimal() else _DEFAULT_MEGABYTES) << 20
+
+
+def _path(key: str) -> Path:
+    return cache_dir() / "builds" / key[:2] / key[2:]
+
+
+def _digest(path: Path) -> str | None:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return None
+
+
+@functools.cache
+def _own_code() -> str:
+    """kernelscope's passes and parsers are part of the compiler, so a change to any of its files empties the cache."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*")):
+        if path.suffix not in (".pyc", ".ipynb") and path.is_file():
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -1,5 +1,0 @@
-"""A simulator for the TeraScale ISA, which executes the listing that the user sees."""
-
-from kernelscope.execution.simulator.launcher import simulate
-
-__all__ = ["simulate"]

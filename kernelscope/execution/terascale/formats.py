@@ -1,0 +1,115 @@
+"""How an image stores its pixels, and the conversions between that and the four words of a register."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelscope.execution.runtime.arguments import refuse
+from kernelscope.execution.runtime.images import Image
+from kernelscope.execution.terascale.arithmetic import Words, real, signed
+from kernelscope.records.listing import Argument
+
+# The CLK_ value of each order, and the stored channel or the constant that a read gives for red, green, blue, alpha.
+_ORDERS: dict[str, tuple[int, tuple[int | str, ...]]] = {
+    "R": (0x10B0, (0, "zero", "zero", "one")),
+    "A": (0x10B1, ("zero", "zero", "zero", 0)),
+    "RG": (0x10B2, (0, 1, "zero", "one")),
+    "RA": (0x10B3, (0, "zero", "zero", 1)),
+    "RGBA": (0x10B5, (0, 1, 2, 3)),
+    "BGRA": (0x10B6, (2, 1, 0, 3)),
+    "ARGB": (0x10B7, (1, 2, 3, 0)),
+    "INTENSITY": (0x10B8, (0, 0, 0, 0)),
+    "LUMINANCE": (0x10B9, (0, 0, 0, "one")),
+}
+_DEFAULT_ORDERS = {1: "R", 2: "RG", 4: "RGBA"}
+_NORMALIZED_TYPES = {"int8": 0x10D0, "int16": 0x10D1, "uint8": 0x10D2, "uint16": 0x10D3}
+_PLAIN_TYPES = dict(
+    zip(
+        ("int8", "int16", "int32", "uint8", "uint16", "uint32", "float16", "float32"),
+        range(0x10D7, 0x10DF),
+        strict=True,
+    )
+)
+_ACCESS = re.compile(r"\b(?:read|write)_image(f|i|ui)\s*\(\s*(\w*)")
+
+
+@dataclass(frozen=True)
+class Format:
+    """An image's channel order and channel type."""
+
+    order: str
+    element: np.dtype[Any]
+    normalized: bool
+
+    @property
+    def order_code(self) -> int:
+        return _ORDERS[self.order][0]
+
+    @property
+    def type_code(self) -> int:
+        return (_NORMALIZED_TYPES if self.normalized else _PLAIN_TYPES)[self.element.name]
+
+    @property
+    def is_real(self) -> bool:
+        return self.normalized or self.element.kind == "f"
+
+    def unpack(self, stored: NDArray[Any]) -> Words:
+        """Rows of red, green, blue and alpha, as floats or as 32-bit integers."""
+        values = stored.astype(np.float32 if self.is_real else np.uint32)
+        if self.normalized:
+            values = np.maximum(values / np.float32(np.iinfo(self.element).max), np.float32(-1))
+        rgba = np.empty((4, len(values)), values.dtype)
+        for row, pick in zip(rgba, _ORDERS[self.order][1], strict=True):
+            row[:] = values[:, pick] if isinstance(pick, int) else pick == "one"
+        return rgba
+
+    def pack(self, rgba: list[Words]) -> NDArray[Any]:
+        picks = _ORDERS[self.order][1]
+        words = np.stack([rgba[picks.index(channel)] for channel in range(_channels(self.order))], axis=1)
+        if self.element.kind == "f":
+            return words.view(np.float32).astype(self.element)
+        limits = np.iinfo(self.element)
+        if self.normalized:
+            words = np.rint(np.nan_to_num(real(words)) * np.float32(limits.max))
+        elif self.element.kind == "i":
+            words = signed(words)
+        packed: NDArray[Any] = np.clip(words, limits.min, limits.max).astype(self.element)
+        return packed
+
+
+def format_of(argument: Argument, image: Image, channels: int, source: str) -> Format:
+    element = image.pixels.dtype
+    if element.name not in _PLAIN_TYPES:
+        raise refuse(argument, f"cannot hold {element}. Convert it with .astype() to one of {', '.join(_PLAIN_TYPES)}.")
+    order = _DEFAULT_ORDERS.get(channels) if image.order is None else str(image.order).upper()
+    if order is None:
+        raise refuse(argument, f"needs 1, 2 or 4 channels in its last axis, not {channels}.")
+    if order not in _ORDERS or _channels(order) != channels:
+        fitting = [name for name in _ORDERS if _channels(name) == channels]
+        raise refuse(argument, f"has {channels} channels, so its order is one of {fitting}, not {order!r}.")
+    if element.name not in _NORMALIZED_TYPES:
+        if image.normalized:
+            raise refuse(argument, f"holds {element}, and only 8-bit and 16-bit integers can be normalized.")
+        return Format(order, element, normalized=False)
+    return Format(order, element, _used_as_floats(argument, source) if image.normalized is None else image.normalized)
+
+
+def _channels(order: str) -> int:
+    return len({pick for pick in _ORDERS[order][1] if isinstance(pick, int)})
+
+
+def _used_as_floats(argument: Argument, source: str) -> bool:
+    """The ISA is the same for ``read_imagef`` and ``read_imageui``, so only the source can tell."""
+    accesses = _ACCESS.findall(source)
+    named = [access for access in accesses if access[1] == argument.name]
+    uses = {suffix == "f" for suffix, _ in named or accesses}
+    if len(uses) != 1:
+        raise refuse(
+            argument,
+            "may hold fractions or integers. Pass kernelscope.Image(array, normalized=True) for read_imagef and "
+            "write_imagef, or normalized=False for the integer functions.",
+        )
+    return bool(uses.pop())

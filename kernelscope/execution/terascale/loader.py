@@ -1,0 +1,167 @@
+"""Do what a driver does before a launch: place the arguments and constants in memory, and fill the parameters.
+
+Buffers and constant tables share one flat address space. Constant buffer 0 holds the sizes of the launch, then
+the arguments, then the implicit arguments.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelscope.errors import ArgumentError
+from kernelscope.execution.runtime.arguments import buffer_array, check_names, local_bytes, refuse, value_bytes
+from kernelscope.execution.runtime.images import Image
+from kernelscope.execution.terascale.grid import Grid
+from kernelscope.execution.terascale.memory import Memory, Region
+from kernelscope.execution.terascale.symbols import parse_tables
+from kernelscope.execution.terascale.textures import Texture, Textures, sampler_flags
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Argument, Listing
+from kernelscope.targets.terascale import abi, runtime_abi
+
+_FLAT_BYTES = runtime_abi.PRINTF_BASE
+_BUFFER_ALIGNMENT = 256
+_LOCAL_SPACING = 1 << 20
+_ID_GPRS = 2
+
+
+class Block(NamedTuple):
+    """Memory of which each work-group or work-item has its own."""
+
+    name: str
+    base: int
+    size: int
+
+
+class Loaded:
+    """All that the batches of one launch share."""
+
+    def __init__(self, listing: Listing, device: Device, grid: Grid, args: Mapping[str, Any], source: str) -> None:
+        self.device, self.grid = device, grid
+        self.gprs = max(listing.figures.vgprs or 0, _ID_GPRS)
+        self.frames = _frames(listing, grid)
+        self.local_blocks = [Block("the kernel's local variables", 0, listing.figures.lds_bytes or 0)]
+        self.textures = Textures()
+        self._arguments, self._args = listing.signature.arguments, args
+        self._images: dict[str, Texture] = {}
+        self._arrays: dict[str, tuple[NDArray[Any], Region]] = {}
+        check_names(listing.signature, args)
+
+        tables = parse_tables(listing.assembly)
+        self.constants = [Region.holding(f"constant {n!r}", 0, t.content, writable=False) for n, t in tables.items()]
+        self.buffers = list(self.constants)
+        slots = [self._bind(argument, args[argument.name], source) for argument in self._arguments]
+        _spread(self.buffers)
+        self.addresses = {name: region.base for name, region in zip(tables, self.constants, strict=True)}
+        for table, region in zip(tables.values(), self.constants, strict=True):
+            region.data[: region.size] = np.frombuffer(table.linked(self.addresses), np.uint8)
+        self.printf = Region.holding("the printf buffer", _FLAT_BYTES, bytes(runtime_abi.PRINTF_BYTES), writable=True)
+        self.buffers += [self.printf, Region.holding("a null pointer", 0, b"", writable=True)]
+
+        self.parameters = Region.holding("the kernel's arguments", 0, self._parameters(slots), writable=False)
+        self.parameter_memory = Memory([self.parameters])
+        self._check_local_size(listing)
+
+    @property
+    def outputs(self) -> dict[str, NDArray[Any]]:
+        outputs = {}
+        for name, value in ((argument.name, self._args[argument.name]) for argument in self._arguments):
+            if name in self._arrays:
+                array, region = self._arrays[name]
+                outputs[name] = np.ndarray(array.shape, array.dtype, region.data.data)
+            elif name in self._images:
+                given = value.pixels if isinstance(value, Image) else value
+                outputs[name] = self._images[name].pixels.reshape(given.shape)
+        return outputs
+
+    def _bind(self, argument: Argument, value: Any, source: str) -> bytes | Region:
+        """The content of an argument's slot, or the region whose address belongs there."""
+        match argument.space:
+            case "global" | "constant":
+                return _word(0) if value is None else self._buffer(argument, value)
+            case "local":
+                base = _LOCAL_SPACING * len(self.local_blocks)
+                self.local_blocks.append(Block(repr(argument.name), base, local_bytes(argument, value)))
+                return _word(base)
+            case "image":
+                texture = self._images[argument.name] = Texture.of(argument, value, source)
+                (self.textures.readable if argument.read_only else self.textures.writable).append(texture)
+                return _word(0)
+            case "sampler":
+                self.textures.samplers.append(sampler_flags(argument, value))
+                return _word(self.textures.samplers[-1])
+        if not argument.by_reference:
+            return value_bytes(argument, value)
+        self.buffers.append(Region.holding(repr(argument.name), 0, value_bytes(argument, value), writable=False))
+        return self.buffers[-1]
+
+    def _buffer(self, argument: Argument, value: Any) -> Region:
+        """One array that is passed for two arguments is one buffer."""
+        array = buffer_array(argument, value)
+        shared = isinstance(value, np.ndarray)
+        region = next((r for name, (_, r) in self._arrays.items() if shared and self._args[name] is value), None)
+        if region is None:
+            if array.nbytes > _FLAT_BYTES:
+                raise refuse(argument, f"has {array.nbytes:,} bytes, and the device has room for {_FLAT_BYTES:,}.")
+            region = Region.holding(repr(argument.name), 0, array.tobytes(), writable=True)
+            self.buffers.append(region)
+        self._arrays[argument.name] = array, region
+        return region
+
+    def _parameters(self, slots: list[bytes | Region]) -> bytes:
+        explicit = b""
+        for argument, slot in zip(self._arguments, slots, strict=True):
+            content, alignment = (_word(slot.base) if isinstance(slot, Region) else slot), argument.alignment
+            if argument.by_reference:
+                # LLVM leaves room for the struct and expects its address there. See passes/struct_arguments.py.
+                content, alignment = (
+                    (content.ljust(argument.size, b"\0"), alignment) if alignment >= 4 else (content, 4)
+                )
+            explicit += bytes(-len(explicit) % alignment) + content
+        grid = self.grid
+        implicit = _word(grid.dimensions, *grid.offset).ljust(runtime_abi.IMAGE_TABLE, b"\0")
+        implicit += b"".join(_word(*texture.description) for texture in self._images.values())
+        return (
+            _word(*grid.groups, *grid.global_size, *grid.local_size) + explicit + bytes(-len(explicit) % 4) + implicit
+        )
+
+    def _check_local_size(self, listing: Listing) -> None:
+        total, limit = sum(block.size for block in self.local_blocks), self.device.lds_bytes or _LOCAL_SPACING // 2
+        if total > limit:
+            parts = ", ".join(f"{block.size} for {block.name}" for block in self.local_blocks if block.size)
+            raise ArgumentError(
+                f"{listing.signature.name} needs {total} bytes of local memory ({parts}), "
+                f"and the {self.device.name} has {limit}."
+            )
+
+
+def _word(*numbers: int) -> bytes:
+    return np.array(numbers, "<u4").tobytes()
+
+
+def _spread(regions: list[Region]) -> None:
+    """Place the regions as far apart as can be, so that a stray access lands in a gap and not in a neighbour."""
+    used = sum(region.size + _BUFFER_ALIGNMENT for region in regions)
+    gap, end = (_FLAT_BYTES - used) // (len(regions) + 1), 0
+    if gap < _BUFFER_ALIGNMENT:
+        raise ArgumentError(f"The buffers take {used:,} bytes, and the device has room for {_FLAT_BYTES:,}.")
+    for region in regions:
+        region.base = (end + gap) // _BUFFER_ALIGNMENT * _BUFFER_ALIGNMENT
+        end = region.base + region.size
+
+
+def _frames(listing: Listing, grid: Grid) -> list[Block]:
+    arrays, scratch = listing.figures.array_bytes or 0, listing.figures.scratch_bytes or 0
+    frames = [
+        Block("its private arrays", abi.ARRAY_BASE, arrays),
+        Block("its spilled registers", abi.SPILL_BASE, scratch - arrays),
+    ]
+    largest = max(frame.size for frame in frames)
+    if largest * grid.group_count * grid.group_size > abi.REGION_BYTES:
+        raise ArgumentError(
+            f"{listing.signature.name} needs {largest:,} bytes of scratch memory for each work-item, so a launch "
+            f"can have at most {abi.REGION_BYTES // largest:,} of them. Choose a smaller global_size."
+        )
+    return [frame for frame in frames if frame.size]

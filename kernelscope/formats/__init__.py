@@ -1,0 +1,1 @@
+"""Files: saved reports, notebooks' records, CSV, and other tools' output."""

@@ -1,0 +1,73 @@
+"""Detect what other tools wrote, and read it into a Report."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from kernelscope.api.report import Report
+from kernelscope.devices import select_devices
+from kernelscope.errors import ArgumentError
+from kernelscope.formats.importers.assemble import Document, assemble
+from kernelscope.formats.importers.catalyst import read_catalyst
+from kernelscope.formats.importers.gcn import read_gcn
+from kernelscope.formats.importers.logs import read_log
+from kernelscope.formats.importers.ptxas import read_ptxas
+from kernelscope.formats.importers.r600 import read_r600
+from kernelscope.formats.importers.tables import read_tables
+from kernelscope.records.source import Source, read_text
+
+# One text can hold several kinds of output, as a forum post does, so every reader gets to see it.
+_READERS = (read_catalyst, read_r600, read_gcn, read_ptxas, read_tables)
+_FORMATS = (
+    "kernelscope reads Catalyst, RGA and LLVM listings, ptxas -v logs, AMD build logs, "
+    "and the statistics of SKA, GPU ShaderAnalyzer, KernelAnalyzer2, CodeXL and RGA."
+)
+# No real figure or name is this long. Python refuses to convert such numbers, and searches slow down on such words.
+_ENDLESS_NUMBER = re.compile(r"(\d{40})\d+")
+_ENDLESS_WORD = re.compile(r"(?<![\w.$])([\w.$]{1000})[\w.$]+")
+_Path = str | os.PathLike[str]
+
+
+def import_files(paths: _Path | Sequence[_Path], devices: str | Iterable[str] | None = None) -> Report:
+    """Read listings, statistics and build logs into one Report.
+
+    ``devices`` are the cards to show a listing on. Of a table or log that names its devices, they select rows.
+    """
+    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    if not files:
+        raise ArgumentError("Name at least one file to import.")
+    return _report([_read(read_text(file), file.name, is_file=True) for file in files], devices)
+
+
+def import_text(text: str, devices: str | Iterable[str] | None = None, name: str = "pasted text") -> Report:
+    """As :func:`import_files`, for text that was pasted."""
+    if not isinstance(text, str):
+        raise ArgumentError(f"text must be a str, not {type(text).__name__}. To read a file, use kernelscope.load.")
+    return _report([_read(Source.from_text(text, name).text, name, is_file=False)], devices)
+
+
+def _report(documents: Sequence[Document], devices: str | Iterable[str] | None) -> Report:
+    return assemble(documents, {} if devices is None else select_devices(devices))
+
+
+def _read(text: str, name: str, is_file: bool) -> Document:
+    text = _ENDLESS_WORD.sub(r"\1", _ENDLESS_NUMBER.sub(r"\1", text))
+    try:
+        kernels = [kernel for reader in _READERS for kernel in reader(text)]
+    except ArgumentError as error:
+        raise ArgumentError(f"Cannot import {name}. {error}") from None
+    log = read_log(text)
+    if not kernels and not log:
+        raise ArgumentError(f"Cannot import {name}: {_what_it_is(text)}. {_FORMATS}")
+    return Document(name, kernels, log, is_file)
+
+
+def _what_it_is(text: str) -> str:
+    if not text.strip():
+        return "it is empty"
+    if "kernel void" in " ".join(text.split()):
+        return "it is source code, which `kernelscope analyze` compiles"
+    if text.lstrip().startswith("il_") or ".version" in text[:1000]:
+        return "it is intermediate code (IL or PTX), which has no registers or machine instructions yet"
+    return "it has no listing, no build message, and no table with rows"

@@ -1,0 +1,65 @@
+"""Statistics tables of SKA, GPU ShaderAnalyzer, KernelAnalyzer2, CodeXL and RGA."""
+
+from functools import partial
+
+import msgspec
+
+from kernelscope.formats.importers.found import UNNAMED, FoundKernel
+from kernelscope.formats.importers.limits import with_limits
+from kernelscope.formats.importers.table_syntax import SHADER_ANALYZER_WIDTH, TableRow, read_rows
+from kernelscope.records.listing import Figures, Listing, Signature
+
+_NAMES = ("device", "kernel", "variant")
+_REQUIRED = ("required_x", "required_y", "required_z")
+_SPILLS = ("vgpr_spills", "sgpr_spills")
+_NO_HEADER = "The table has no header, so its columns are inferred from their number and types."
+_ESTIMATES = (
+    "Cycles, bottleneck and throughput are the estimates that {tool} printed. They ignore memory and loop trips, "
+    "so set them beside classic() of a fresh build, not beside its stats."
+)
+_SPILL_COUNT = "Spills are the registers that the table reports as spilled, not a count of instructions."
+
+
+def read_tables(text: str) -> list[FoundKernel]:
+    return [_kernel(row) for row in read_rows(text)]
+
+
+def _kernel(row: TableRow) -> FoundKernel:
+    values, tool = row.values, _tool(row)
+    own = {name: value for name, value in values.items() if name in Figures.__struct_fields__}
+    quoted = {name: value for name, value in values.items() if name not in (*own, *_NAMES, *_REQUIRED)}
+    notes = [] if row.titles else [_NO_HEADER]
+    if values.keys() & {"est_cycles", "throughput"}:
+        notes.append(_ESTIMATES.format(tool=tool))
+    if spills := [int(values[name]) for name in _SPILLS if name in values]:
+        own["spill_stores"] = sum(spills)
+        notes += [_SPILL_COUNT] if any(spills) else []
+    required = None
+    if "required_x" in values:
+        x, y, z = (int(values.get(name, 1)) for name in _REQUIRED)
+        required = (x, y, z)
+        own.setdefault("work_group_size", x * y * z)
+    listing = Listing(
+        Signature(UNNAMED, required_size=required), msgspec.convert(own, Figures), notes=tuple(notes), quoted=quoted
+    )
+    name = str(values.get("kernel", "")) or row.caption
+    if name and values.get("variant", "default") != "default":
+        name = f"{name} [{values['variant']}]"
+    return FoundKernel(
+        tool,
+        partial(with_limits, listing),
+        name,
+        str(values.get("device", "")) or None,
+        failure=None if own or quoted else f"{tool} has no figures for this device: the kernel did not build for it.",
+    )
+
+
+def _tool(row: TableRow) -> str:
+    titles = " ".join(row.titles).lower().replace("_", "")
+    if "pixels" in titles or (not row.titles and row.width == SHADER_ANALYZER_WIDTH):
+        return "GPU ShaderAnalyzer"
+    if "scratchmem" in titles or "spills" in titles:
+        return "Radeon GPU Analyzer"
+    if any(word in titles for word in ("used", "code", "isasize")):
+        return "CodeXL"
+    return "KernelAnalyzer2" if "vgprs" in titles else "Stream KernelAnalyzer"

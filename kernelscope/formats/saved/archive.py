@@ -1,0 +1,110 @@
+"""The saved form of a report: a ZIP archive of JSON. docs/reproducing.md describes it."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import structs
+
+from kernelscope import __version__
+from kernelscope.api.report import Entry, Report
+from kernelscope.errors import ArgumentError
+from kernelscope.formats.saved.plans import Plan
+from kernelscope.records.base import Record
+from kernelscope.records.builds import BuildResult
+from kernelscope.records.files import replacing
+from kernelscope.records.listing import Listing
+from kernelscope.records.provenance import relative_path
+
+T = TypeVar("T")
+
+FORMAT = 1
+_INDEX = "report.json"
+_MAX_MEMBER_BYTES = 512 << 20
+
+
+class _Header(Record, frozen=True):
+    format: int
+    kernelscope: str
+
+
+class _Index(_Header, frozen=True):
+    plan: Plan
+    results: tuple[BuildResult, ...]
+    """One for each step of the plan. Listings are members of their own."""
+
+
+def write_report(report: Report, path: Path) -> None:
+    folder = path.expanduser().resolve().parent
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+
+        def add(name: str, content: bytes) -> None:
+            archive.writestr(
+                zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED
+            )  # undated, so equal reports are equal
+
+        results = []
+        for step, entry in enumerate(report.entries):
+            for place, outcome in enumerate(entry.result.outcomes):
+                if listing := outcome.listing():
+                    add(_listing_name(step, place), msgspec.json.encode(listing))
+            outcomes = tuple(structs.replace(outcome, packed=None) for outcome in entry.result.outcomes)
+            includes = tuple(relative_path(name, folder) for name in entry.result.includes)
+            results.append(structs.replace(entry.result, outcomes=outcomes, includes=includes))
+        plan = Plan.of(report.entries, report.launch, folder)
+        add(_INDEX, msgspec.json.encode(_Index(FORMAT, __version__, plan, tuple(results))))
+        add("stats.json", report.stats.to_json(orient="records").encode())
+
+
+def is_saved_report(path: Path) -> bool:
+    """Whether a file starts as a ZIP archive does. One that is cut short still does."""
+    try:
+        with path.expanduser().open("rb") as file:
+            return file.read(4) == b"PK\3\4"
+    except OSError:
+        return False
+
+
+def read_report(path: Path) -> Report:
+    try:
+        with zipfile.ZipFile(path.expanduser()) as archive:
+            if _INDEX not in archive.namelist():
+                raise ArgumentError(f"{path} is a ZIP archive, but no saved report. Save a spreadsheet as CSV first.")
+            header = _read(archive, _INDEX, _Header)
+            if header.format > FORMAT:
+                raise ArgumentError(
+                    f"{path} was saved by kernelscope {header.kernelscope} in format {header.format}, and this "
+                    f"release reads up to format {FORMAT}. Upgrade kernelscope."
+                )
+            return _restore(archive, path.expanduser().resolve().parent)
+    except ArgumentError:
+        raise
+    except (OSError, zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, RuntimeError) as error:
+        raise ArgumentError(f"{path} is damaged, and cannot be opened: {error}.") from None
+
+
+def _restore(archive: zipfile.ZipFile, folder: Path) -> Report:
+    index, names = _read(archive, _INDEX, _Index), set(archive.namelist())
+    entries = []
+    parts = zip(index.plan.steps, index.plan.builds(folder), index.results, strict=True)
+    for number, (step, build, result) in enumerate(parts):
+        outcomes = list(result.outcomes)
+        for place, outcome in enumerate(outcomes):
+            if (name := _listing_name(number, place)) in names:
+                outcomes[place] = structs.replace(outcome, packed=_read(archive, name, Listing).pack())
+        includes = tuple(str((folder / name).resolve()) for name in result.includes)
+        whole = structs.replace(result, outcomes=tuple(outcomes), includes=includes)
+        entries.append(Entry(step.device, step.variant, build, whole))
+    return Report(entries, index.plan.restored_launch())
+
+
+def _read(archive: zipfile.ZipFile, name: str, record: type[T]) -> T:
+    if archive.getinfo(name).file_size > _MAX_MEMBER_BYTES:
+        raise ValueError(f"{name} is larger than {_MAX_MEMBER_BYTES >> 20} MiB")
+    return msgspec.json.decode(archive.read(name), type=record)
+
+
+def _listing_name(step: int, place: int) -> str:
+    return f"listings/{step}-{place}.json"

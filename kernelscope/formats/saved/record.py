@@ -1,0 +1,84 @@
+"""The record that a report leaves in a notebook's output, from which it can be built and checked again."""
+
+import base64
+import zlib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from kernelscope import __version__
+from kernelscope.api.report import Report
+from kernelscope.formats.saved.plans import Plan
+from kernelscope.records.base import Record
+from kernelscope.results.columns import COLUMNS
+
+MIME_TYPE = "application/vnd.kernelscope.record"
+FORMAT = 1
+
+_LABELS = ("kernel", "device", "variant", "status", "compiler", "source_hash", "options")
+_DIGITS = 6
+_PLAIN_BYTES, _MAX_BYTES = 100_000, 500_000
+
+
+class Table(Record, frozen=True):
+    """The figures of ``stats``, by column. A column that has one value throughout states it once."""
+
+    rows: int
+    columns: dict[str, list[Any]]
+    is_sample: bool = False
+    """Whether the report had more rows than an output has room for, so that some are left out."""
+
+    @staticmethod
+    def of(report: Report, every: int = 1) -> "Table":
+        stats, columns = report.stats.iloc[::every], {}
+        for name, column in COLUMNS.items():
+            if name in _LABELS or (column.dtype != "string" and column.origin in ("compiler", "model")):
+                values = [None if value is pd.NA else _rounded(value) for value in stats[name].tolist()]
+                columns[name] = values[:1] if len(set(values)) == 1 else values
+        return Table(len(stats), columns, every > 1)
+
+    def by_row(self) -> dict[tuple[str, str, str], dict[str, Any]]:
+        """Each row, under its kernel, device and variant."""
+        rows = ({name: values[row % len(values)] for name, values in self.columns.items()} for row in range(self.rows))
+        return {(row["kernel"], row["device"], row["variant"]): row for row in rows}
+
+
+class NotebookRecord(Record, frozen=True):
+    format: int
+    kernelscope: str
+    plan: Plan
+    table: Table
+
+
+def record_of(report: Report) -> dict[str, str]:
+    """What to add to the report's output, by MIME type. Nothing for an import, which cannot be built again."""
+    if any(entry.result.imported_from for entry in report.entries):
+        return {}
+    plan, every = Plan.of(report.entries, report.launch, Path.cwd()), 1
+    room = _MAX_BYTES + len(_encoded(plan.sources))
+    while len(text := _encoded(NotebookRecord(FORMAT, __version__, plan, Table.of(report, every)))) > room:
+        if every >= len(report.rows):
+            break
+        every = 2 * every + 1
+    return {MIME_TYPE: text}
+
+
+def fields_of(text: str) -> dict[str, Any]:
+    """The JSON of a record of any format. Raises ValueError if it is damaged."""
+    try:
+        data = text.encode() if text.lstrip().startswith("{") else zlib.decompress(base64.b64decode(text))
+        return msgspec.json.decode(data, type=dict)
+    except (zlib.error, msgspec.MsgspecError) as error:
+        raise ValueError(error) from None
+
+
+def _encoded(value: object) -> str:
+    """One string, since a notebook file would give each number of a JSON value a line of its own."""
+    data = msgspec.json.encode(value)
+    return (data if len(data) <= _PLAIN_BYTES else base64.b64encode(zlib.compress(data))).decode()
+
+
+def _rounded(value: Any) -> Any:
+    return float(f"{value:.{_DIGITS}g}") if isinstance(value, float) else value

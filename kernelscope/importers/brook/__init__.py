@@ -1,5 +1,0 @@
-"""Translate Brook+ kernels to OpenCL C, line for line."""
-
-from kernelscope.importers.brook.translation import NOTE, translate, translate_source
-
-__all__ = ["NOTE", "translate", "translate_source"]

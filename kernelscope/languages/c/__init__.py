@@ -1,0 +1,1 @@
+"""C text, whichever language it is: tokens, edits, includes and diagnostics."""

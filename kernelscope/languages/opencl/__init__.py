@@ -1,0 +1,1 @@
+"""OpenCL C, compiled by clang as the vendors' compilers took it."""

@@ -1,0 +1,53 @@
+"""Compile as if a device had every extension, so that one kernel with doubles does not fail its neighbours.
+
+Clang refuses a whole file for one use of a missing extension. Under the pretence it builds, and each kernel is
+then refused or not for what it uses. The extensions' macros stay undefined, so fallbacks are still chosen.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from kernelscope.devices.capabilities import Feature, lacking, missing_extensions
+from kernelscope.languages.c.diagnostics import Diagnostic
+from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, Draft
+
+_SYMPTOMS = {
+    Feature.DOUBLES: re.compile(r"requires cl_khr_fp64|'((as|convert)_)?double\d*(_\w+)?'|'DBL_\w+'"),
+    Feature.HALVES: re.compile(r"cl_khr_fp16|'(\w+ )*((as|convert)_)?half\d*'"),
+    Feature.WIDE_ATOMICS: re.compile(r"'atom_\w+'"),
+    Feature.MEDIA_OPS: re.compile(r"'amd_\w+'"),
+}
+_NOT_ALWAYS_DECLARED = {Feature.MEDIA_OPS}  # older releases of clang have these only in their full header
+_DEMANDS_DOUBLES = re.compile(r"#\s*error.*(double|fp64)", re.IGNORECASE)
+_KEEP_DOUBLES = "-D__KERNELSCOPE_KEEP_FP64"
+_HIDING = "__hidden__.h"
+
+
+def start_pretending(draft: Draft, errors: Sequence[Diagnostic]) -> bool:
+    """Begin the pretence if some of these errors come of a missing extension. True if that changed anything."""
+    missing = lacking(draft.build.device)
+    demands = [error for error in errors if _DEMANDS_DOUBLES.search("\n".join(error.lines))]
+    if demands and Feature.DOUBLES in missing and draft.add_flags(_KEEP_DOUBLES):
+        note = "The source stops with #error unless cl_khr_fp64 is defined, so it is, though doubles cannot be built."
+        draft.note(note, next(iter(demands[0].places), None))
+        draft.pretends = True
+        return True
+    symptoms = [pattern for feature, pattern in _SYMPTOMS.items() if feature in missing | _NOT_ALWAYS_DECLARED]
+    if draft.pretends or not any(pattern.search(error.message) for error in errors for pattern in symptoms):
+        return False
+    draft.pretends = True
+    return True
+
+
+def pretence_flags(folder: Path, draft: Draft) -> list[str]:
+    extensions = missing_extensions(draft.build.device)
+    hidden = [name for name in extensions if name != "cl_khr_fp64" or _KEEP_DOUBLES not in draft.flags]
+    (folder / _HIDING).write_text("".join(f"#undef {name}\n" for name in hidden), encoding="utf-8")
+    return [
+        *(word for name in extensions for word in ("-Xclang", f"-cl-ext=+{name}")),
+        *(f"-D{name}=1" for name in extensions),
+        *("-cl-no-stdinc", "-include", str(OWN_HEADERS / "everything.h"), "-include", _HIDING),
+        # Without doubles, 0.1 is a float, and the other kernels must go on seeing it so.
+        *["-cl-single-precision-constant"] * ("cl_khr_fp64" in extensions),
+    ]

@@ -1,0 +1,67 @@
+"""Say why a kernel, or a whole source, cannot be built for a device."""
+
+import re
+from collections.abc import Iterable
+
+from kernelscope.devices.capabilities import explain_lack, feature_of, lacking, on_line, refusal
+from kernelscope.errors import BuildError
+from kernelscope.languages.c.diagnostics import Diagnostic
+from kernelscope.languages.c.scanning import Guard, kernel_places
+from kernelscope.languages.opencl.inspection import Needs
+from kernelscope.records.builds import Build
+from kernelscope.records.device import Device
+
+_UNKNOWN_CAPITALS = re.compile(r"(?:use of undeclared identifier|unknown type name) '([A-Z][A-Z\d_]*)'")
+
+
+def refusals_of(device: Device, kernels: Iterable[Needs]) -> dict[str, BuildError]:
+    found = {}
+    for needs in kernels:
+        name = needs.signature.name
+        if needs.features:
+            found[name] = refusal(device, name, needs.features)
+        elif missing := users_undefined(needs):
+            place = on_line(needs.undefined[missing[0]])
+            found[name] = BuildError(
+                "error",
+                f"{name} calls {missing[0]}{place}, which is declared but never defined. "
+                "Define it, or add the file that does to the program.",
+            )
+    return found
+
+
+def users_undefined(needs: Needs) -> list[str]:
+    """The undefined functions that are no builtins. Those have mangled or reserved names."""
+    reserved = ("_Z", "__translate_sampler", "__ocml", "__ockl", "__nv", "__clc", "__printf")
+    return [name for name in needs.undefined if not name.startswith(reserved) and name not in ("printf", "vprintf")]
+
+
+def no_kernel(build: Build, text: str) -> BuildError:
+    """The error for a text that compiled, and gave no kernel."""
+    source, device = build.source, build.device
+    guards = list(dict.fromkeys(guard for place in kernel_places(text) for guard in place.guards))
+    if not guards:
+        return BuildError("error", f"{source.name} has no kernel. One starts as in `kernel void f(global int *x)`.")
+    opening = f"No kernel is left in {source.name} after preprocessing"
+    for guard in guards:
+        for feature in lacking(device).intersection(map(feature_of, guard.macros)):
+            return BuildError("unsupported", f"{opening}: {_quote(guard)} is false. {explain_lack(device, feature)}")
+    conditions = " and ".join(map(_quote, guards[:3]))
+    if all(macro.startswith(("__", "cl_")) for guard in guards for macro in guard.macros) and guards[0].macros:
+        return BuildError(
+            "unsupported",
+            f"{opening} for the {device.name}: its kernels depend on {conditions}. "
+            "Choose a device that the condition asks for.",
+        )
+    return BuildError("error", f"{opening}: its kernels depend on {conditions}. Set the macros with -D.")
+
+
+def macro_hint(errors: Iterable[Diagnostic]) -> str:
+    """A line to follow the errors, if they look like the want of macros that a host program defines."""
+    found = (_UNKNOWN_CAPITALS.match(error.message) for error in errors)
+    flags = " ".join(f"-D {name}=..." for name in list(dict.fromkeys(each[1] for each in found if each))[:5])
+    return f"\nIf the host program defines these names, give them as build options: {flags}" if flags else ""
+
+
+def _quote(guard: Guard) -> str:
+    return f"`{guard.text}` on line {guard.line}"

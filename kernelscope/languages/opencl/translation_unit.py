@@ -1,0 +1,135 @@
+"""The files and flags that clang is given, which start as the user's and are bent until they build."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelscope.errors import ArgumentError
+from kernelscope.ir.locations import MAIN_FILE
+from kernelscope.languages.c.diagnostics import Place
+from kernelscope.languages.c.scanning import without_long_long
+from kernelscope.languages.c.wrappers import unwrap
+from kernelscope.records.builds import Build
+from kernelscope.records.source import read_text
+
+OWN_HEADERS = Path(__file__).with_name("headers")
+_CELLS, _PARTS = "__cells__", "__parts__"
+_OWN_FOLDERS = re.compile(rf"(?:\./)?(?:{_CELLS}|{_PARTS}\d+)[/\\]|^\./(?={MAIN_FILE})", re.MULTILINE)
+_MAX_LINES_IN_NOTE = 6
+_LONG_LONG_NOTE = "`long long` is taken as 64 bits, as vendors' compilers took it. OpenCL makes it 128."
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    """Replace a span of a file's text. No edit adds or removes a line."""
+
+    file: str
+    start: int
+    end: int
+    text: str
+
+
+class Draft:
+    """Files are known by the names that clang gives them. The user's own files are never written to."""
+
+    def __init__(self, folder: Path, build: Build) -> None:
+        self.build = build
+        self.texts: dict[str, str] = {}
+        self.flags: list[str] = []
+        self.pretends = False
+        """Whether clang is told that the device has everything, so that each kernel can be judged alone."""
+        self._folder = folder
+        self._notes: dict[str, list[Place]] = {}
+        self._seen: set[str] = set()
+        self._file_flags: list[str] = []
+        self._add_sources()
+
+    def file_flags(self) -> list[str]:
+        """Write the files, and return the flags by which clang finds them."""
+        flags = list(self._file_flags)
+        for index, (name, text) in enumerate(self.texts.items()):
+            path = self._folder / name
+            if Path(name).is_absolute():
+                path = self._folder / f"__edited__{index}"
+                flags += ["-Xclang", "-remap-file", "-Xclang", f"{name};{path}"]
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8", newline="\n")
+        return flags
+
+    def adopt(self, files: Iterable[str]) -> bool:
+        """Look at included files, and stand in for those that clang cannot read as they are. True if any."""
+        adopted = False
+        for file in dict.fromkeys(files):
+            if file not in self._seen and file not in self.texts and (text := self.text_of(file)) is not None:
+                self._seen.add(file)
+                plain = Path(file).read_bytes().decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
+                if (prepared := self._prepare(file, text)) != plain:
+                    self.texts[file], adopted = prepared, True
+        return adopted
+
+    def text_of(self, file: str) -> str | None:
+        if file in self.texts or not Path(file).is_absolute() or Path(file).parent == OWN_HEADERS:
+            return self.texts.get(file)
+        try:
+            return read_text(Path(file))
+        except ArgumentError:
+            return None
+
+    def apply(self, edits: Iterable[Edit]) -> None:
+        for edit in sorted(set(edits), reverse=True):
+            text = self.text_of(edit.file) or ""
+            self.texts[edit.file] = text[: edit.start] + edit.text + text[edit.end :]
+
+    def add_flags(self, *flags: str) -> bool:
+        """False if they were there already."""
+        if set(flags) <= set(self.flags):
+            return False
+        self.flags += flags
+        return True
+
+    def note(self, text: str, place: Place | None = None) -> None:
+        self._notes.setdefault(text, []).extend([place] if place else [])
+
+    def notes(self) -> tuple[str, ...]:
+        return tuple(f"{self._where(places)}{text}" for text, places in self._notes.items())
+
+    def as_users_name_it(self, text: str) -> str:
+        """Text from clang, with the user's names for files in place of ours."""
+        source = self.build.source
+        text = _OWN_FOLDERS.sub("", text).replace(MAIN_FILE, source.name)
+        return text.replace(f"{Path(source.directory, '_')}"[:-1], "")
+
+    def _add_sources(self) -> None:
+        source = self.build.source
+        parts = {f"{_PARTS}{index}/{part.name}": part for index, part in enumerate((*source.before, *source.after))}
+        cells = {f"{_CELLS}/{header.name}": header for header in source.headers}
+        for name, each in {MAIN_FILE: source, **parts, **cells}.items():
+            self.texts[name] = self._prepare(name, "\n" * (each.first_line - 1) + each.text)
+        for index, name in enumerate(parts):
+            if index < len(source.before):
+                self._file_flags += ["-include", name]
+            else:
+                self.texts[MAIN_FILE] += f'\n\n#include "{name}"'
+        directories = (part.directory for part in (source, *parts.values()))
+        searched = dict.fromkeys([*[_CELLS] * bool(cells), *directories, *self.build.options.include_dirs])
+        hidden = [*searched, *(prefix + name.partition("/")[0] for name in parts for prefix in ("", "./"))]
+        self._file_flags += [f"-I{folder}" for folder in searched]
+        self._file_flags += [f"-ffile-prefix-map={folder}=." for folder in hidden if "=" not in folder]
+
+    def _prepare(self, file: str, text: str) -> str:
+        unwrapped = unwrap(text)
+        text = unwrapped.text
+        if unwrapped.wrapper:
+            self.note(f"The code in {self.as_users_name_it(file)} was taken out of {unwrapped.wrapper}.")
+        text, lines = without_long_long(text)
+        for line in lines:
+            self.note(_LONG_LONG_NOTE, Place(file, line, 1))
+        return text
+
+    def _where(self, places: list[Place]) -> str:
+        lines = sorted({(place.file != MAIN_FILE, place.file, place.line) for place in places})
+        words = [f"{line} of {self.as_users_name_it(file)}" if other else str(line) for other, file, line in lines]
+        if len(words) > _MAX_LINES_IN_NOTE:
+            words[_MAX_LINES_IN_NOTE - 1 :] = [f"and {len(words) - _MAX_LINES_IN_NOTE + 1} more"]
+        return f"Line{'s' * (len(words) > 1)} {', '.join(words)}: " if words else ""

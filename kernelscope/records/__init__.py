@@ -1,0 +1,1 @@
+"""Frozen data that the rest passes around, and reading it from files."""

@@ -1,0 +1,156 @@
+"""What a kernel's IR says that its ISA does not: loops, divergence, strides and call sites."""
+
+from typing import Literal
+
+from kernelscope.records.base import Frame, Record
+
+MemorySpace = Literal["global", "constant", "local", "private"]
+Pattern = Literal["uniform", "strided", "scaled", "irregular"]
+
+
+class Node(Record, frozen=True, array_like=True):
+    """One step in computing a branch condition or an address. ``inputs`` index ``Facts.nodes``.
+
+    ``op`` is LLVM's name for the operation, or one of these: ``constant``; ``argument``, with its name;
+    ``data``, for what cannot be known before the kernel runs; a query such as ``local_id``, with its dimension.
+    """
+
+    op: str
+    bits: int
+    inputs: tuple[int, ...] = ()
+    value: int | float | str | None = None
+    real: bool = False
+    """Whether the result is a floating-point number."""
+    on_data: bool = False
+    """Whether it depends on the contents of memory."""
+    varies: bool = False
+    """Whether it depends on which work-item or group computes it."""
+    sources: tuple[int, ...] = ()
+    """For a ``phi``: the block that each input comes from."""
+
+
+class IrBlock(Record, frozen=True):
+    """A basic block, with all calls inlined. Blocks are in reverse post-order, so the entry is first."""
+
+    successors: tuple[int, ...] = ()
+    condition: int | None = None
+    """The node that is true when the first successor is taken."""
+    nodes: tuple[int, ...] = ()
+    dominator: int | None = None
+    loop: int | None = None
+    """The innermost loop around it."""
+    tags: tuple[int, ...] = ()
+    """The values in ``Facts.tags`` of instructions that run as often as this block."""
+    anchors: tuple[tuple[Frame, int], ...] = ()
+    """In a loop: places whose operations map one to one onto instructions, and how many each has."""
+
+
+class Placed(Record, frozen=True):
+    """A fact about a place in the source. ``block`` indexes ``Facts.blocks``."""
+
+    block: int
+    frames: tuple[Frame, ...] = ()
+    builtin: bool = False
+    """Whether it lies inside a builtin such as ``cos``, and not in what the user wrote."""
+
+    @property
+    def line(self) -> int | None:
+        """The innermost line of the analysed source."""
+        return next((frame.line for frame in self.frames if frame.file is None), None)
+
+
+class LoopFact(Placed, frozen=True):
+    """A loop as compiled. ``block`` is its header, and ``parent`` indexes ``Facts.loops``."""
+
+    parent: int | None = None
+    trips: int | None = None
+    """The trips of the compiled loop, where they are constant."""
+    expression: str | None = None
+    """The same, where they follow from scalar arguments and launch sizes."""
+    unrolled: int = 1
+    """How many trips of the source's loop make one of this."""
+    remainder: bool = False
+    """Whether it runs the trips that an unrolled copy of the same loop leaves over."""
+    irreducible: bool = False
+    stays_rolled: bool = False
+    """Whether a back end is forbidden to unroll it."""
+
+
+class Branch(Placed, frozen=True):
+    """A conditional branch. It is divergent if work-items of one wavefront may go different ways."""
+
+    divergent: bool = False
+    on_data: bool = False
+    exits_loop: bool = False
+
+
+class Access(Placed, frozen=True):
+    """A load, store or atomic. ``address`` is the node that gives its offset in ``buffer``.
+
+    ``pattern`` says how the address changes from one work-item to the next in dimension 0: not at all, by
+    ``stride`` bytes, by a multiple of an argument or a launch size, or in some other way.
+    """
+
+    space: MemorySpace = "global"
+    store: bool = False
+    atomic: bool = False
+    bytes: int = 4
+    buffer: str | None = None
+    address: int = 0
+    pattern: Pattern = "irregular"
+    stride: int | None = None
+
+
+class Barrier(Placed, frozen=True):
+    """A work-group barrier. It is divergent if some work-items of a group may not reach it."""
+
+    divergent: bool = False
+
+
+class Call(Record, frozen=True):
+    """A call in the source, whether or not it was inlined."""
+
+    place: Frame
+    name: str
+    builtin: bool
+    on_floats: bool = False
+    """Whether it is the form of a builtin for ``float`` or vectors of it."""
+
+
+class Copies(Record, frozen=True, array_like=True):
+    """How many times the optimised code holds the operation at one place, through one chain of inlined calls."""
+
+    frames: tuple[Frame, ...]
+    count: int
+    builtin: bool
+
+
+class Facts(Record, frozen=True):
+    """The facts of one kernel."""
+
+    blocks: tuple[IrBlock, ...]
+    nodes: tuple[Node, ...] = ()
+    loops: tuple[LoopFact, ...] = ()
+    branches: tuple[Branch, ...] = ()
+    accesses: tuple[Access, ...] = ()
+    barriers: tuple[Barrier, ...] = ()
+    calls: tuple[Call, ...] = ()
+    copies: tuple[Copies, ...] = ()
+    tags: tuple[int, ...] = ()
+    """For each instruction of the listing, the tag of the block that it came from; 0 where that is unknown."""
+
+    @property
+    def irreducible(self) -> bool:
+        return any(loop.irreducible for loop in self.loops)
+
+    def callee(self, frame: Frame) -> Call | None:
+        """What is called at a place. A macro can put several calls in one place; this is the first."""
+        return next((call for call in self.calls if call.place == frame), None)
+
+    def loops_around(self, block: int) -> list[int]:
+        """The loops that hold a block, the innermost first."""
+        found, loop = [], self.blocks[block].loop
+        while loop is not None:
+            found.append(loop)
+            loop = self.loops[loop].parent
+        return found

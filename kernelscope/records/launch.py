@@ -1,0 +1,70 @@
+"""How a kernel is launched: sizes, which may depend on swept macros, and argument values."""
+
+import ast
+import numbers
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kernelscope.errors import ArgumentError
+from kernelscope.records.variants import Variant
+
+Size = int | str | Sequence[int | str]
+
+_OPERATORS: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.floordiv,
+    ast.FloorDiv: operator.floordiv,
+}
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A launch, as far as the models need to know it.
+
+    ``args`` holds scalar values and the sizes in bytes of ``local`` arguments, by name. ``trips`` holds
+    loop trip counts, by source line.
+    """
+
+    global_size: Size | None = None
+    local_size: Size | None = None
+    args: Mapping[str, Any] = field(default_factory=dict)
+    trips: Mapping[int, float] = field(default_factory=dict)
+
+
+def resolve_size(size: Size, variant: Variant, what: str) -> tuple[int, ...]:
+    """One to three positive numbers from ``64``, ``(16, 16)``, ``"16x16"`` or ``("TILE", "N / 2")``."""
+    if isinstance(size, str):
+        size = re.split(r",|(?<=\d)\s*x\s*(?=\d)", size)
+    parts = list(size) if isinstance(size, Sequence) else [size]
+    sizes = tuple(resolve_number(part, variant, what) for part in parts)
+    if not 1 <= len(sizes) <= 3 or min(sizes) < 1:
+        raise ArgumentError(f"{what} must be one to three positive numbers, not {size!r}.")
+    return sizes
+
+
+def resolve_number(value: object, variant: Variant, what: str) -> int:
+    """A whole number, or ``+ - * /`` over whole numbers and swept macros."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        return int(value)
+    macros = dict(variant.values)
+
+    def evaluate(node: ast.expr) -> int:
+        match node:
+            case ast.Constant(value=int(number)):
+                return number
+            case ast.Name(id=name) if name in macros:
+                return int(macros[name])
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
+                return _OPERATORS[type(op)](evaluate(left), evaluate(right))
+        raise ValueError
+
+    try:
+        return evaluate(ast.parse(str(value).strip(), mode="eval").body)
+    except (SyntaxError, ValueError, ZeroDivisionError, RecursionError):
+        swept = f"the swept macros ({', '.join(macros)})" if macros else "swept macros"
+        raise ArgumentError(f"{what} must be a whole number or arithmetic on {swept}, not {value!r}.") from None

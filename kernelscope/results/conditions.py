@@ -1,0 +1,146 @@
+"""Conditions on statistics, such as ``scratch_bytes == 0 and occupancy >= 0.5``.
+
+The syntax is a small part of Python's, but the text is only parsed, and never run. A figure that is unknown
+makes whatever depends on it unknown, and an unknown condition is not met.
+"""
+
+import ast
+import difflib
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from kernelscope.errors import ArgumentError, RequirementError
+from kernelscope.results.columns import COLUMNS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Values = Mapping[str, Any]
+"""A row of the statistics, with None for what is unknown."""
+_Term = Callable[[Values], Any]
+
+_MAX_LENGTH = 2000
+_MAX_LISTED = 20
+_ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+_COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+
+
+class Condition:
+    """A condition on the columns of ``stats`` and on ``macros``. Raises ArgumentError if it cannot be read."""
+
+    def __init__(self, text: str, macros: Iterable[str] = ()) -> None:
+        if not isinstance(text, str) or len(text) > _MAX_LENGTH:
+            raise ArgumentError(f"A condition must be text of at most {_MAX_LENGTH} characters.")
+        self.text = " ".join(text.split())
+        self._known = [*COLUMNS, *macros]
+        self._names: dict[str, None] = {}
+        try:
+            self._test = self._truth(ast.parse(self.text, mode="eval").body)
+        except (SyntaxError, RecursionError, MemoryError):
+            raise self._refusal("its syntax is wrong") from None
+
+    def holds(self, values: Values) -> bool:
+        return self._test(values) is True
+
+    def enforce(self, stats: "pd.DataFrame") -> None:
+        """Raise RequirementError, which lists the rows that fail, unless there are none."""
+        rows: list[Any] = stats.astype(object).where(stats.notna(), None).to_dict("records")
+        failures = [self._failure(row) for row in rows if not self.holds(row)]
+        if failures:
+            more = [f"  and {len(failures) - _MAX_LISTED} more"] if len(failures) > _MAX_LISTED else []
+            headline = f"{len(failures)} of {len(rows)} rows do not meet `{self.text}`:"
+            raise RequirementError("\n".join([headline, *failures[:_MAX_LISTED], *more]))
+
+    def _failure(self, row: Values) -> str:
+        figures = ", ".join(f"{name} is {_shown(row.get(name))}" for name in self._names)
+        status = "" if row["status"] == "ok" else f" ({row['status']})"
+        variant = f", {row['variant']}" if len(self._known) > len(COLUMNS) else ""
+        return f"  {row['kernel']} on {row['device']}{variant}{status}: {figures}"
+
+    def _truth(self, node: ast.expr) -> _Term:
+        """A term that gives True, False or None."""
+        match node:
+            case ast.BoolOp(op=op, values=parts):
+                return _combined([self._truth(part) for part in parts], decisive=isinstance(op, ast.Or))
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return _applied(operator.not_, self._truth(operand))
+            case ast.Compare(
+                left=left, ops=[ast.In() | ast.NotIn() as op], comparators=[ast.Tuple() | ast.List() as of]
+            ):
+                found = _combined([self._compared(operator.eq, left, item) for item in of.elts], decisive=True)
+                return found if isinstance(op, ast.In) else _applied(operator.not_, found)
+            case ast.Compare(left=left, ops=ops, comparators=rest) if all(type(op) in _COMPARISONS for op in ops):
+                pairs = zip(ops, [left, *rest], rest, strict=False)
+                return _combined([self._compared(_COMPARISONS[type(op)], a, b) for op, a, b in pairs], decisive=False)
+        raise self._refusal(f"`{ast.unparse(node)}` is not a comparison")
+
+    def _compared(self, test: Callable[[Any, Any], bool], left: ast.expr, right: ast.expr) -> _Term:
+        if {_is_text(left), _is_text(right)} == {True, False}:
+            raise self._refusal(f"`{ast.unparse(left)}` and `{ast.unparse(right)}` are text and a number")
+        return _applied(test, self._value(left), self._value(right))
+
+    def _value(self, node: ast.expr) -> _Term:
+        match node:
+            case ast.Constant(value=int() | float() | str() as constant):
+                return lambda _: constant
+            case ast.Name(id=name) if name in self._known:
+                self._names[name] = None
+                return lambda values: values.get(name)
+            case ast.Name(id=name):
+                near = difflib.get_close_matches(name.lower(), self._known, 1)
+                hint = f"the nearest is {near[0]}" if near else "text needs quotes"
+                raise self._refusal(f"there is no column named {name} ({hint})")
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return _applied(operator.neg, self._number(operand))
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
+                return _applied(_ARITHMETIC[type(op)], self._number(left), self._number(right))
+        raise self._refusal(f"`{ast.unparse(node)}` is not a column, a number or quoted text")
+
+    def _number(self, node: ast.expr) -> _Term:
+        if _is_text(node):
+            raise self._refusal(f"`{ast.unparse(node)}` is text, which has no arithmetic")
+        return _applied(float, self._value(node))
+
+    def _refusal(self, reason: str) -> ArgumentError:
+        example = "scratch_bytes == 0 and occupancy >= 0.5"
+        return ArgumentError(f"Cannot use the condition {self.text!r}: {reason}. One that works is {example!r}.")
+
+
+def _is_text(node: ast.expr) -> bool | None:
+    """None for a macro, which may be either."""
+    if isinstance(node, ast.Name):
+        return COLUMNS[node.id].dtype == "string" if node.id in COLUMNS else None
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+def _applied(function: Callable[..., Any], *terms: _Term) -> _Term:
+    def evaluate(values: Values) -> Any:
+        arguments = [term(values) for term in terms]
+        try:
+            return None if None in arguments else function(*arguments)
+        except (TypeError, ValueError, ArithmeticError):
+            return None
+
+    return evaluate
+
+
+def _combined(terms: list[_Term], *, decisive: bool) -> _Term:
+    """``or`` if one True decides, ``and`` if one False does."""
+
+    def evaluate(values: Values) -> bool | None:
+        results = [term(values) for term in terms]
+        return decisive if decisive in results else None if None in results else not decisive
+
+    return evaluate
+
+
+def _shown(value: object) -> str:
+    return "unknown" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""What is worked out from results: comparisons, findings, fixes, measurements and reductions."""

@@ -1,0 +1,101 @@
+"""Builds held against a baseline."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from kernelscope.api.report import Report, VariantName
+from kernelscope.errors import ArgumentError
+from kernelscope.results.columns import COLUMNS
+from kernelscope.results.frames import typed_frame
+from kernelscope.results.kernel import cases_of
+from kernelscope.studies.comparing.growth import growth_of
+from kernelscope.studies.comparing.inputs import differences
+from kernelscope.studies.comparing.isa_diff import IsaDiff, diff_listings
+from kernelscope.studies.comparing.pairs import FIGURES, Pair, pair_between, pair_within
+
+_KEYS = dict.fromkeys(("kernel", "device", "variant", "baseline"), "string")
+
+
+class Comparison:
+    """What changed from a baseline to each other build, and why. Show it, or read its tables."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        self.pairs = tuple(pairs)
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """A row for each build: the model's ``speedup``, a ``verdict``, and each figure beside the baseline's."""
+        records = [
+            _keys(pair) | {"speedup": pair.speedup, "verdict": pair.verdict} | figures_of(pair) for pair in self.pairs
+        ]
+        return typed_frame(records, _KEYS | {"speedup": "Float64", "verdict": "string"} | FIGURE_TYPES)
+
+    @cached_property
+    def growth(self) -> pd.DataFrame:
+        """Instructions charged ``by`` line, function and builtin, where they changed; the greatest change first."""
+        records = [_keys(pair) | growth.record for pair in self.pairs for growth in growth_of(pair)]
+        counts = ("line", "before", "after", "change", "inlined", "inlined_baseline", "unrolled", "unrolled_baseline")
+        return typed_frame(records, _KEYS | {"by": "string", "name": "string"} | dict.fromkeys(counts, "Int64"))
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """The inputs that differ: source, kernel, device, options, work-group size, launch or compiler."""
+        records = [_keys(pair) | vars(each) for pair in self.pairs for each in differences(pair.before, pair.after)]
+        return typed_frame(records, _KEYS | dict.fromkeys(("input", "before", "after"), "string"))
+
+    def isa_diff(self, kernel: str | None = None, device: str | None = None, variant: VariantName = None) -> IsaDiff:
+        """One build's ISA beside its baseline's: the first that fits what is given."""
+        for pair in self.pairs:
+            if pair.after.is_named(kernel, device, variant):
+                return diff_of(pair)
+        known = "; ".join(pair.after.title for pair in self.pairs[:8])
+        raise ArgumentError(f"No such build was compared with a baseline. These were: {known}.")
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {len(self.pairs)} build{'s' * (len(self.pairs) != 1)} with a baseline>"
+
+    def _ipython_display_(self) -> None:
+        import_module("kernelscope.views.display").show(self)
+
+
+FIGURE_TYPES = {f"{name}{suffix}": COLUMNS[name].dtype for name in FIGURES for suffix in ("", "_baseline")}
+
+
+def compare(a: Report, b: Report, *, names: tuple[str, str] = ("a", "b")) -> Comparison:
+    """Hold the builds of ``b`` against those of ``a``, the baseline.
+
+    Builds are matched by kernel, device and variant. Where the reports share no name on one of those axes, a
+    single name goes with all of the other's, and lists of one length go in order.
+
+    Args:
+        a: The baseline.
+        b: What changed.
+        names: What to call the two.
+    """
+    for report in (a, b):
+        if not isinstance(report, Report):
+            raise ArgumentError(f"compare takes two Reports, as analyze or --name give, not {type(report).__name__}.")
+    return Comparison(pair_between(cases_of(a), cases_of(b), names))
+
+
+def compare_within(report: Report, baseline: VariantName = None, across: str | None = None) -> Comparison:
+    return Comparison(pair_within(cases_of(report), baseline, across))
+
+
+def diff_of(pair: Pair) -> IsaDiff:
+    before, after = (case.code() for case in (pair.before, pair.after))
+    targets = pair.before.row.entry.build.device.target, pair.after.row.entry.build.device.target
+    return diff_listings(before, after, targets, pair.names)
+
+
+def figures_of(pair: Pair) -> dict[str, Any]:
+    sides = (("", pair.after), ("_baseline", pair.before))
+    return {f"{name}{suffix}": case.figures[name] for name in FIGURES for suffix, case in sides}
+
+
+def _keys(pair: Pair) -> dict[str, Any]:
+    return pair.after.keys | {"baseline": pair.names[0]}

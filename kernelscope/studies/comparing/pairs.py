@@ -1,0 +1,157 @@
+"""Decide which build is held against which, and what tells them apart."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from kernelscope.api.report import VariantName
+from kernelscope.errors import ArgumentError
+from kernelscope.results.kernel import Case
+
+AXES = ("variant", "kernel", "device")
+
+# A model's speed-up within this factor of 1 is less than its error.
+TIE = 1.1
+
+FIGURES = (
+    "bottleneck",
+    "vgprs",
+    "scratch_bytes",
+    "occupancy",
+    "alu",
+    "fetch",
+    "write",
+    "code_bytes",
+    "throughput",
+    "spill_stores",
+    "spill_loads",
+    "lds_bytes",
+    "sgprs",
+)
+"""The columns of ``stats`` that a table of changes has."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A build and its baseline, with the words that tell each from the other."""
+
+    before: Case
+    after: Case
+    names: tuple[str, str]
+
+    @property
+    def speedup(self) -> float | None:
+        """By the model: the ratio of run times if the launch gives both, else the ratio of throughputs."""
+        old, new = self.before.figures["throughput"], self.after.figures["throughput"]
+        if not old or not new:
+            return None
+        items = self.before.work_items, self.after.work_items
+        return float(new / old * (items[0] / items[1] if items[0] and items[1] else 1))
+
+    @property
+    def verdict(self) -> str:
+        if not (self.before.ok and self.after.ok):
+            return "baseline failed" if self.after.ok else self.after.row.outcome.status
+        return verdict_on(self.speedup)
+
+    @property
+    def shared(self) -> str:
+        """What the two have in common, such as "bare on Turks"."""
+        before, after = self.before, self.after
+        kernel = after.kernel if before.kernel == after.kernel else None
+        device = f"on {after.device}" if before.device == after.device else None
+        variant = f"({after.variant.label})" if before.variant == after.variant and after.variant.values else None
+        return " ".join(filter(None, (kernel, device, variant)))
+
+    @property
+    def contrast(self) -> float:
+        """How much there is to see in this pair, for choosing a few among many."""
+        sizes = [(case.figures["alu"] or 0) + 1 for case in (self.before, self.after)]
+        return abs(math.log(self.speedup or 1)) + abs(math.log(sizes[1] / sizes[0])) / 4
+
+
+def verdict_on(speedup: float | None) -> str:
+    if speedup is None:
+        return "unknown"
+    return "faster" if speedup > TIE else "slower" if speedup < 1 / TIE else "about the same"
+
+
+def pair_within(cases: Sequence[Case], baseline: VariantName, across: str | None) -> list[Pair]:
+    """Each case against the baseline along one axis: the one that ``baseline`` is on, else the first that varies."""
+    if across not in (None, *AXES):
+        raise ArgumentError(f"across must be one of {', '.join(AXES)}, not {across!r}.")
+    axes = [axis for axis in ([across] if across else AXES) if len(_names(cases, axis)) > 1]
+    if not axes:
+        raise ArgumentError(
+            f"There is nothing to compare: the report has one {across or 'kernel, one device and one variant'}. "
+            "Sweep a macro, or compare two reports."
+        )
+    for axis in axes:
+        groups: dict[object, list[Case]] = {}
+        for case in cases:
+            groups.setdefault(tuple(case.keys[other] for other in AXES if other != axis), []).append(case)
+        pairs = [pair for group in groups.values() for pair in _against_baseline(group, axis, baseline)]
+        if pairs:
+            return pairs
+    if baseline is None:
+        raise ArgumentError(f"There is nothing to compare: no two builds differ in their {axes[0]} alone.")
+    known = "; ".join(str(name) for axis in axes for name in _names(cases, axis)[:8])
+    raise ArgumentError(f"The report has no {' or '.join(axes)} {baseline!r} to be the baseline. It has: {known}.")
+
+
+def pair_between(old: Sequence[Case], new: Sequence[Case], names: tuple[str, str]) -> list[Pair]:
+    """Each of the new cases against the old one with the same kernel, device and variant, or the nearest thing."""
+    matchers = {axis: _matcher(_names(old, axis), _names(new, axis)) for axis in AXES}
+    by_keys = {tuple(case.keys[axis] for axis in AXES): case for case in old}
+    wanted: dict[int, list[tuple[str | None, ...]]] = {case.index: [()] for case in new}
+    for case in new:
+        for axis, match in matchers.items():
+            wanted[case.index] = [(*keys, name) for keys in wanted[case.index] for name in match(case.keys[axis])]
+    pairs = [_named(by_keys[keys], case, names) for case in new for keys in wanted[case.index] if keys in by_keys]
+    if not pairs:
+        axis = next((a for a in AXES if not any(map(matchers[a], _names(new, a)))), "kernel")
+        has = ["; ".join(map(str, _names(cases, axis)[:8])) for cases in (old, new)]
+        raise ArgumentError(
+            f"Cannot tell which {axis} goes with which: {names[0]} has {has[0]}, and {names[1]} has {has[1]}. "
+            f"Give both the same {axis}s, or one of them a single {axis}."
+        )
+    return pairs
+
+
+def _against_baseline(group: Sequence[Case], axis: str, baseline: VariantName) -> list[Pair]:
+    if baseline is None:
+        base = next((case for case in group if case.ok), group[0])
+    elif (found := next((case for case in group if _is_named(case, axis, baseline)), None)) is None:
+        return []
+    else:
+        base = found
+    return [Pair(base, case, (str(base.keys[axis]), str(case.keys[axis]))) for case in group if case is not base]
+
+
+def _is_named(case: Case, axis: str, name: VariantName) -> bool:
+    if axis == "variant":
+        return case.variant.is_named(name)
+    return not isinstance(name, Mapping) and str(name).casefold() == str(case.keys[axis]).casefold()
+
+
+def _matcher(old: list[str | None], new: list[str | None]) -> Callable[[str | None], list[str | None]]:
+    """From a new name to the old ones that it goes with."""
+    if set(old) & set(new):
+        return lambda name: [name] if name in old else old if len(old) == 1 else []
+    if len(old) == 1 or len(new) == 1:
+        return lambda _: old
+    return lambda name: [old[new.index(name)]] if len(old) == len(new) else []
+
+
+def _named(before: Case, after: Case, names: tuple[str, str]) -> Pair:
+    differing = [axis for axis in ("kernel", "device", "variant") if before.keys[axis] != after.keys[axis]]
+
+    def name(case: Case, report: str) -> str:
+        words = [str(case.keys[axis]) for axis in differing if axis != "variant" or case.variant.values]
+        return f"{report} ({', '.join(words)})" if words else report
+
+    return Pair(before, after, (name(before, names[0]), name(after, names[1])))
+
+
+def _names(cases: Sequence[Case], axis: str) -> list[str | None]:
+    return list(dict.fromkeys(case.keys[axis] for case in cases))

@@ -1,0 +1,236 @@
+"""One kernel, called several times, against the kernels that it was split into."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from kernelscope.analysis.cost import Estimate, estimate_row
+from kernelscope.api.report import Report
+from kernelscope.errors import ArgumentError
+from kernelscope.records.launch import Launch
+from kernelscope.records.listing import Signature
+from kernelscope.results.frames import typed_frame
+from kernelscope.results.kernel import Case, cases_of
+from kernelscope.studies.comparing.pairs import verdict_on
+from kernelscope.studies.comparing.specialisation import extra_arguments, find_splits, fixed_arguments
+
+Parts = str | Sequence[str] | Mapping[str, Mapping[str, Any] | None]
+
+ASSUMED_ITEMS = 1 << 20
+_MAX_KERNELS = 40  # to search for splits among; the search is quadratic
+
+
+@dataclass(frozen=True)
+class Call:
+    """One launch, with the arguments that set it apart."""
+
+    case: Case
+    arguments: Mapping[str, Any]
+    estimate: Estimate | None
+
+    @property
+    def title(self) -> str:
+        values = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
+        return f"{self.case.kernel}({values})" if values else str(self.case.kernel)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Launches, one after another. A total is None if the model cannot estimate one of them."""
+
+    calls: tuple[Call, ...]
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        found = [call.estimate for call in self.calls if call.estimate]
+        return found if len(found) == len(self.calls) else []
+
+    @property
+    def seconds(self) -> float | None:
+        return sum(each.seconds or 0 for each in self.estimates) or None
+
+    @property
+    def overhead_seconds(self) -> float | None:
+        return sum(each.overhead_seconds for each in self.estimates) or None
+
+    @property
+    def alu(self) -> float | None:
+        """Executed by each work-item."""
+        return sum(each.counts["alu"] for each in self.estimates) or None
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The two plans, on one device and in one variant."""
+
+    whole: Plan
+    parts: Plan
+
+    @property
+    def case(self) -> Case:
+        return self.whole.calls[0].case
+
+    @property
+    def speedup(self) -> float | None:
+        """Of the split: above 1, it is the faster."""
+        return _ratio(self.whole.seconds, self.parts.seconds)
+
+    @property
+    def alu_ratio(self) -> float | None:
+        """The ALU work of the whole kernel's calls over that of the parts."""
+        return _ratio(self.whole.alu, self.parts.alu)
+
+    @property
+    def place(self) -> str:
+        return self.case.device + (f", {self.case.variant.label}" if self.case.variant.values else "")
+
+    @property
+    def verdict(self) -> str:
+        speedup = self.speedup
+        if speedup is None:
+            lacking = next(call.case for call in (*self.whole.calls, *self.parts.calls) if not call.estimate)
+            return f"no verdict: {lacking.kernel} {'has no estimate' if lacking.ok else 'did not build'}"
+        if (word := verdict_on(speedup)) == "about the same":
+            return f"splitting makes no real difference ({speedup - 1:+.0%} in speed)"
+        return f"splitting is {max(speedup, 1 / speedup):.2f}x {word}"
+
+
+class Split:
+    """Whether a kernel or its parts take less time in all, launch overhead included. Show it, or read its table."""
+
+    def __init__(self, contests: Sequence[Contest], premises: Sequence[str]) -> None:
+        self.contests, self._premises = tuple(contests), tuple(premises)
+
+    @property
+    def title(self) -> str:
+        first = self.contests[0]
+        times = f", called {len(first.whole.calls)} times," if len(first.whole.calls) > 1 else ""
+        return f"{first.case.kernel}{times} against {', '.join(call.title for call in first.parts.calls)}"
+
+    @property
+    def verdict(self) -> str:
+        """A sentence for each device and variant."""
+        return " ".join(f"On {contest.place}, {contest.verdict}." for contest in self.contests)
+
+    @cached_property
+    def assumptions(self) -> list[str]:
+        """All that the verdict takes for granted."""
+        plans = [plan for contest in self.contests for plan in (contest.whole, contest.parts)]
+        overheads = {
+            contest.case.device: f"{each.overhead_seconds * 1e6:.3g} µs on {contest.case.device}"
+            for contest in self.contests
+            for each in contest.whole.estimates
+        }
+        launches = [f"Each launch costs {', '.join(overheads.values())}, and none overlap."] if overheads else []
+        modelled = (note.text for plan in plans for each in plan.estimates for note in each.assumptions)
+        return list(dict.fromkeys([*self._premises, *launches, *modelled]))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each device and variant. ``speedup`` and ``alu_ratio`` are the whole's over the parts'."""
+        totals = [(side, total) for total in ("seconds", "overhead_seconds", "alu") for side in ("whole", "parts")]
+        records = [
+            contest.case.keys
+            | {"verdict": contest.verdict, "speedup": contest.speedup, "alu_ratio": contest.alu_ratio}
+            | {f"{side}_{total}": getattr(getattr(contest, side), total) for side, total in totals}
+            for contest in self.contests
+        ]
+        numbers = ["speedup", "alu_ratio", *(f"{side}_{total}" for side, total in totals)]
+        words = dict.fromkeys(("device", "variant", "verdict"), "string")
+        return typed_frame(records, words | dict.fromkeys(numbers, "Float64"))
+
+    def __repr__(self) -> str:
+        return f"<Split of {self.title}. {self.verdict[:400]}>"
+
+    def _ipython_display_(self) -> None:
+        import_module("kernelscope.views.display").show(self)
+
+
+def split(report: Report, whole: str | None = None, parts: Parts | None = None) -> Split:
+    cases = cases_of(report)
+    if whole is None or parts is None:
+        found = recognise_splits(cases)
+        whole = whole or next(iter(found), None)
+        if whole not in found:
+            raise ArgumentError(
+                f"No kernels look like specialised forms of {whole or 'another'}. "
+                'Name them, as in split("fold", ["fold3", "fold4"]).'
+            )
+        parts = found[whole]
+    return judge_split(cases, whole, parts)
+
+
+def recognise_splits(cases: Sequence[Case]) -> dict[str, list[str]]:
+    if not 2 < len({case.kernel for case in cases}) <= _MAX_KERNELS:
+        return {}
+    return find_splits(list(_signatures(cases).values()), cases[0].outline)
+
+
+def judge_split(cases: Sequence[Case], whole: str, parts: Parts) -> Split:
+    names = [name.strip() for name in (parts.split(",") if isinstance(parts, str) else parts)]
+    signatures = _signatures(cases)
+    if not names or whole in names:
+        raise ArgumentError(f"The parts of {whole} must be one or more other kernels.")
+    for name in (whole, *names):
+        if name not in signatures:
+            raise ArgumentError(f"No kernel named {name!r} was built. These were: {', '.join(signatures)}.")
+    given = parts if isinstance(parts, Mapping) else {}
+    fixed = {name: _arguments(signatures[whole], signatures[name], given.get(name), cases[0]) for name in names}
+    # Parts that fix no argument are stages of one run. Else each stands for a call of its own.
+    calls = list(fixed.values()) if any(fixed.values()) else [{}]
+    rows = {(case.kernel, case.device, case.variant): case for case in cases}
+    contests = [
+        Contest(
+            Plan(tuple(_call(case, arguments) for arguments in calls)),
+            Plan(tuple(_call(rows[name, case.device, case.variant], {}) for name in names)),
+        )
+        for case in cases
+        if case.kernel == whole and all((name, case.device, case.variant) in rows for name in names)
+    ]
+    if not contests:
+        raise ArgumentError(f"No one build has {whole} and all of {', '.join(names)}.")
+    stands_for = [
+        f"{name} does what {call.title} does" for name, call in zip(names, contests[0].whole.calls, strict=False)
+    ]
+    premises = [f"{'; '.join(stands_for)}." if calls != [{}] else f"The parts, each run once, do what {whole} does."]
+    if cases[0].work_items is None:
+        premises.append(f"Each launch has {ASSUMED_ITEMS:,} work-items, since no global size is given.")
+    return Split(contests, premises)
+
+
+def _arguments(whole: Signature, part: Signature, given: Mapping[str, Any] | None, case: Case) -> Mapping[str, Any]:
+    known = [argument.name for argument in whole.arguments]
+    if not isinstance(given, Mapping | None) or set(given or ()) - set(known):
+        raise ArgumentError(
+            f"{part.name} needs a dict of arguments of {whole.name} ({', '.join(known)}), not {given!r}."
+        )
+    if given is not None:
+        return given
+    found = fixed_arguments(whole, part, case.outline)
+    extra = extra_arguments(whole, part)
+    if found is None and extra and len(part.arguments) + len(extra) == len(known):
+        raise ArgumentError(
+            f"Cannot tell which {extra[0]} makes {whole.name} do what {part.name} does. Say so: in Python with "
+            f'{{"{part.name}": {{"{extra[0]}": 3}}}}, or {{}} for none; in --split with {part.name}({extra[0]}=3).'
+        )
+    return found or {}
+
+
+def _call(case: Case, arguments: Mapping[str, Any]) -> Call:
+    launch = case.launch or Launch()
+    launch = replace(launch, global_size=launch.global_size or ASSUMED_ITEMS, args={**launch.args, **arguments})
+    return Call(case, arguments, estimate_row(case.row, launch) if case.ok else None)
+
+
+def _signatures(cases: Sequence[Case]) -> dict[str, Signature]:
+    first = {case.kernel: case for case in reversed(cases) if case.ok}
+    listings = (case.row.outcome.listing() for case in reversed(first.values()))
+    return {listing.signature.name: listing.signature for listing in listings if listing}
+
+
+def _ratio(over: float | None, under: float | None) -> float | None:
+    return over / under if over and under else None

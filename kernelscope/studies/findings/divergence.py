@@ -1,0 +1,109 @@
+"""The finding about branches at which the work-items of a wavefront part, and lanes then sit idle."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kernelscope.analysis.cost.scenario import Sample, scenario_of
+from kernelscope.analysis.cost.trace import Trace
+from kernelscope.analysis.cost.walk import walk
+from kernelscope.records.facts import Branch, Facts
+from kernelscope.studies.findings.gains import gain_from_full_waves
+from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.subject import Subject
+
+# A bounds check or a lone `if (id == 0)` diverges too. It counts if the idle lanes add up to this many
+# instructions of a wavefront, and to this share of all that it runs.
+_LEAST_WASTE, _LEAST_SHARE = 8, 0.2
+_SAME_USE = 0.99
+_MAX_EACH = 3
+_KEYWORDS = ("if", "for", "while", "switch", "return")
+
+
+def divergent_branch(subject: Subject) -> Iterator[Note]:
+    facts = subject.facts
+    suspects = {branch.line: branch for branch in facts.branches if branch.divergent and _is_users(branch, subject)}
+    if suspects and subject.is_modelled:
+        yield from _weighed(subject)
+    else:
+        for line in (line for line in suspects if line in subject.divergent_lines):
+            yield Note("divergent-branch", _explain(suspects[line], None), line)
+
+
+def _weighed(subject: Subject) -> Iterator[Note]:
+    facts = subject.facts
+    trace, members = _trace(subject), _instructions_by_block(facts)
+    use = [lanes / waves if waves else 1.0 for lanes, waves in trace.blocks.tolist()]
+    work = [len(members[block]) * waves for block, (_, waves) in enumerate(trace.blocks.tolist())]
+    blamed: defaultdict[int | None, dict[int, Branch]] = defaultdict(dict)
+    for block, branch in enumerate(_culprits(facts, use)):
+        if branch and _is_users(branch, subject):
+            blamed[branch.line][block] = branch
+    wastes = {line: sum(work[b] * (use[0] - use[b]) for b in blocks) for line, blocks in blamed.items()}
+    for line in sorted(wastes, key=lambda line: -wastes[line])[:_MAX_EACH]:
+        if wastes[line] >= max(_LEAST_WASTE, _LEAST_SHARE * sum(work)):
+            lane_use = {index: min(use[block] / use[0], 1) for block in blamed[line] for index in members[block]}
+            share, gain = wastes[line] / sum(work), gain_from_full_waves(subject.estimate, lane_use)
+            message = _explain(next(iter(blamed[line].values())), share)
+            yield Note("divergent-branch", message, line or subject.busiest_line(lane_use), gain)
+
+
+def _is_users(branch: Branch, subject: Subject) -> bool:
+    """Clang makes an intrinsic of a builtin such as fma and records no call, yet a target may expand it to branches."""
+    if branch.builtin or not branch.frames or branch.frames[0].file or subject.facts.callee(branch.frames[0]):
+        return not branch.builtin
+    outline, place = subject.case.outline, branch.frames[0]
+    offset = outline.offset_of(place.line, place.column)
+    word = None if offset is None else outline.word_at(offset)
+    if word is None or not word.text.isidentifier() or word.text in _KEYWORDS or word.text in outline.macros:
+        return True
+    return not outline.arguments_after(word)
+
+
+def _trace(subject: Subject) -> Trace:
+    """Divergence does not depend on the card's rates, so it is known even where there is no estimate."""
+    if subject.estimate and subject.estimate.counted.trace:
+        return subject.estimate.counted.trace
+    case = subject.case
+    wavefront = subject.listing.figures.wavefront or case.row.entry.build.device.wavefront
+    return walk(subject.facts, Sample(scenario_of(subject.listing, wavefront, case.launch, case.variant)))
+
+
+def _instructions_by_block(facts: Facts) -> defaultdict[int, list[int]]:
+    blocks = {tag: index for index, block in enumerate(facts.blocks) for tag in block.tags}
+    members: defaultdict[int, list[int]] = defaultdict(list)
+    for index, tag in enumerate(facts.tags):
+        if tag in blocks:
+            members[blocks[tag]].append(index)
+    return members
+
+
+def _culprits(facts: Facts, use: list[float]) -> list[Branch | None]:
+    """For each block, the branch that last took lanes away from it. A dominator comes before its blocks."""
+    divergent = {branch.block: branch for branch in facts.branches if branch.divergent}
+    exits = {facts.blocks[block].loop: branch for block, branch in divergent.items() if branch.exits_loop}
+    headers = {loop.block: exits.get(index) for index, loop in enumerate(facts.loops)}
+    culprits: list[Branch | None] = []
+    for index, block in enumerate(facts.blocks):
+        above = block.dominator
+        while above is not None and use[above] < use[index] * _SAME_USE:  # paths have met again since
+            above = facts.blocks[above].dominator
+        if above is None or above >= index:
+            culprits.append(None)
+        elif use[index] < use[above] * _SAME_USE:
+            culprits.append(headers.get(index) or divergent.get(above) or culprits[above])
+        else:
+            culprits.append(culprits[above])
+    return culprits
+
+
+def _explain(branch: Branch, share: float | None) -> str:
+    if branch.exits_loop:
+        effect = "Work-items of one wavefront leave this loop at different trips, and all wait for the last"
+        remedy = "Give neighbouring work-items like amounts of work."
+    else:
+        effect = "Work-items of one wavefront go different ways here, so it runs each way with the others' lanes idle"
+        remedy = "Arrange for neighbouring work-items to agree, or move what both ways share out of the branch."
+    if share is None:
+        return f"{effect}. {remedy}"
+    guess = " The condition depends on data, so that share rests on the model's assumptions." * branch.on_data
+    return f"{effect}: about {share:.0%} of the kernel's lane time is lost.{guess} {remedy}"

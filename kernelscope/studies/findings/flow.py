@@ -1,0 +1,49 @@
+"""Findings about control flow: barriers, and loops with several entries."""
+
+from collections.abc import Iterable, Iterator
+
+from kernelscope.records.device import Device
+from kernelscope.records.facts import Placed
+from kernelscope.records.listing import Listing
+from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.subject import Subject
+
+
+def divergent_barrier(subject: Subject) -> Iterator[Note]:
+    for line in _lines(barrier for barrier in subject.facts.barriers if barrier.divergent):
+        message = (
+            "Whether a work-item reaches this barrier depends on its id or its data. Unless all of a group reach it "
+            "or none do, the result is undefined, and a GPU may hang. Move the barrier out of the branch or loop, "
+            "and do not return before it."
+        )
+        yield Note("divergent-barrier", message, line)
+
+
+def irreducible_flow(subject: Subject) -> Iterator[Note]:
+    for line in _lines(loop for loop in subject.facts.loops if loop.irreducible and not loop.builtin):
+        message = (
+            "This loop can be entered in more than one place, as after a goto into it. A GPU runs only structured "
+            "loops, so a compiler must copy code or add tests, and some refuse the kernel (E010). Give the loop one "
+            "entry, with a flag for the first trip."
+        )
+        yield Note("irreducible-flow", message, line)
+
+
+def barrier_limits_group(subject: Subject) -> Iterator[Note]:
+    device = subject.case.row.entry.build.device
+    if most := barrier_limit(device, subject.listing):
+        message = (
+            f"The {device.name} has no hardware barrier, so a kernel that calls barrier() is limited to work-groups "
+            f"of {most}, which is one wavefront. A larger local size fails with CL_INVALID_WORK_GROUP_SIZE."
+        )
+        yield Note("barrier-limits-group", message, subject.facts.barriers[0].line)
+
+
+def barrier_limit(device: Device, listing: Listing) -> int | None:
+    """The largest group that a kernel's barriers allow. Cards that emulate local memory have no barrier either."""
+    lacks_barrier = bool(device.max_workgroup) and device.lds_bytes == 0
+    return device.wavefront if lacks_barrier and listing.facts and listing.facts.barriers else None
+
+
+def _lines(facts: Iterable[Placed]) -> list[int | None]:
+    return list(dict.fromkeys(fact.line for fact in facts))

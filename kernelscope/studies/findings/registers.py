@@ -1,0 +1,50 @@
+"""Findings about registers: spills, and too few resident wavefronts."""
+
+from collections.abc import Iterator
+
+from kernelscope.studies.findings.gains import gain_from_occupancy, gain_without
+from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.subject import Subject
+
+_LOW_OCCUPANCY, _REAL_GAIN = 0.25, 1.1
+_LIMITS = {"local memory": "{lds_bytes:,} bytes of local memory", "work-group size": "groups of {work_group_size}"}
+
+
+def spill(subject: Subject) -> Iterator[Note]:
+    figures, code = subject.listing.figures, subject.listing.code
+    if figures.spill_stores or figures.spill_loads:
+        indices = [i for i, each in enumerate(code) if each.scratch in ("spill", "reload") and not each.scratch_label]
+        budget = f"the {figures.vgpr_budget} registers that it may have" if figures.vgpr_budget else "its registers"
+        message = (
+            f"The kernel's live values do not fit {budget}, so {figures.spill_stores or 0:,} stores and "
+            f"{figures.spill_loads or 0:,} reloads move them through scratch memory, which is as slow as global "
+            f"memory. {figures.budget_reason or ''} Keep fewer values live at once, or split the kernel."
+        )
+        yield Note(
+            "spill", " ".join(message.split()), subject.busiest_line(indices), gain_without(subject.estimate, indices)
+        )
+    elif figures.scratch_regs and figures.spill_stores is None and not any(each.scratch for each in code):
+        yield Note(
+            "spill",
+            f"The kernel uses {figures.scratch_regs} scratch registers, which are as slow as global memory. "
+            "These figures do not say whether they hold spills or a private array.",
+        )
+
+
+def low_occupancy(subject: Subject) -> Iterator[Note]:
+    figures = subject.case.figures
+    if not figures["occupancy"] or figures["occupancy"] > _LOW_OCCUPANCY:
+        return
+    gain = gain_from_occupancy(subject.estimate)
+    if figures["occupancy"] == _LOW_OCCUPANCY and (gain or 1) < _REAL_GAIN:
+        return  # what groups of one wavefront often give, at no cost
+    limiter = figures["limiter"] or "registers"
+    known = {name: value or 0 for name, value in figures.items()}
+    cause = _LIMITS.get(limiter, f"{known.get(limiter.lower(), known['vgprs'])} {{limiter}}").format_map(known)
+    waves = f"{figures['waves']:g} wavefront{'s are' if figures['waves'] != 1 else ' is'}"
+    step = f" The least change that helps: {figures['next_step']}." if figures["next_step"] else ""
+    message = (
+        f"With {cause}, only {waves} resident, {figures['occupancy']:.0%} of the most possible. "
+        f"That leaves little other work to run while one waits for memory.{step}"
+    )
+    yield Note("low-occupancy", message, subject.listing.signature.line, gain)

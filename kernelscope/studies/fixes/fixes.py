@@ -1,0 +1,66 @@
+"""A candidate fix: edits to the source, and changes to the options and the launch."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from msgspec import structs
+
+from kernelscope.languages.c.text import Outline
+from kernelscope.records.builds import Build
+from kernelscope.records.launch import Launch
+from kernelscope.results.kernel import Case
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    """Put ``text`` in place of ``start`` to ``stop``."""
+
+    start: int
+    stop: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Of the fixes with one ``code`` only the best is kept, and of equals the first."""
+
+    code: str
+    title: str
+    edits: tuple[Edit, ...] = ()
+    flags: tuple[str, ...] = ()
+    macros: Mapping[str, str] = field(default_factory=dict)
+    """What each ``-D`` option that changes becomes."""
+    local_size: tuple[int, ...] | None = None
+    accuracy: str | None = None
+    """What it costs in accuracy; None if nothing."""
+    caution: str | None = None
+
+    def build(self, case: Case) -> Build:
+        build = case.row.entry.build
+        macros = tuple(self.macros.get(word, word) for word in build.options.macros)
+        options = structs.replace(build.options, macros=macros, flags=(*build.options.flags, *self.flags))
+        source = (
+            structs.replace(build.source, text=edited(case.outline.text, self.edits)) if self.edits else build.source
+        )
+        return structs.replace(build, source=source, options=options, kernels=(str(case.kernel),))
+
+    def launch(self, case: Case) -> Launch | None:
+        """The same launch, with the new group size, and its trips on the lines that the loops have moved to."""
+        if case.launch is None:
+            return None
+        added = [(case.outline.line_of(edit.start), edit.text.count("\n")) for edit in self.edits]
+        trips = {line + sum(n for at, n in added if at <= line): count for line, count in case.launch.trips.items()}
+        return dataclasses.replace(case.launch, local_size=self.local_size or case.launch.local_size, trips=trips)
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    for edit in sorted(set(edits), reverse=True):
+        text = text[: edit.start] + edit.text + text[edit.stop :]
+    return text
+
+
+def line_before(outline: Outline, offset: int, line: str, inline: str) -> Edit:
+    """Add a line above the statement at ``offset``, or ``inline`` before it if it does not start its own line."""
+    indent = outline.text[outline.text.rfind("\n", 0, offset) + 1 : offset]
+    return Edit(offset, offset, f"{inline} " if indent.strip() else f"{line}\n{indent}")

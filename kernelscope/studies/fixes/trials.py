@@ -1,0 +1,123 @@
+"""Build candidate fixes, and judge each against the kernel as it is."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from kernelscope.api.report import Entry, Report
+from kernelscope.compiling.pipeline import Progress, run_builds
+from kernelscope.records.builds import BuildResult
+from kernelscope.records.variants import GROUP_SIZE, Variant
+from kernelscope.results.kernel import Case, cases_of
+from kernelscope.studies.comparing.inputs import source_diff
+from kernelscope.studies.comparing.pairs import TIE, Pair
+from kernelscope.studies.fixes.candidates import candidates
+from kernelscope.studies.fixes.fixes import Fix
+from kernelscope.toolchain.runner import Runner
+
+_NO_SLOWER = 0.98
+_AS_GOOD = 0.97  # a milder fix that gains this share of the best one's speed is preferred
+_LARGE_CODE = 16_384  # bytes; less than this fits any instruction cache
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A fix, and the kernel without and with it. ``rejection`` says why it was dropped."""
+
+    fix: Fix
+    pair: Pair
+    rejection: str | None = None
+
+    @property
+    def gains(self) -> list[str]:
+        """What it improves, other than speed."""
+        old, new = self.pair.before.figures, self.pair.after.figures
+        gains = []
+        if old["spill_stores"] and new["spill_stores"] == 0 and _falls(old["scratch_bytes"], new["scratch_bytes"], 1):
+            gains.append("removes the spills")
+        elif old["scratch_bytes"] and new["scratch_bytes"] == 0:
+            gains.append("removes the scratch memory")
+        if (self.pair.speedup or 1) >= _NO_SLOWER and not gains:
+            if _falls(old["scratch_bytes"], new["scratch_bytes"], 0.9):
+                gains.append("needs less scratch memory")
+            if (old["code_bytes"] or 0) > _LARGE_CODE and _falls(old["code_bytes"], new["code_bytes"], 0.5):
+                gains.append("halves the code")
+        if self.pair.speedup is None and _falls(old["alu"], new["alu"], 1 / TIE) and self.fix.accuracy:
+            gains.append("needs fewer ALU instructions")
+        return gains
+
+    @property
+    def diff(self) -> str:
+        """What to change: the source as a unified diff, then the options."""
+        before = self.pair.before.source
+        written = structs.replace(before, text=self.pair.before.outline.text)
+        lines = [source_diff(written, self.pair.after.source, context=1)] if self.fix.edits else []
+        options = [line for old, new in self.fix.macros.items() for line in (f"- {old}", f"+ {new}")]
+        options += [f"+ {flag}" for flag in self.fix.flags]
+        return "\n".join([*lines, *(["@@ build options @@", *options] if options else [])])
+
+
+def run_trials(
+    cases: Sequence[Case], runner: Runner, executor: Executor | None, progress: Progress | None
+) -> list[Trial]:
+    """Every candidate for these cases, in one batch of builds."""
+    plans = [(case, candidates(case, listing)) for case in cases if (listing := case.row.outcome.listing())]
+    # The baseline is built too: a saved report may come from another compiler. Else the cache has it.
+    builds = [build for case, fixes in plans for build in (case.row.entry.build, *(fix.build(case) for fix in fixes))]
+    results = iter(run_builds(builds, runner, executor, progress))
+    trials = []
+    for case, fixes in plans:
+        baseline = _rebuilt(case, None, next(results))
+        pairs = [Pair(baseline, _rebuilt(case, fix, next(results)), ("as it is", fix.title)) for fix in fixes]
+        trials += _judge([Trial(*both) for both in zip(fixes, pairs, strict=True)])
+    return trials
+
+
+def _rebuilt(case: Case, fix: Fix | None, result: BuildResult) -> Case:
+    entry, launch = case.row.entry, case.launch
+    own = tuple(outcome for outcome in result.outcomes if outcome.kernel in (case.kernel, None))
+    build, variant = entry.build, entry.variant
+    if fix:
+        build, launch = fix.build(case), fix.launch(case)
+        if fix.local_size:
+            size = "x".join(map(str, fix.local_size)) if len(fix.local_size) > 1 else fix.local_size[0]
+            variant = Variant(tuple((name, size if name == GROUP_SIZE else value) for name, value in variant.values))
+    report = Report([Entry(entry.device, variant, build, structs.replace(result, outcomes=own))], launch)
+    return replace(cases_of(report)[0], index=case.index)
+
+
+def _judge(trials: Sequence[Trial]) -> list[Trial]:
+    judged = [replace(trial, rejection=_rejection(trial)) for trial in trials]
+    winners = {code: _best([t for t in judged if t.fix.code == code]) for code in {t.fix.code for t in judged}}
+    return [
+        trial
+        if trial.rejection or trial is (winner := winners[trial.fix.code]) or winner is None
+        else replace(trial, rejection=f"gains no more than: {winner.fix.title}")
+        for trial in judged
+    ]
+
+
+def _rejection(trial: Trial) -> str | None:
+    pair = trial.pair
+    if not pair.after.ok:
+        message = pair.after.row.outcome.message or ""
+        cause = next((line for line in message.splitlines() if "error" in line), message.partition("\n")[0])
+        return f"does not build: {cause}"
+    # Accuracy is given up for speed alone, unless the model has no speed to offer.
+    is_worth_it = pair.speedup is None or not trial.fix.accuracy
+    if pair.verdict == "faster" or (trial.gains and is_worth_it):
+        return None
+    return "is slower" if pair.verdict == "slower" else "gains nothing"
+
+
+def _best(trials: Sequence[Trial]) -> Trial | None:
+    kept = [trial for trial in trials if trial.rejection is None]
+    top = max((trial.pair.speedup or 1 for trial in kept), default=1)
+    close = [trial for trial in kept if (trial.pair.speedup or 1) >= _AS_GOOD * top]
+    return min(close, key=lambda trial: trial.pair.after.figures["scratch_bytes"] or 0, default=None)
+
+
+def _falls(before: float | None, after: float | None, share: float) -> bool:
+    return bool(before) and before is not None and after is not None and after <= before * share

@@ -1,0 +1,1 @@
+"""Time the variants of a report on a real device, and check their outputs."""

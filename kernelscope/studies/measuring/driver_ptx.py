@@ -1,0 +1,51 @@
+"""Analyse the PTX that NVIDIA's driver made of the measured kernels."""
+
+import tempfile
+from pathlib import Path
+
+from kernelscope.api.report import Entry, Report
+from kernelscope.errors import ArgumentError, BuildError
+from kernelscope.ir.job import Job
+from kernelscope.records.builds import BuildResult, Outcome
+from kernelscope.records.listing import Signature
+from kernelscope.studies.measuring.results import Results
+from kernelscope.toolchain.locate import find_llvm
+from kernelscope.toolchain.runner import Runner
+
+_NOTE = "These figures come from the PTX of NVIDIA's OpenCL driver, not from clang's. It has no source lines."
+
+
+def driver_report(results: Results) -> Report:
+    """For each NVIDIA device of the report."""
+    if not results.device.is_nvidia:
+        raise ArgumentError(f"Only NVIDIA's driver gives PTX, and these kernels ran on {results.device}.")
+    entries = [entry for entry in results.report.entries if entry.build.device.target == "nvidia"]
+    if not entries:
+        raise ArgumentError("The report has no NVIDIA device to assemble the driver's PTX for. Add one to its devices.")
+    analysed = []
+    for entry in entries:
+        kernels = {
+            kernel: (row.trial.signatures[kernel], view.ptx)
+            for row in results.rows
+            for kernel, view in row.trial.views.items()
+            if view.ptx and row.trial.variant == entry.variant
+        }
+        if outcomes := tuple(_assemble(entry, signature, ptx) for signature, ptx in kernels.values()):
+            tools = entry.result.compiler.rpartition(", ")[2]
+            compiler = f"NVIDIA's driver {results.device.driver}, {tools}"
+            digest = entry.result.source_hash
+            result = BuildResult(outcomes, compiler, notes=(_NOTE,), kernels=tuple(kernels), source_hash=digest)
+            analysed.append(Entry(entry.device, entry.variant, entry.build, result))
+    if not analysed:
+        raise ArgumentError("The driver built none of the kernels, so there is no PTX. See the messages.")
+    return Report(analysed, results.report.launch)
+
+
+def _assemble(entry: Entry, signature: Signature, ptx: str) -> Outcome:
+    from kernelscope.targets.nvidia.assembler import listing_from_ptx
+
+    with tempfile.TemporaryDirectory(prefix="kernelscope-", ignore_cleanup_errors=True) as folder:
+        try:
+            return Outcome.of(listing_from_ptx(Job(find_llvm(), Runner(), Path(folder)), entry.build, signature, ptx))
+        except BuildError as error:
+            return Outcome.failed(signature.name, error)

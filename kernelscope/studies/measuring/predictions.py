@@ -1,0 +1,64 @@
+"""What the offline builds and the cost model say of the launches that were measured."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from kernelscope.analysis.cost import estimate_row
+from kernelscope.analysis.occupancy import local_argument_bytes
+from kernelscope.api.report import Report, Row
+from kernelscope.execution.device.records import Call, LocalSlot
+from kernelscope.execution.runtime.arguments import parse_type
+from kernelscope.records.launch import Launch
+from kernelscope.records.listing import Figures, Signature
+from kernelscope.studies.measuring.trials import Trial
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """``figures`` are by kernel. The bottleneck of a sequence is that of its longest launch."""
+
+    figures: dict[str, Figures]
+    seconds: float | None = None
+    bottleneck: str | None = None
+    assumptions: str | None = None
+
+
+def predict(report: Report, device: str, trial: Trial) -> Prediction:
+    rows = {r.kernel: r for r in report.rows if r.entry.device == device and r.entry.variant == trial.variant}
+    launches = [
+        (call.kernel, rows[call.kernel], _launch_of(call, trial.signatures[call.kernel], report.launch))
+        for call in trial.calls
+        if call.kernel in rows
+    ]
+    last = {kernel: (row, launch) for kernel, row, launch in launches}
+    figures = {kernel: found for kernel, (row, launch) in last.items() if (found := _figures(row, launch))}
+    estimates = [each for _, row, launch in launches if (each := estimate_row(row, launch))]
+    if not estimates or len(estimates) < len(trial.calls):
+        return Prediction(figures)
+    longest = max(estimates, key=lambda estimate: estimate.seconds or 0)
+    assumed = " ".join(dict.fromkeys(assumption.text for each in estimates for assumption in each.assumptions))
+    return Prediction(figures, sum(each.seconds or 0 for each in estimates), longest.bottleneck, assumed or None)
+
+
+def _launch_of(call: Call, signature: Signature, given: Launch | None) -> Launch:
+    """The launch as the model takes it. Loop trips are those that the user gave it, if any."""
+    args: dict[str, Any] = {}
+    for argument in signature.arguments:
+        slot, kind = call.slots[argument.name], parse_type(argument.type)
+        if isinstance(slot, LocalSlot):
+            args[argument.name] = slot.size
+        elif isinstance(slot, bytes) and kind and kind.count == 1:
+            args[argument.name] = np.frombuffer(slot, kind.element)[0].item()
+    return Launch(call.global_size, call.local_size, args, given.trips if given else {})
+
+
+def _figures(row: Row, launch: Launch) -> Figures | None:
+    """With the ``local`` arguments counted in, as the driver counts them."""
+    if (listing := row.outcome.listing()) is None:
+        return None
+    if passed := local_argument_bytes(listing, launch, row.entry.variant):
+        return structs.replace(listing.figures, lds_bytes=(listing.figures.lds_bytes or 0) + passed)
+    return listing.figures

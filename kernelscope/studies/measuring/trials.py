@@ -1,0 +1,120 @@
+"""A trial is one sequence of launches in one variant. This plans them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from kernelscope.api.report import Entry, Report
+from kernelscope.compiling.variation import local_size_of
+from kernelscope.errors import ArgumentError, BuildError
+from kernelscope.execution.device.binding import Binder, Store, merged
+from kernelscope.execution.device.program_text import program_text
+from kernelscope.execution.device.records import Call, DriverView, ProgramText, Slot
+from kernelscope.execution.device.session import Session
+from kernelscope.execution.device.steps import Sizes, Step, size_for
+from kernelscope.execution.runtime.arguments import parse_type
+from kernelscope.records.listing import Argument, Signature
+from kernelscope.records.variants import Variant
+from kernelscope.studies.measuring.accuracy import Errors
+
+
+@dataclass(eq=False)
+class Trial:
+    """Trials of one ``contest`` are compared with each other. What follows ``text`` is filled in as it runs."""
+
+    contest: int
+    title: str
+    variant: Variant
+    text: ProgramText = field(repr=False)
+    calls: list[Call] = field(default_factory=list)
+    signatures: dict[str, Signature] = field(default_factory=dict)
+    types: dict[str, Argument] = field(default_factory=dict)
+    views: dict[str, DriverView] = field(default_factory=dict)
+    times: list[float] = field(default_factory=list)
+    outputs: dict[str, NDArray[Any]] | None = None
+    errors: Errors | None = None
+    failure: BuildError | None = None
+
+
+class Planner:
+    """Builds each variant with the driver, and binds its launches to the user's values."""
+
+    def __init__(
+        self, report: Report, session: Session, args: Mapping[str, Any], sizes: tuple[Sizes | None, Sizes | None]
+    ) -> None:
+        self._report, self._session, self._args = report, session, args
+        self._global_size, self._local_size = sizes
+        self.store = Store()
+        self.used: set[str] = set()
+        self.notes: list[str] = []
+
+    def plan(self, contest: int, title: str, steps: Sequence[Step], entry: Entry) -> Trial:
+        trial = Trial(contest, title, entry.variant, program_text(entry.build, self._session.device))
+        binder = Binder(self._args, entry.variant, self.store, trial.text.text)
+        try:
+            built = self._session.build(trial.text)
+            for step in steps:
+                if step.kernel not in built:
+                    raise BuildError("error", f"As the driver builds it, the source has no kernel {step.kernel}.")
+                if step.kernel not in trial.signatures:
+                    trial.signatures[step.kernel] = merged(
+                        built[step.kernel], self._offline(step.kernel, entry.variant)
+                    )
+                slots = binder.bind(trial.signatures[step.kernel], step)
+                trial.calls.append(self._call(trial.signatures[step.kernel], step, entry.variant, slots))
+        except BuildError as error:
+            trial.failure = error
+        trial.types = binder.types
+        self.used |= binder.used
+        return trial
+
+    def _offline(self, kernel: str, variant: Variant) -> Signature | None:
+        """A device with doubles comes first: a typedef may depend on them, and real devices have them."""
+        rows = [row for row in self._report.rows if row.kernel == kernel and row.entry.variant == variant]
+        rows.sort(key=lambda row: row.entry.build.device.fp64 == 0)
+        return next((listing.signature for row in rows if (listing := row.outcome.listing())), None)
+
+    def _call(self, signature: Signature, step: Step, variant: Variant, slots: dict[str, Slot]) -> Call:
+        size = self._global_size if step.global_size is None else step.global_size
+        whole = self._guess(signature, slots) if size is None else size_for(size, variant, "global_size")
+        part = self._local(signature, step, variant, len(whole))
+        if part and len(part) != len(whole):
+            raise ArgumentError(
+                f"global_size {whole} and local_size {part} must have as many dimensions as each other."
+            )
+        if part and any(size % group for size, group in zip(whole, part, strict=True)):
+            raise BuildError("unsupported", f"global_size {whole} is not a multiple of local_size {part}.")
+        return Call(step.kernel, whole, part, slots)
+
+    def _local(self, signature: Signature, step: Step, variant: Variant, axes: int) -> tuple[int, ...] | None:
+        required = signature.required_size
+        if step.local_size is not None:
+            part: tuple[int, ...] | None = size_for(step.local_size, variant, "local_size")
+        elif not (part := local_size_of(None, variant)) and self._local_size is not None:
+            part = size_for(self._local_size, variant, "local_size")
+        if required is None:
+            return part and (*part, 1, 1)[: max(axes, len(part))]
+        if part and (*part, 1, 1)[:3] != required:
+            raise BuildError("unsupported", f"local_size is {part}, but {signature.name} requires {required}.")
+        return required[:axes] if math.prod(required[axes:]) == 1 else required
+
+    def _guess(self, signature: Signature, slots: dict[str, Slot]) -> tuple[int, ...]:
+        """A work-item for each element, if the buffers are flat and leave no doubt of how many there are."""
+        counts = set()
+        for argument in signature.arguments:
+            if argument.space == "global" and (
+                memory := self.store.memory.get(getattr(slots[argument.name], "key", 0))
+            ):
+                kind, array = parse_type(argument.type), memory.array
+                count = array.nbytes // (kind.stored * kind.element.itemsize) if kind else array.size
+                counts.add(count if array.ndim == 1 or len(array) == count else 0)
+        if len(counts) != 1 or 0 in counts:
+            raise ArgumentError(
+                f"The global size of {signature.name} cannot be told from its arrays. "
+                "Give it as global_size, or in a cell as --global-size 1920x1080."
+            )
+        self.notes.append(f"No global size was given, so {signature.name} has a work-item for each array element.")
+        return (counts.pop(),)

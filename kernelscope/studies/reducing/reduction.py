@@ -1,0 +1,195 @@
+"""The reducer's entry point."""
+
+import contextlib
+import math
+import numbers
+import shlex
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from threading import Timer
+
+from kernelscope.api.analysis import DEFAULT_DEVICES, Input, kernel_names, read_source
+from kernelscope.api.report import Entry, Report
+from kernelscope.compiling.pipeline import run_builds
+from kernelscope.devices import select_devices
+from kernelscope.errors import ArgumentError, CancelledError
+from kernelscope.records.builds import Build
+from kernelscope.records.launch import Size, resolve_size
+from kernelscope.records.options import parse_options
+from kernelscope.records.variants import Variant
+from kernelscope.studies.reducing.flattening import flatten
+from kernelscope.studies.reducing.search import Search
+from kernelscope.studies.reducing.symptoms import CONDITIONS, Condition, Symptom, check_condition, find_symptom
+from kernelscope.toolchain.runner import Runner
+
+DEFAULT_LIMIT = 120.0
+_MIN_TIMEOUT = 15.0  # or a short time limit would make an ordinary build look like a hang
+_MAX_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class Status:
+    """How far a reduction has come."""
+
+    lines: int
+    lines_before: int
+    builds: int
+    seconds: float
+    time_limit: float
+
+    def __str__(self) -> str:
+        return f"{self.lines_before} lines to {self.lines}, after {self.builds} builds in {self.seconds:.0f} s"
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A smaller source that shows the same symptom. It has no comments, and needs no ``-D`` option."""
+
+    text: str
+    symptom: str
+    arguments: str
+    """What to give ``kernelscope analyze`` to see the symptom."""
+    compiler: str
+    status: Status
+    finished: bool
+    """False if the time limit or an interrupt ended the search, so that another run may gain more."""
+    kept_names: tuple[str, ...] = ()
+    """Names that were to be changed, and could not be without losing the symptom."""
+
+    @property
+    def summary(self) -> str:
+        lines = [f"Reduced {self.status}.", f"With {self.arguments} ({self.compiler}) it still shows {self.symptom}"]
+        if not self.finished:
+            lines.append("The search was cut short. Reduce the result again, or raise the time limit.")
+        if self.kept_names:
+            lines.append(f"These names could not be changed: {', '.join(self.kept_names)}.")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"{self.summary}\n\n{self.text}"
+
+
+def reduce(
+    source: Input,
+    devices: str | Iterable[str] = DEFAULT_DEVICES,
+    options: str | Sequence[str] = "",
+    *,
+    condition: Condition = "fails",
+    kernels: str | Iterable[str] | None = None,
+    work_group_size: Size | None = None,
+    language: str | None = None,
+    rename: bool = False,
+    time_limit: float = DEFAULT_LIMIT,
+    timeout: float | None = None,
+    progress: Callable[[Status], None] | None = None,
+) -> Reduction:
+    """Shrink a source while a condition holds, on the first kernel and device for which it does.
+
+    ``source``, ``devices``, ``options``, ``kernels``, ``work_group_size`` and ``language`` are as for ``analyze``.
+
+    Args:
+        condition: ``"fails"`` keeps the same failure. The others are ``"spills"``, ``"scratch"``, the code of a
+            finding, a comparison such as ``"vgprs>40"``, and a function of a Report.
+        rename: Give all of the source's own names meaningless ones.
+        time_limit: Seconds for the whole search. The best so far is returned then, as it is on an interrupt.
+        timeout: Seconds after which a compiler counts as hung. By default, a sixth of the time limit, or 15 if more.
+        progress: Called after each build.
+
+    Raises:
+        ArgumentError: An argument cannot be used, or the condition does not hold to begin with.
+    """
+    _check_seconds("time_limit", time_limit)
+    if timeout is not None:
+        _check_seconds("timeout", timeout)
+    check_condition(condition)
+    text, parsed, cards = read_source(source, language), parse_options(options), select_devices(devices)
+    size = None if work_group_size is None else resolve_size(work_group_size, Variant(), "The work-group size")
+    items = math.prod(size) if size else None
+    builds = {name: Build(text, card, parsed, items, kernel_names(kernels)) for name, card in cards.items()}
+    return reduce_builds(builds, condition, rename, time_limit, timeout, progress)
+
+
+def reduce_builds(
+    builds: dict[str, Build],
+    condition: Condition,
+    rename: bool,
+    time_limit: float = DEFAULT_LIMIT,
+    timeout: float | None = None,
+    progress: Callable[[Status], None] | None = None,
+) -> Reduction:
+    """As :func:`reduce`, for builds of one source by the name of their device."""
+    started = time.monotonic()
+    runner = Runner(float(timeout or max(time_limit / 6, _MIN_TIMEOUT)))
+    text = next(iter(builds.values())).source
+    lines_before = sum(len(part.text.splitlines()) for part in (*text.before, text, *text.after))
+
+    def status() -> Status:
+        return Status(
+            len(search.text.splitlines()), lines_before, search.builds, time.monotonic() - started, time_limit
+        )
+
+    alarm = Timer(time_limit, runner.cancelled.set)
+    alarm.start()
+    try:
+        symptom = _first_symptom(builds, condition, runner)
+        build = builds[symptom.device]
+        search = Search(build, symptom, runner, lambda: progress(status()) if progress else None)
+        finished = _run(search, build, rename)
+    except CancelledError:
+        raise ArgumentError(f"The first builds took all of the {time_limit:g} s. Raise the time limit.") from None
+    finally:
+        alarm.cancel()
+    arguments = _arguments(symptom.device, build)
+    return Reduction(
+        search.text, search.symptom.description, arguments, search.compiler, status(), finished, search.kept_names
+    )
+
+
+def _check_seconds(name: str, seconds: object) -> None:
+    if not isinstance(seconds, numbers.Real) or not 0 < float(seconds) <= _MAX_SECONDS:
+        raise ArgumentError(f"{name} must be more than 0 and at most {_MAX_SECONDS} seconds, not {seconds!r}.")
+
+
+def _first_symptom(builds: dict[str, Build], condition: Condition, runner: Runner) -> Symptom:
+    found: list[str] = []
+    for name, build in builds.items():
+        (result,) = run_builds([build], runner)
+        if symptom := find_symptom(Report([Entry(name, Variant(), build, result)]), condition):
+            return symptom
+        found += result.kernels
+        if found and (missing := [kernel for kernel in build.kernels if kernel not in found]):
+            raise ArgumentError(f"There is no kernel named {missing[0]!r}. The source has: {', '.join(found)}.")
+    if condition == "fails":
+        raise ArgumentError(
+            f"The source builds on {', '.join(builds)}, so there is no failure to keep. "
+            "Name the device that fails, or give a condition, as in --while spills."
+        )
+    described = repr(condition) if isinstance(condition, str) else "that you gave"
+    failure = next((outcome.message for outcome in result.outcomes if outcome.status != "ok"), None)
+    advice = f"A build fails first: {failure}" if failure else CONDITIONS
+    raise ArgumentError(f"The condition {described} holds for no kernel on {', '.join(builds)}. {advice}")
+
+
+def _run(search: Search, build: Build, rename: bool) -> bool:
+    """Whether the search came to its own end. Names go first, so that a result that is cut short can be shared."""
+    if not search.accept(flatten(build, inline=True)) and not search.accept(flatten(build, inline=False)):
+        raise ArgumentError(
+            "The symptom is gone when the same code is laid out anew, so it depends on the layout or on chance. "
+            "If the compiler hangs, give a shorter --timeout."
+        )
+    if rename:
+        search.rename()
+    with contextlib.suppress(CancelledError, KeyboardInterrupt):
+        search.shrink()
+        if rename:
+            search.rename()  # the numbers now have gaps, and what stood in the way may be gone
+        return True
+    return False
+
+
+def _arguments(device: str, build: Build) -> str:
+    options = build.options
+    flags = [*options.flags, *([f"-max-registers={options.max_registers}"] if options.max_registers else [])]
+    words = ["--devices", device, *([f"--options={' '.join(flags)}"] if flags else [])]
+    return shlex.join([*words, *(["--work-group-size", str(build.work_group_size)] if build.work_group_size else [])])

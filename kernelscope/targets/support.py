@@ -1,0 +1,37 @@
+"""Compile kernelscope's own OpenCL support code, once for each set of flags."""
+
+import contextlib
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from kernelscope.ir.job import Job
+from kernelscope.toolchain.folders import cache_dir
+from kernelscope.toolchain.locate import file_identity
+
+
+def support_bitcode(job: Job, source: Path, flags: Sequence[str]) -> Path:
+    """The bitcode of a ``.cl`` file. It has no line tables, so its code is charged to the line that calls it."""
+    libraries = [file_identity(Path(flag)) for flag in flags if flag.endswith(".bc")]
+    digest = hashlib.sha256(repr((job.llvm.identity, flags, libraries)).encode())
+    for path in [source, *sorted(source.parent.glob("*.h"))]:
+        digest.update(path.read_bytes())
+    name = f"{source.stem}-{digest.hexdigest()[:24]}.bc"
+    kept, fresh = cache_dir() / "support" / name, job.folder / name
+    with contextlib.suppress(OSError, ValueError):
+        checksum, _, code = kept.read_bytes().partition(b"\n")
+        if checksum.decode() == hashlib.sha256(code).hexdigest():
+            fresh.write_bytes(code)
+    if not fresh.is_file():
+        command = ["--no-default-config", "-x", "cl", "-O3", "-c", "-emit-llvm", *flags]
+        job.check([job.llvm.clang, *command, source, "-o", fresh])
+        with contextlib.suppress(OSError):  # a cache that cannot be written only costs time
+            _keep(fresh, kept)
+    return fresh
+
+
+def _keep(fresh: Path, kept: Path) -> None:
+    """Behind a checksum, so that a damaged or half-written copy is a miss."""
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    code = fresh.read_bytes()
+    kept.write_bytes(hashlib.sha256(code).hexdigest().encode() + b"\n" + code)

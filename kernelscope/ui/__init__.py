@@ -1,0 +1,1 @@
+"""What users type and click: options, the command line, magics and widgets."""

@@ -1,0 +1,121 @@
+"""Build a notebook's kernels again, without running its Python.
+
+A magic is replayed from the cell as it now stands, so an edit since the last run shows as drift. What only
+Python could say, such as a call of ``analyze`` or a variable on a magic's line, comes from the output's record.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from IPython.core.error import UsageError
+from msgspec import structs
+
+from kernelscope import __version__
+from kernelscope.api.report import Entry, Report
+from kernelscope.compiling.pipeline import run_builds
+from kernelscope.errors import CompileError, KernelscopeError, RequirementError, ToolchainError
+from kernelscope.formats.saved.drift import differences
+from kernelscope.formats.saved.notebooks import Cell, Magic, read_cells
+from kernelscope.formats.saved.record import NotebookRecord, Table
+from kernelscope.toolchain.runner import Runner
+from kernelscope.ui.magics.state import NotebookState
+
+Rebuild = Callable[[], tuple[Report, Sequence[str]]]
+"""Gives a fresh report, and the conditions that its cell set."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What checking one result found."""
+
+    cell: int
+    passed: bool
+    summary: str
+    details: tuple[str, ...] = ()
+
+
+def check_notebook(path: Path, requirements: Sequence[str] = ()) -> Iterator[Verdict]:
+    """A verdict for each result in the notebook, and for each magic that has lost its result."""
+    cells, state, defaults_are_known = read_cells(path), NotebookState(), True
+    folder = path.resolve().parent
+    for cell in cells:
+        asked: list[tuple[Magic, Rebuild | None]] = []
+        for magic in cell.magics:
+            with contextlib.chdir(folder), contextlib.suppress(UsageError, KernelscopeError):
+                if magic.name == "clheader":
+                    state.add_header(magic.line, magic.body or "", {})
+                elif magic.name == "clkernel_defaults" and magic.line.strip():
+                    defaults_are_known = not magic.needs_python
+                    state.set_defaults(magic.line, {})
+            if magic.name == "clkernel":
+                is_known = defaults_are_known and not magic.needs_python
+                asked.append((magic, functools.partial(_replay_magic, state, magic) if is_known else None))
+        for record, rebuild in _pair(cell, asked, folder):
+            with contextlib.chdir(folder):
+                verdict = _check(cell, record, rebuild, requirements)
+            yield verdict
+
+
+def _pair(
+    cell: Cell, asked: Sequence[tuple[Magic, Rebuild | None]], folder: Path
+) -> Iterator[tuple[NotebookRecord | None, Rebuild | None]]:
+    if not cell.records:
+        yield from ((None, rebuild) for _, rebuild in asked)
+    elif len(asked) == len(cell.records):
+        for record, (magic, rebuild) in zip(cell.records, asked, strict=True):
+            yield record, rebuild or functools.partial(_replay_record, record, folder, magic.body)
+    else:
+        yield from ((record, functools.partial(_replay_record, record, folder, None)) for record in cell.records)
+
+
+def _replay_magic(state: NotebookState, magic: Magic) -> tuple[Report, Sequence[str]]:
+    found = state.read_kernel(magic.line, magic.body, {})
+    assert found, "a line that asks for help is never replayed"
+    _, request, source = found
+    return request.run(source), request.requirements
+
+
+def _replay_record(record: NotebookRecord, folder: Path, body: str | None) -> tuple[Report, Sequence[str]]:
+    builds = record.plan.builds(folder)
+    if body is not None and not builds[0].source.original:
+        builds = [structs.replace(build, source=structs.replace(build.source, text=body)) for build in builds]
+    parts = zip(record.plan.steps, builds, run_builds(builds, Runner()), strict=True)
+    entries = [Entry(step.device, step.variant, build, result) for step, build, result in parts]
+    return Report(entries, record.plan.restored_launch()), ()
+
+
+def _check(cell: Cell, record: NotebookRecord | None, rebuild: Rebuild | None, required: Sequence[str]) -> Verdict:
+    unsaved = "has no saved result to compare with. Run the notebook and save it."
+    if rebuild is None:
+        return Verdict(cell.number, False, unsaved)
+    try:
+        report, conditions = rebuild()
+    except ToolchainError:
+        raise
+    except (KernelscopeError, UsageError) as error:
+        if isinstance(error, CompileError) and cell.error == "CompileError":
+            return Verdict(cell.number, True, "does not build, as when it was saved")
+        return Verdict(cell.number, False, "cannot be built again", tuple(str(error).splitlines()))
+    unmet = [line for condition in (*conditions, *required) for line in _unmet(report, condition)]
+    if record is None:
+        return Verdict(cell.number, False, unsaved, tuple(unmet))
+    drifted, changed = differences(record.table, Table.of(report))
+    if drifted and not any(line.startswith("toolchain") for line in changed):
+        changed.append(f"toolchain: unchanged ({'; '.join(report.stats.compiler.dropna().unique())})")
+    if record.kernelscope != __version__:
+        changed.append(f"kernelscope: {record.kernelscope} -> {__version__}")
+    same = f"every figure is the same in {record.table.rows} row{'s' * (record.table.rows != 1)}"
+    same += f", a sample of the {len(report.rows)}" * record.table.is_sample
+    summary = f"{len(drifted)} figure{'s' * (len(drifted) != 1)} drifted" if drifted else same
+    return Verdict(cell.number, not drifted and not unmet, summary, (*drifted, *changed, *unmet))
+
+
+def _unmet(report: Report, condition: str) -> list[str]:
+    try:
+        report.require(condition)
+    except RequirementError as error:
+        return str(error).splitlines()
+    return []

@@ -1,0 +1,52 @@
+"""The ``kernelscope`` command.
+
+Each public module here is a subcommand. Its docstring is the help, ``configure(parser)`` adds the
+arguments, and ``run(arguments)`` returns the exit status. All are imported at start-up, so they import
+what is slow inside ``run``.
+"""
+
+import argparse
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from kernelscope import __version__
+from kernelscope.errors import ArgumentError, KernelscopeError
+from kernelscope.ui.options.request import attach_options
+
+FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="kernelscope", description="See what a GPU compiler did to an OpenCL kernel.")
+    parser.add_argument("--version", action="version", version=f"kernelscope {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for found in pkgutil.iter_modules(__path__):
+        if not found.name.startswith("_"):
+            module = import_module(f"{__name__}.{found.name}")
+            summary = (module.__doc__ or "").partition("\n")[0]
+            command = commands.add_parser(found.name.rstrip("_"), help=summary, description=module.__doc__)
+            module.configure(command)
+            command.set_defaults(run_command=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console that cannot show a user's text must not stop us
+    arguments = make_parser().parse_args(attach_options(sys.argv[1:] if argv is None else argv))
+    try:
+        return int(arguments.run_command(arguments))
+    except KernelscopeError as error:
+        print(f"kernelscope: {error}", file=sys.stderr)
+        return BAD_USAGE if isinstance(error, ArgumentError) else FAILED
+    except KeyboardInterrupt:
+        print("kernelscope: interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
+        return FAILED

@@ -1,0 +1,96 @@
+"""Compile OpenCL files for some GPUs and print the statistics of every kernel.
+
+The exit status is 0 if every kernel built, 1 if one did not or failed --require, and 2 for bad usage.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kernelscope.errors import ArgumentError, CompileError, RequirementError
+from kernelscope.ui.options.request import add_request_arguments, read_request
+
+if TYPE_CHECKING:
+    from kernelscope.api.report import Report
+    from kernelscope.records.source import Source
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="an OpenCL file")
+    parser.add_argument("--together", action="store_true", help="compile all the files as one program")
+    add_request_arguments(parser)
+    add_format_arguments(parser)
+    parser.add_argument("--save", type=Path, metavar="FILE", help="also save the report, for kernelscope.load")
+
+
+def add_format_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options that :func:`print_reports` reads."""
+    output = parser.add_argument_group("what to print")
+    output.add_argument(
+        "--format",
+        choices=("table", "csv", "json", "html", "ska", "rga"),
+        default="table",
+        help="default: table. ska and rga are CSV in the layouts of those tools",
+    )
+    output.add_argument("--isa", action="store_true", help="print each listing after the table")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from kernelscope.records.source import read_programs
+    from kernelscope.views.terminal import progress_bar
+
+    if arguments.isa and arguments.format != "table":
+        raise ArgumentError("--isa goes with --format table. The HTML always has the listings; CSV and JSON never do.")
+    request = read_request(arguments)
+    alone = [path for path in arguments.files if path.suffix == ".br"]  # a Brook+ file is always a whole program
+    shared = read_programs([path for path in arguments.files if path not in alone], arguments.together)
+    sources = _named([*shared, *(program for path in alone for program in read_programs([path]))])
+    if arguments.save and len(sources) > 1:
+        raise ArgumentError("--save takes the report of one program. Give one file, or add --together.")
+    reports = {}
+    for name, source in sources.items():
+        try:
+            with progress_bar(name) as progress:
+                reports[name] = request.run(source, progress)
+        except CompileError as error:  # the other files are still worth their results
+            print(f"kernelscope: {name}: {error}", file=sys.stderr)
+    if reports:
+        print_reports(reports, arguments, name_files=len(sources) > 1)
+    passed = len(reports) == len(sources) and all(report.ok for report in reports.values())
+    for name, report in reports.items():
+        if arguments.save:
+            report.save(arguments.save)
+        try:
+            request.enforce(report)
+        except RequirementError as error:
+            print(f"kernelscope: {name}: {error}", file=sys.stderr)
+            passed = False
+    return 0 if passed else 1
+
+
+def _named(sources: "list[Source]") -> "dict[str, Source]":
+    """By file name, or by path if two have the same name."""
+    by_name = {source.name: source for source in sources}
+    return by_name if len(by_name) == len(sources) else {str(Path(s.directory, s.name)): s for s in sources}
+
+
+def print_reports(reports: "dict[str, Report]", arguments: argparse.Namespace, *, name_files: bool = False) -> None:
+    """Print reports, given by file name, in the format that the user chose."""
+    from kernelscope.formats import rows as export
+    from kernelscope.views import page, terminal
+
+    if arguments.format == "table":
+        for report in reports.values():
+            terminal.print_report(report, listings=arguments.isa)
+    elif arguments.format == "html":
+        # As character references, the text survives a console of any encoding.
+        print(page.document(list(reports.values())).encode("ascii", "xmlcharrefreplace").decode())
+    elif arguments.format in ("ska", "rga"):
+        for report in reports.values():
+            sys.stdout.write(report.to_csv(layout=arguments.format))
+    else:
+        write = export.to_csv if arguments.format == "csv" else export.to_json
+        sys.stdout.write(write(export.records(reports, name_files=name_files)))
+        for report in reports.values():
+            terminal.print_warnings(report)

@@ -1,0 +1,29 @@
+"""Build the kernels of a notebook again, and list each figure that differs from its saved outputs.
+
+The notebook is only read, and none of its Python runs. The exit status is 0 if every figure is the same and
+every --require is met, 1 if not, and 2 for bad usage.
+"""
+
+import argparse
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK", help="an .ipynb file with its outputs")
+    parser.add_argument("--require", action="append", default=[], metavar="CONDITION", help="for every row")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from kernelscope.ui.checking import check_notebook
+
+    passed = True
+    for path in arguments.notebooks:
+        cells = 0
+        for verdict in check_notebook(path, arguments.require):
+            cells += 1
+            passed &= verdict.passed
+            print(f"{path}, cell {verdict.cell}: {verdict.summary}", *verdict.details, sep="\n  ", flush=True)
+        if not cells:
+            print(f"{path}: no cell has a kernelscope result, so nothing was checked.")
+            passed = False
+    return 0 if passed else 1

@@ -1,0 +1,95 @@
+"""``--run``: measure a cell's kernels, with arguments from the notebook's variables."""
+
+from __future__ import annotations
+
+import argparse
+from collections import ChainMap
+from collections.abc import Callable, Mapping, MutableMapping
+from typing import TYPE_CHECKING, Any
+
+from kernelscope.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from kernelscope.api.measurement import Measurement
+    from kernelscope.api.report import Report
+    from kernelscope.ui.options.request import Request
+
+_CONTEXTS = ("cl_ctx", "ctx")  # the names that pyopencl's own magic looks for
+_NEED_RUN = ("on", "sequence", "reference", "output", "tolerance", "repeats", "run_timeout", "driver_ptx", "times")
+
+
+def add_run_arguments(parser: argparse.ArgumentParser, variable: Callable[[str], str]) -> None:
+    """``variable`` checks the name of a Python variable."""
+    add = parser.add_argument_group("measuring (--arg NAME=VARIABLE takes an argument from another name)").add_argument
+    add("--run", action="store_true", help="time and check each variant, with arguments from Python variables")
+    add("--on", metavar="DEVICE", help="words of an OpenCL device's name, or gpu (default: cl_ctx or ctx, else PoCL)")
+    add("--sequence", action="append", metavar="A,B", help="launch these in turn, timed as one; repeat to compare")
+    add("--reference", action="append", metavar="[NAME=]VARIABLE", help="the values expected in an output")
+    add("--output", action="append", metavar="NAME", help="check these buffers alone")
+    add("--tolerance", type=float, metavar="SHARE", help="the error that still agrees (default: 0.001 of the largest)")
+    add("--repeats", type=int, metavar="N", help="timed runs of each variant (default: 9 to 101)")
+    add("--run-timeout", type=float, metavar="SECONDS", help="the limit for one run (default: 30)")
+    add("--driver-ptx", action="store_const", const=True, help="on NVIDIA, also analyse the driver's own PTX")
+    add("--times", type=variable, metavar="NAME", help="bind the measurement to this Python variable")
+
+
+def wants_run(arguments: argparse.Namespace) -> bool:
+    if not arguments.run and (given := [name for name in _NEED_RUN if getattr(arguments, name) is not None]):
+        raise ArgumentError(f"--{given[0].replace('_', '-')} is for measuring. Add --run.")
+    return bool(arguments.run)
+
+
+def run(arguments: argparse.Namespace, request: Request, report: Report, variables: MutableMapping[str, Any]) -> None:
+    """Measure, and show the result."""
+    from IPython.display import display
+
+    measurement = _measure(arguments, request, report, variables)
+    if arguments.times:
+        variables[arguments.times] = measurement
+    display(measurement)  # type: ignore[no-untyped-call]
+    if arguments.driver_ptx:
+        display(measurement.driver_report())  # type: ignore[no-untyped-call]
+
+
+def _measure(
+    arguments: argparse.Namespace, request: Request, report: Report, variables: MutableMapping[str, Any]
+) -> Measurement:
+    from kernelscope.api.analysis import kernel_names
+    from kernelscope.execution.device.steps import alternatives
+    from kernelscope.studies.measuring.runner import Settings, run_contests
+
+    if arguments.sequence:
+        contests = [alternatives({" + ".join(names): names for names in map(kernel_names, arguments.sequence)})]
+    else:
+        contests = [alternatives(name) for name in dict.fromkeys(row.kernel for row in report.rows) if name]
+    if not contests:
+        raise ArgumentError("No kernel was found, so there is nothing to run. See the messages above.")
+    given = {
+        "device": arguments.on or _context(variables),
+        "reference": _reference(arguments.reference or [], variables),
+        "outputs": kernel_names(arguments.output),
+        "tolerance": arguments.tolerance,
+        "repeats": arguments.repeats,
+        "timeout": arguments.run_timeout,
+    }
+    settings = Settings(**{name: value for name, value in given.items() if value is not None})
+    sizes = (
+        request.global_size or variables.get("global_size"),
+        request.work_group_size or variables.get("local_size"),
+    )
+    return run_contests(report, contests, ChainMap(request.args, variables), sizes, settings, may_have_spare_args=True)
+
+
+def _context(variables: Mapping[str, Any]) -> Any:
+    """``ctx`` is a common name, so it counts only if it is pyopencl's."""
+    found = (variables.get(name) for name in _CONTEXTS)
+    return next((each for each in found if type(each).__module__.startswith("pyopencl")), None)
+
+
+def _reference(items: list[str], variables: Mapping[str, Any]) -> Any:
+    pairs = [item.rpartition("=") for item in items]
+    if missing := [variable for _, _, variable in pairs if variable not in variables]:
+        raise ArgumentError(f"--reference needs a Python variable, and the notebook has none named {missing[0]!r}.")
+    if len(pairs) == 1 and not pairs[0][0]:
+        return variables[pairs[0][2]]
+    return {name or variable: variables[variable] for name, _, variable in pairs} or None

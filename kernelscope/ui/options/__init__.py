@@ -1,0 +1,1 @@
+"""The options that the magics and the command line share."""

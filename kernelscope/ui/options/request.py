@@ -1,0 +1,199 @@
+"""The options that the magics and the command line share, and the request that they add up to."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from kernelscope.errors import ArgumentError
+from kernelscope.ui.options.studies import Wishes, add_study_arguments, read_wishes
+
+if TYPE_CHECKING:
+    from kernelscope.api.report import Report
+    from kernelscope.compiling.pipeline import Progress
+    from kernelscope.records.launch import Launch
+    from kernelscope.records.source import Source
+
+_SWEEP_HELP = (
+    "build for each value of a macro; ranges are 1..8 or 0..64..16. NAME may also be work-group-size, options or llvm"
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to do with a source. Whatever is empty takes the default of :func:`kernelscope.analyze`."""
+
+    devices: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    kernels: tuple[str, ...] = ()
+    sweep: dict[str, Any] = field(default_factory=dict)
+    work_group_size: str | None = None
+    timeout: float | None = None
+    language: Literal["opencl", "brook"] | None = None
+    requirements: tuple[str, ...] = ()
+    wishes: Wishes = field(default_factory=Wishes)
+    global_size: str | None = None
+    args: dict[str, Any] = field(default_factory=dict)
+    trips: dict[int, float] = field(default_factory=dict)
+
+    def over(self, defaults: Request) -> Request:
+        """This request, with ``defaults`` wherever it is silent. A macro set here replaces the default one."""
+        given = {name: value for name, value in vars(self).items() if value not in (None, ())}
+        replaced = {_macro(word) for word in self.options} - {None}
+        given["options"] = (*(word for word in defaults.options if _macro(word) not in replaced), *self.options)
+        given["sweep"] = {name: axis for name, axis in defaults.sweep.items() if name not in replaced} | self.sweep
+        given["wishes"] = self.wishes.over(defaults.wishes)
+        given["requirements"] = defaults.requirements + self.requirements
+        given["args"], given["trips"] = defaults.args | self.args, defaults.trips | self.trips
+        return dataclasses.replace(defaults, **given)
+
+    def run(self, source: Source, progress: Progress | None = None) -> Report:
+        from kernelscope.api.analysis import DEFAULT_DEVICES, analyze
+        from kernelscope.results.conditions import Condition
+        from kernelscope.toolchain.runner import DEFAULT_SECONDS
+
+        for condition in self.requirements:
+            Condition(condition, self.sweep)  # so that a mistake in it is reported before a long sweep, not after
+        timeout = DEFAULT_SECONDS if self.timeout is None else self.timeout
+        report = analyze(
+            source,
+            self.devices or DEFAULT_DEVICES,
+            [word for word in self.options if _macro(word) not in self.sweep],
+            self.sweep,
+            self.work_group_size,
+            self._launch(),
+            kernels=self.kernels,
+            bisect=self.wishes.bisect,
+            timeout=timeout,
+            language=self.language,
+            progress=progress,
+        )
+        _check_names(self.args, report)
+        report.studies = self.wishes.carry_out(report, timeout, progress)
+        return report
+
+    def enforce(self, report: Report) -> None:
+        """Raise RequirementError if a row fails a condition. It comes after the report has been shown."""
+        for condition in self.requirements:
+            report.require(condition)
+
+    def _launch(self) -> Launch | None:
+        from kernelscope.records.launch import Launch
+
+        if not (self.global_size or self.args or self.trips):
+            return None
+        return Launch(self.global_size, self.work_group_size, self.args, self.trips)
+
+
+def add_request_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options that :func:`read_request` reads."""
+    parser.allow_abbrev = False  # or each new option would break somebody's abbreviation
+    build = parser.add_argument_group("what to build")
+    launch = parser.add_argument_group("the launch, for the models (sizes may use swept macros, as in TILE*TILE*4)")
+
+    def repeatable(group: Any, flags: str, metavar: str, meaning: str, **more: Any) -> None:
+        group.add_argument(*flags.split(), action="append", default=[], metavar=metavar, help=meaning, **more)
+
+    repeatable(build, "-d --devices", "A,B", "chips, cards or families (default: Turks,Cypress)")
+    repeatable(build, "-k --kernel", "NAME", "report on these kernels alone")
+    repeatable(build, "-D", "NAME[=VALUE]", "define a macro", dest="words", type=lambda text: [f"-D{text}"])
+    repeatable(build, "-U", "NAME", "undefine a macro", dest="words", type=lambda text: [f"-U{text}"])
+    repeatable(build, "-I", "DIR", "look for included files here", dest="words", type=lambda text: [f"-I{text}"])
+    repeatable(build, "-o --options", "OPTIONS", 'build options, as in -o "-cl-mad-enable -DN=4"', dest="words")
+    repeatable(build, "--sweep", "NAME=A,B", _SWEEP_HELP)
+    build.add_argument(
+        "-w", "--work-group-size", metavar="SIZE", help="64 or 16x16; for kernels with no reqd_work_group_size"
+    )
+    build.add_argument("--timeout", type=float, metavar="SECONDS", help="the limit for one run of a compiler")
+    build.add_argument("--language", choices=("opencl", "brook"), help="default: brook for a .br file, else opencl")
+    repeatable(build, "--require", "CONDITION", 'fail unless every row meets it, as in "scratch_bytes == 0"')
+    launch.add_argument("--global-size", metavar="SIZE", help="work-items in all: 65536 or 1920x1080")
+    repeatable(launch, "--arg", "NAME=VALUE", "a scalar argument's value, or the bytes of a local argument")
+    repeatable(launch, "--trips", "LINE=COUNT", "how often the loop on a source line runs")
+    add_study_arguments(parser)
+
+
+def read_request(arguments: argparse.Namespace) -> Request:
+    from kernelscope.records.options import split_words
+    from kernelscope.records.variants import parse_sweep
+
+    sweep = dict(parse_sweep(text) for text in arguments.sweep)
+    if len(sweep) < len(arguments.sweep):
+        raise ArgumentError("A macro is swept twice. Give all of its values in one --sweep, as in N=1,2,4.")
+    words = [word for item in arguments.words for word in (split_words(item) if isinstance(item, str) else item)]
+    return Request(
+        devices=tuple(arguments.devices),
+        options=join_macros(words),
+        kernels=tuple(arguments.kernel),
+        sweep=sweep,
+        work_group_size=arguments.work_group_size,
+        timeout=arguments.timeout,
+        language=arguments.language,
+        requirements=tuple(arguments.require),
+        wishes=read_wishes(arguments),
+        global_size=arguments.global_size,
+        args=dict(_argument(text) for text in arguments.arg),
+        trips=dict(_trips(text) for text in arguments.trips),
+    )
+
+
+def attach_options(words: Sequence[str]) -> list[str]:
+    """Prepare words for argparse, which would take build options for its own, and lists with spaces for several."""
+    joined: list[str] = []
+    for word in words:
+        last = joined[-1] if joined else ""
+        if last in ("-o", "--options") and word.startswith("-") and word != "-":
+            joined[-1] = f"--options={word}"
+        elif word.startswith("-cl-"):
+            joined.append(f"--options={word}")
+        elif last.endswith(",") and not word.startswith("-"):
+            joined[-1] += word
+        else:
+            joined.append(word)
+    return joined
+
+
+def join_macros(words: Iterable[str]) -> tuple[str, ...]:
+    """Make ``-D X`` one word."""
+    rest = iter(words)
+    return tuple(word + next(rest, "") if word in ("-D", "-U", "-I") else word for word in rest)
+
+
+def _check_names(names: Iterable[str], report: Report) -> None:
+    """A misspelt ``--arg`` would otherwise be ignored."""
+    wanted, seen = set(names), set[str]()
+    for row in report.rows:
+        if wanted <= seen:
+            return
+        if listing := row.outcome.listing():
+            seen |= {argument.name for argument in listing.signature.arguments}
+    if report.ok and (unknown := wanted - seen):
+        raise ArgumentError(
+            f"The kernels have no argument named {min(unknown)!r}. They have: {', '.join(sorted(seen))}."
+        )
+
+
+def _macro(word: str) -> str | None:
+    return word[2:].partition("=")[0] if word.startswith(("-D", "-U")) else None
+
+
+def _argument(text: str) -> tuple[str, int | float | str]:
+    name, _, value = text.partition("=")
+    if not name.isidentifier() or not value:
+        raise ArgumentError(f"--arg needs an argument's name and its value, as in tile=4096; it got {text!r}.")
+    for number in (int, float):
+        try:
+            return name, number(value)
+        except ValueError:
+            continue
+    return name, value
+
+
+def _trips(text: str) -> tuple[int, float]:
+    line, _, count = text.partition("=")
+    if not line.isdecimal() or not count.replace(".", "", 1).isdecimal():
+        raise ArgumentError(f"--trips needs a loop's line and its count, as in 12=256; it got {text!r}.")
+    return int(line), float(count)

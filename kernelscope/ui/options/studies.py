@@ -1,0 +1,77 @@
+"""What the magics and the command line can ask for beyond a report: a comparison, a split and advice."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from kernelscope.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from kernelscope.api.report import Report
+    from kernelscope.compiling.pipeline import Progress
+    from kernelscope.studies.comparing.comparison import Comparison
+    from kernelscope.studies.comparing.splits import Split
+    from kernelscope.studies.fixes.advice import Advice
+
+_PART = re.compile(r"\s*(\w+)\s*(?:\(([^()]*)\))?\s*(?:,|$)")
+_SETTING = re.compile(r"\s*(\w+)\s*=\s*(-?\d+(\.\d*)?)\s*")
+_SPLIT_USAGE = "--split looks like fold=fold3,fold4 or 'fold=short(n=3),long(n=4)'"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """``splits`` has each whole kernel's parts, and the arguments that a part stands for if they were given."""
+
+    bisect: bool = False
+    compare: bool = False
+    baseline: str | None = None
+    splits: dict[str, dict[str, Any]] = field(default_factory=dict)
+    advise: bool = False
+
+    def over(self, defaults: Wishes) -> Wishes:
+        return Wishes(**{name: value or getattr(defaults, name) for name, value in vars(self).items()})
+
+    def carry_out(
+        self, report: Report, timeout: float, progress: Progress | None
+    ) -> tuple[Comparison | Split | Advice, ...]:
+        studies: list[Comparison | Split | Advice] = []
+        if self.compare or self.baseline is not None:
+            studies.append(report.compare(self.baseline))
+        studies += [report.split(whole, parts) for whole, parts in self.splits.items()]
+        if self.advise:
+            studies.append(report.advise(timeout=timeout, progress=progress))
+        return tuple(studies)
+
+
+def add_study_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options that :func:`read_wishes` reads."""
+    add = parser.add_argument_group("comparing and advice").add_argument
+    add("--compare", action="store_true", help="compare the variants, or else the kernels, with the first")
+    add("--baseline", metavar="NAME", help="compare with this variant, kernel or device")
+    add("--split", action="append", default=[], metavar="WHOLE=A,B", help="time a kernel against its parts")
+    add("--bisect", action="store_true", help="build only the points of a numeric sweep that it takes to find cliffs")
+    add("--advise", action="store_true", help="build candidate fixes, and show those that gain")
+
+
+def read_wishes(arguments: argparse.Namespace) -> Wishes:
+    splits = dict(map(_split, arguments.split))
+    return Wishes(arguments.bisect, arguments.compare, arguments.baseline, splits, arguments.advise)
+
+
+def _split(text: str) -> tuple[str, dict[str, Any]]:
+    whole, _, rest = text.partition("=")
+    if not whole.strip().isidentifier() or not rest or _PART.sub("", rest):
+        raise ArgumentError(f"{_SPLIT_USAGE}; got {text!r}.")
+    return whole.strip(), {found[1]: _arguments(found[2]) for found in _PART.finditer(rest)}
+
+
+def _arguments(text: str | None) -> dict[str, int | float] | None:
+    if text is None:
+        return None
+    found = [_SETTING.fullmatch(item) for item in text.split(",") if item.strip()]
+    if None in found:
+        raise ArgumentError(f"{_SPLIT_USAGE}; got the arguments {text!r}.")
+    return {each[1]: float(each[2]) if each[3] else int(each[2]) for each in found if each}

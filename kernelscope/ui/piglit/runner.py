@@ -1,0 +1,163 @@
+"""Build piglit's programs, simulate their launches, and compare the outputs with piglit's."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelscope.api.analysis import analyze
+from kernelscope.api.report import Report
+from kernelscope.devices import find_device
+from kernelscope.errors import KernelscopeError
+from kernelscope.execution.runtime.images import Image, Sampler
+from kernelscope.execution.terascale import simulate
+from kernelscope.execution.terascale.memory import GARBAGE
+from kernelscope.records.base import Record
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Argument
+from kernelscope.records.tables import read_table
+from kernelscope.ui.corpus.packages import fetch_package
+from kernelscope.ui.piglit.cases import Case, Program, Value, parse_program
+
+Verdict = Literal["pass", "wrong", "not built", "stopped", "known", "skipped"]
+SUITES = {"execute": "tests/cl/program/execute", "generated": "generated_tests/cl"}
+
+_OPENCL_VERSION = 12
+_EXTENSIONS = re.compile(r"cl_khr_(byte_addressable_store|(global|local)_int32_(base|extended)_atomics)")
+
+
+@dataclass(frozen=True)
+class Result:
+    """One launch on one device. ``cause`` says why it did not pass."""
+
+    file: str
+    test: str
+    device: str
+    verdict: Verdict
+    cause: str = ""
+
+
+def find_programs(suite: str) -> dict[str, Path]:
+    """The files of a suite by name. The first call downloads Debian's piglit."""
+    folder = next(fetch_package("piglit").glob(f"usr/lib/*/piglit/{SUITES[suite]}"))
+    paths = (path for path in sorted(folder.rglob("*")) if path.suffix in (".cl", ".program_test"))
+    return {path.relative_to(folder).as_posix(): path for path in paths}
+
+
+def run_program(name: str, path: Path, device: str) -> Iterator[Result]:
+    program, card = parse_program(path), find_device(device)
+    report: Report | KernelscopeError | None = None
+    for case in program.cases:
+        if reason := _inapplicable(case, card):
+            yield Result(name, case.name, device, "skipped", reason)
+            continue
+        report = report or _build(program, device)
+        verdict, cause = _run_case(report, case, device)
+        if verdict != "pass" and (known := _known_cause(name, case.name)):
+            verdict, cause = "known", known
+        yield Result(name, case.name, device, verdict, cause)
+
+
+class _Cause(Record, frozen=True):
+    file: str
+    test: str
+    cause: str
+
+
+def _known_cause(file: str, test: str) -> str | None:
+    rows = read_table(Path(__file__).with_name("causes.csv"), _Cause)
+    return next((row.cause for row in rows if fnmatch(file, row.file) and fnmatch(test, row.test)), None)
+
+
+def _inapplicable(case: Case, device: Device) -> str | None:
+    """The reasons for which piglit itself would skip the test."""
+    for extension in case.settings.get("require_device_extensions", "").split():
+        if not _EXTENSIONS.fullmatch(extension) and not (extension == "cl_khr_fp64" and device.fp64):
+            return f"needs {extension}"
+    if int(case.settings.get("clc_version_min", 0)) > _OPENCL_VERSION:
+        return "needs OpenCL 2"
+    if not re.search(case.settings.get("device_regex", ""), device.codename):
+        return "is for other devices"
+    if math.prod(case.size("local_size") or ()) > (device.max_workgroup or 1):
+        return "needs a larger work-group"
+    return None
+
+
+def _build(program: Program, device: str) -> Report | KernelscopeError:
+    try:
+        return analyze(program.source, device, program.settings.get("build_options", ""))
+    except KernelscopeError as error:
+        return error
+
+
+def _run_case(report: Report | KernelscopeError, case: Case, device: str) -> tuple[Verdict, str]:
+    if isinstance(report, KernelscopeError):
+        return "not built", str(report)
+    row = report.row(case.settings["kernel_name"], device) if report.rows[0].kernel else report.rows[0]
+    listing = row.outcome.listing()
+    if not listing:
+        return "not built", row.outcome.message or ""
+    arguments = listing.signature.arguments
+    args = {arguments[value.index].name: _blank(value) for value in case.outputs}
+    args |= {arguments[value.index].name: _given(value, arguments[value.index]) for value in case.inputs}
+    sizes = case.size("global_size") or 1, case.size("local_size")
+    try:
+        outputs = simulate(row, listing, args, *sizes, global_offset=case.size("global_offset")).outputs
+    except KernelscopeError as error:
+        return "stopped", str(error)
+    for value in case.outputs:
+        if difference := _difference(value, outputs[arguments[value.index].name]):
+            return "wrong", f"{arguments[value.index].name}{difference}"
+    return "pass", ""
+
+
+def _given(value: Value, argument: Argument) -> Any:
+    if value.kind == "sampler":
+        modes: dict[str, Any] = {key: mode.lower() for key, mode in value.settings.items()}
+        return Sampler(modes["normalized_coords"] == "1", modes["addressing_mode"], modes["filter_mode"])
+    if argument.space == "local":
+        return _stored(value.numbers).nbytes
+    return None if value.is_null else _argument(value, value.numbers)
+
+
+def _blank(value: Value) -> Any:
+    """An output starts as garbage, so that an expected zero has to be written."""
+    garbage = np.full(value.numbers.nbytes, GARBAGE, np.uint8)
+    return _argument(value, garbage.view(value.numbers.dtype).reshape(value.numbers.shape))
+
+
+def _argument(value: Value, numbers: NDArray[Any]) -> Any:
+    if value.kind == "image":
+        settings = value.settings
+        pixels = numbers.reshape(int(settings["image_height"]), int(settings["image_width"]), -1)
+        return Image(pixels, settings["image_channel_order"], "NORM" in settings["image_channel_data_type"])
+    # Piglit passes bytes, and some tests describe them as another type than the kernel does.
+    return _stored(numbers).tobytes()
+
+
+def _stored(numbers: NDArray[Any]) -> NDArray[Any]:
+    return np.pad(numbers, ((0, 0), (0, 1))) if numbers.shape[1] == 3 else numbers
+
+
+def _difference(value: Value, output: NDArray[Any]) -> str | None:
+    expected = value.numbers
+    stored = _stored(expected).shape[1]
+    actual = output.ravel().view(expected.dtype).reshape(-1, stored)[: len(expected), : expected.shape[1]]
+    with np.errstate(all="ignore"):
+        if expected.dtype.kind == "f":
+            allowed = value.tolerance * (np.abs(np.spacing(expected)) if value.in_ulps else 1)
+            close = np.abs(actual.astype(np.float64) - expected) <= allowed
+            agree = close | (actual == expected) | (np.isnan(actual) & np.isnan(expected))
+        else:
+            agree = np.maximum(actual, expected) - np.minimum(actual, expected)
+            agree = agree.view(f"u{expected.itemsize}") <= value.tolerance
+    if agree.all():
+        return None
+    first = int(np.argmin(agree))
+    return f"[{first}] is {actual.flat[first]}, not {expected.flat[first]}"

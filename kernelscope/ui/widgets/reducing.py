@@ -1,0 +1,71 @@
+"""The reducer in a notebook: its progress, its result, and the button that offers it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from IPython.display import display
+from msgspec import structs
+
+from kernelscope.api.report import Report, Row
+from kernelscope.errors import KernelscopeError
+from kernelscope.views.markup import fill
+
+if TYPE_CHECKING:
+    from kernelscope.studies.reducing.reduction import Reduction, Status
+
+
+def show_reduction(run: Callable[[Callable[[Status], None]], Reduction]) -> Reduction:
+    """Run a reduction with its progress in one output, which the result then replaces."""
+    handle = display({"text/plain": "Reducing"}, raw=True, display_id=True)  # type: ignore[no-untyped-call]
+
+    def show(html: str, text: str) -> None:
+        handle.update({"text/html": html, "text/plain": text}, raw=True)
+
+    try:
+        reduction = run(lambda status: show(_html(status=status), f"Reducing: {status}"))
+    except BaseException:
+        show("", "")
+        raise
+    show(_html(reduction=reduction), repr(reduction))
+    return reduction
+
+
+def offer_reduction(report: Report) -> list[Any]:
+    """Widgets that reduce the first failure of a report; none if nothing failed."""
+    order = ("crashed", "timeout", "error", "unsupported")
+    row = next((row for status in order for row in report.rows if row.outcome.status == status), None)
+    if row is None or row.entry.result.imported_from:
+        return []
+    import ipywidgets
+
+    button = ipywidgets.Button(
+        description="Reduce the failure",
+        tooltip=f"Shrink the source, locally, while it fails like this on {row.entry.device}. Names are replaced.",
+    )
+    result = ipywidgets.HTML(layout={"width": "100%"})
+    button.on_click(lambda _: _reduce(row, button, result))
+    return [button, result]
+
+
+def _reduce(row: Row, button: Any, result: Any) -> None:
+    from kernelscope.studies.reducing.reduction import reduce_builds
+
+    def progress(status: Status) -> None:
+        result.value = _html(status=status)
+
+    build = structs.replace(row.entry.build, kernels=(row.outcome.kernel,) if row.outcome.kernel else ())
+    button.disabled = True
+    try:
+        result.value = _html(
+            reduction=reduce_builds({row.entry.device: build}, "fails", rename=True, progress=progress)
+        )
+    except (KernelscopeError, KeyboardInterrupt) as error:
+        result.value = _html(error=str(error) or "Interrupted.")
+    finally:
+        button.disabled = False
+
+
+def _html(status: Status | None = None, reduction: Reduction | None = None, error: str | None = None) -> str:
+    return str(fill("reduction.html", status=status, reduction=reduction, error=error))

@@ -1,0 +1,1 @@
+"""The document model: blocks, and their rendering as HTML and as text."""

@@ -1,0 +1,85 @@
+"""The table of changes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kernelscope.results.columns import COLUMNS
+from kernelscope.studies.comparing.pairs import FIGURES, Pair, verdict_on
+from kernelscope.views.document.blocks import Cell, Table, Tone
+from kernelscope.views.table import MISSING
+
+_MORE_IS_BETTER = ("occupancy", "throughput")
+TONES: dict[str, Tone] = {"faster": "good", "slower": "bad", "about the same": "dim", "unknown": "dim"}
+_SPEED = Cell("Speed", hint="By the model, against the baseline. Within 10% is about the same.")
+
+
+def changes_table(
+    pairs: Sequence[Pair],
+    keys: Sequence[Sequence[str]],
+    key_titles: Sequence[str],
+    *,
+    always: Sequence[str] = (),
+    linked: bool = False,
+) -> Table:
+    """A row for each pair, which starts with its ``keys``, and has the figures that changed in any."""
+    built = [pair for pair in pairs if pair.before.ok and pair.after.ok]
+    figures = [
+        name
+        for name in FIGURES
+        if name in always or any(p.before.figures[name] != p.after.figures[name] for p in built)
+    ]
+    figures = [name for name in figures if name != "throughput" or name in always]  # the speed says it
+    figures.sort(key=lambda name: name not in always)
+    titles = [*map(Cell, key_titles), _SPEED]
+    titles += [Cell(COLUMNS[name].title, hint=COLUMNS[name].meaning) for name in figures]
+    rows = [
+        [
+            *(Cell(shorten(word)) for word in words),
+            speed_cell(pair),
+            *(_figure_cell(name, pair.before.figures[name], pair.after.figures[name]) for name in figures),
+        ]
+        for pair, words in zip(pairs, keys, strict=True)
+    ]
+    return Table(titles, rows, len(key_titles) + 1, [pair.after.index for pair in pairs] if linked else ())
+
+
+def speed_cell(pair: Pair) -> Cell:
+    if pair.before.ok and pair.after.ok:
+        return speedup_cell(pair.speedup)
+    failed = pair.before if pair.after.ok else pair.after
+    return Cell(pair.verdict, "warn", hint=(failed.row.outcome.message or "")[:300])
+
+
+def speedup_cell(speedup: float | None) -> Cell:
+    verdict = verdict_on(speedup)
+    if speedup is None:
+        return Cell(MISSING, "dim", hint="The model has no estimate for one of the two.")
+    if verdict == "about the same":
+        return Cell(verdict, "dim", f"{speedup - 1:+.0%}" if abs(speedup - 1) >= 0.005 else "")
+    return Cell(f"{times(max(speedup, 1 / speedup))} {verdict}", TONES[verdict])
+
+
+def times(factor: float) -> str:
+    return f"{factor:,.0f}x" if factor >= 20 else f"{factor:.1f}x" if factor >= 2 else f"{factor:.2f}x"
+
+
+def shorten(text: str, length: int = 70) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def _figure_cell(name: str, before: Any, after: Any) -> Cell:
+    old, new = _text(name, before), _text(name, after)
+    if old == new:
+        return Cell(new, "dim")
+    if isinstance(before, str | None) or isinstance(after, str | None):
+        return Cell(f"{old} → {new}")
+    tone: Tone = "good" if (after > before) == (name in _MORE_IS_BETTER) else "bad"
+    return Cell(f"{old} → {new}", tone, hint=f"{after / before - 1:+.0%}" if before else "")
+
+
+def _text(name: str, value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or MISSING
+    if name == "occupancy":
+        return f"{value:.0%}"
+    return f"{value:.3g}" if isinstance(value, float) and value < 100 else f"{value:,.0f}"
