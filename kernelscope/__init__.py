@@ -7,12 +7,16 @@ In a notebook, start with ``%load_ext kernelscope`` and ``%%clkernel --help``. I
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from kernelscope.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from kernelscope.api.analysis import analyze as analyze
+    from kernelscope.api.loading import import_text as import_text
     from kernelscope.api.loading import load as load
     from kernelscope.api.measurement import Measurement as Measurement
+    from kernelscope.api.reducing import reduce as reduce
     from kernelscope.api.report import Report as Report
     from kernelscope.errors import ArgumentError as ArgumentError
     from kernelscope.errors import CompileError as CompileError
@@ -24,13 +28,10 @@ if TYPE_CHECKING:
     from kernelscope.execution.runtime.images import Image as Image
     from kernelscope.execution.runtime.images import Sampler as Sampler
     from kernelscope.execution.runtime.simulation import Simulation as Simulation
-    from kernelscope.formats.importers.reading import import_text as import_text
     from kernelscope.records.launch import Launch as Launch
     from kernelscope.records.listing import Listing as Listing
     from kernelscope.studies.comparing.comparison import compare as compare
-    from kernelscope.studies.reducing.reduction import reduce as reduce
 
-__version__ = "0.1.0"
 
 # Imported on first use, so that loading the extension or starting a worker does not wait for pandas.
 _HOMES = {
@@ -49,8 +50,8 @@ _HOMES = {
     "Simulation": "execution.runtime.simulation",
     "load": "api.loading",
     "RequirementError": "errors",
-    "import_text": "formats.importers.reading",
-    "reduce": "studies.reducing.reduction",
+    "import_text": "api.loading",
+    "reduce": "api.reducing",
     "Measurement": "api.measurement",
     "Step": "execution.device.steps",
 }

@@ -1,9 +1,6 @@
 """Every exception that kernelscope raises on purpose."""
 
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    from kernelscope.records.builds import Finding
+from typing import Literal
 
 Status = Literal["ok", "unsupported", "error", "crashed", "timeout"]
 
@@ -43,11 +40,10 @@ class SimulationError(KernelscopeError):
 class BuildError(KernelscopeError):
     """One kernel or one device failed. It becomes a row of the report and never reaches the caller."""
 
-    def __init__(self, status: Status, message: str, findings: "tuple[Finding, ...]" = ()) -> None:
-        super().__init__(status, message, findings)
+    def __init__(self, status: Status, message: str) -> None:
+        super().__init__(status, message)
         self.status = status
         self.message = message
-        self.findings = findings
 
     def __str__(self) -> str:
         return self.message

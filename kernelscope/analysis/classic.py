@@ -3,66 +3,19 @@
 One of its cycles is the time in which the whole chip finishes as many work-items as it has ROPs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-import pandas as pd
+from typing import Any
 
 from kernelscope.analysis.paths import measure_paths
 from kernelscope.records.device import Device
 from kernelscope.records.listing import Instruction, Listing
 
-if TYPE_CHECKING:
-    from kernelscope.api.report import Row
-
-# Each title, with the figure behind it and its type.
-CLASSIC_COLUMNS = {
-    "Name": ("device", "string"),
-    "GPR": ("vgprs", "Int64"),
-    "Scratch Reg": ("scratch_regs", "Int64"),
-    "Min": ("min_cycles", "Float64"),
-    "Max": ("max_cycles", "Float64"),
-    "Avg": ("avg_cycles", "Float64"),
-    "ALU": ("alu", "Int64"),
-    "Fetch": ("fetch", "Int64"),
-    "Write": ("write", "Int64"),
-    "Est Cycles": ("est_cycles", "Float64"),
-    "ALU:Fetch": ("alu_fetch", "Float64"),
-    "BottleNeck": ("bottleneck", "string"),
-    "Threads\\Clock": ("threads_per_clock", "Float64"),
-    "Throughput": ("throughput", "Float64"),
-}
 _ALU_BOUND, _FETCH_BOUND = "ALU Ops", "TEX"
 _UNTIMED_CLAUSE = "VTX"  # fetches through the vertex cache were counted, but cost nothing
 
 
-def classic_frame(rows: Sequence[Row]) -> pd.DataFrame:
-    """The rows of ``stats`` under SKA's titles, unrounded. ``basis`` says what each estimate rests on."""
-    records = [_record(row) for row in rows]
-    columns = CLASSIC_COLUMNS | {name: (name, "string") for name in ("kernel", "variant", "basis")}
-    data: dict[str, Any] = {
-        title: pd.Series([record.get(figure) for record in records], dtype=dtype)
-        for title, (figure, dtype) in columns.items()
-    }
-    return pd.DataFrame(data)
-
-
-def _record(row: Row) -> dict[str, Any]:
-    record: dict[str, Any] = {"device": row.entry.device, "kernel": row.kernel, "variant": row.entry.variant.label}
-    listing = row.outcome.listing()
-    if listing is None:
-        return record | {"basis": f"not built: {row.outcome.status}"}
-    record |= {name: getattr(listing.figures, name) for name in ("vgprs", "scratch_regs", "alu", "fetch", "write")}
-    if not listing.code:
-        return record | listing.quoted | {"basis": f"as printed by {row.entry.result.compiler}"}
-    if listing.partial:
-        return record | {"basis": "no estimate: the listing is partial"}
-    return record | _estimate(listing, row.entry.build.device)
-
-
-def _estimate(listing: Listing, device: Device) -> dict[str, Any]:
+def classic_estimate(listing: Listing, device: Device) -> dict[str, Any]:
+    """SKA's modelled figures, and the ``basis`` that they rest on."""
     if not (device.compute_units and device.lanes_per_unit and device.texture_units):
         return {"basis": "no estimate: name a card, whose units are known"}
     cores = device.compute_units * device.lanes_per_unit

@@ -1,5 +1,6 @@
 """The library's entry point."""
 
+import contextlib
 import math
 import numbers
 import os
@@ -9,18 +10,19 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
-from kernelscope.api.report import Entry, Report
+from kernelscope.api.report import Report
 from kernelscope.compiling.pipeline import Progress, run_builds
 from kernelscope.compiling.variation import vary
 from kernelscope.devices import select_devices
 from kernelscope.errors import ArgumentError, CompileError
-from kernelscope.records.builds import Build, BuildResult
+from kernelscope.languages.c.programs import read_program, with_headers
+from kernelscope.records.builds import Build, BuildResult, Entry
 from kernelscope.records.launch import Launch, Size, resolve_size
 from kernelscope.records.options import parse_options
 from kernelscope.records.source import Source
 from kernelscope.records.variants import SETTINGS, Sweep, Variant, expand
 from kernelscope.results.columns import COLUMNS
-from kernelscope.results.statistics import RowFigures
+from kernelscope.results.kernel import kernel_results
 from kernelscope.studies.comparing import bisection
 from kernelscope.toolchain.runner import DEFAULT_SECONDS, Runner
 
@@ -72,11 +74,10 @@ def analyze(
     text = read_source(source, language)
     cards, parsed, variants = select_devices(devices), parse_options(options), expand(sweep)
     if headers:
-        text = text.with_headers(headers)
+        text = with_headers(text, headers)
     if taken := [name for name in sweep or () if name in COLUMNS and name not in SETTINGS]:
         raise ArgumentError(f"Cannot sweep {taken[0]}: a column of the statistics has that name. Rename the macro.")
-    if not isinstance(timeout, numbers.Real) or not 0 < timeout <= _MAX_SECONDS:
-        raise ArgumentError(f"timeout must be more than 0 and at most {_MAX_SECONDS} seconds, not {timeout!r}.")
+    check_seconds("timeout", timeout)
     if not isinstance(launch, Launch | None):
         raise ArgumentError(f"launch must be a kernelscope.Launch, not {launch!r}.")
     if work_group_size is None and launch:
@@ -86,7 +87,7 @@ def analyze(
             f"{len(variants):,} variants on {len(cards)} devices are more than {MAX_BUILDS:,} builds, the limit. "
             "Use fewer of either, or bisect."
         )
-    wanted, figures = kernel_names(kernels), RowFigures(launch)
+    wanted = kernel_names(kernels)
 
     def plan(name: str, variant: Variant) -> Build:
         size = None if work_group_size is None else resolve_size(work_group_size, variant, "The work-group size")
@@ -96,14 +97,16 @@ def analyze(
         builds = [plan(*place) for place in places]
 
         def model(index: int, result: BuildResult) -> None:
-            figures.prepare(Entry(*places[index], builds[index], result))
+            for row in kernel_results([Entry(*places[index], builds[index], result)], launch, uses_cache=True):
+                with contextlib.suppress(Exception):  # it is left for the table to raise, so that it costs no build
+                    _ = row.figures
 
         results = run_builds(builds, Runner(float(timeout)), executor, progress, model)
         return [Entry(*place, each, result) for place, each, result in zip(places, builds, results, strict=True)]
 
     entries = bisection.bisect(cards, variants, launch, build) if bisect else build(list(product(cards, variants)))
     _check_built([entry.result for entry in entries], wanted)
-    return Report(entries, launch, figures)
+    return Report(entries, launch, uses_cache=True)
 
 
 def read_source(source: Input, language: str | None = None) -> Source:
@@ -124,7 +127,7 @@ def _source(source: Input) -> Source:
     if isinstance(source, os.PathLike):
         return Source.from_file(Path(source))
     if isinstance(source, list | tuple) and source and all(isinstance(path, os.PathLike) for path in source):
-        return Source.from_files([Path(path) for path in source])
+        return read_program([Path(path) for path in source])
     if not isinstance(source, str):
         raise ArgumentError(f"source must be OpenCL text, a Path or a list of Paths, not {type(source).__name__}.")
     if source.endswith((".cl", ".br")) and not set(source) & set("\n{;"):
@@ -145,3 +148,8 @@ def _check_built(results: Sequence[BuildResult], wanted: Sequence[str]) -> None:
         raise CompileError("The source does not build.\n" + "\n\n".join(messages[:3]))
     if found and (missing := [name for name in wanted if name not in found]):
         raise ArgumentError(f"There is no kernel named {missing[0]!r}. The source has: {', '.join(found)}.")
+
+
+def check_seconds(name: str, seconds: object) -> None:
+    if not isinstance(seconds, numbers.Real) or not 0 < float(seconds) <= _MAX_SECONDS:
+        raise ArgumentError(f"{name} must be more than 0 and at most {_MAX_SECONDS} seconds, not {seconds!r}.")

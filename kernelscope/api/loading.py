@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kernelscope.api.report import Report
 from kernelscope.errors import ArgumentError
+from kernelscope.formats.importers import reading
 from kernelscope.formats.saved.archive import is_saved_report, read_report
 
 PathName = str | os.PathLike[str]
@@ -24,7 +25,20 @@ def load(path: PathName | Sequence[PathName], devices: str | Iterable[str] | Non
     if saved := next(filter(is_saved_report, paths), None):
         if len(paths) > 1 or devices:
             raise ArgumentError(f"{saved} is a saved report, which opens as it was: give no other file or device.")
-        return read_report(saved)
-    from kernelscope.formats.importers.reading import import_files
-
+        return Report(*read_report(saved))
     return import_files(paths, devices)
+
+
+def import_files(paths: Sequence[Path], devices: str | Iterable[str] | None = None) -> Report:
+    """Read listings, statistics and build logs into one Report.
+
+    ``devices`` are the cards to show a listing on. Of a table or log that names its devices, they select rows.
+    """
+    return Report(reading.read_files(paths, devices))
+
+
+def import_text(text: str, devices: str | Iterable[str] | None = None, name: str = "pasted text") -> Report:
+    """As :func:`kernelscope.load`, for another tool's output that was pasted."""
+    if not isinstance(text, str):
+        raise ArgumentError(f"text must be a str, not {type(text).__name__}. To read a file, use kernelscope.load.")
+    return Report(reading.read_pasted(text, name, devices))

@@ -1,16 +1,16 @@
 """The table that ``Report.measure`` returns."""
 
-from collections.abc import Mapping, Sequence
-from importlib import import_module
 from typing import Any
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelscope.api.report import Report, VariantName
+from kernelscope.api.report import Report
 from kernelscope.errors import ArgumentError
-from kernelscope.studies.measuring.driver_ptx import driver_report
-from kernelscope.studies.measuring.results import Result, Results
+from kernelscope.records.variants import VariantName
+from kernelscope.results.frames import typed_frame
+from kernelscope.studies.measuring.driver_ptx import driver_entries
+from kernelscope.studies.measuring.results import TrialResult, TrialResults
 
 _COLUMNS = {
     "kernel": "string",
@@ -49,10 +49,10 @@ class Measurement(pd.DataFrame):
     """
 
     _metadata = ["_results"]  # noqa: RUF012 (pandas' own convention)
-    _results: Results
+    _results: TrialResults
 
     @staticmethod
-    def of(results: Results) -> "Measurement":
+    def of(results: TrialResults) -> "Measurement":
         measurement = Measurement(_table(results))
         measurement._results = results
         return measurement
@@ -65,7 +65,7 @@ class Measurement(pd.DataFrame):
             for card in self._results.cards
             for row in self._results.rows
         ]
-        return _frame(records, _PREDICTIONS)
+        return typed_frame(records, _PREDICTIONS)
 
     @property
     def driver(self) -> pd.DataFrame:
@@ -75,7 +75,7 @@ class Measurement(pd.DataFrame):
             for row in self._results.rows
             for kernel, view in row.trial.views.items()
         }
-        return _frame(list(records.values()), _DRIVER)
+        return typed_frame(list(records.values()), _DRIVER)
 
     def outputs(self, variant: VariantName = None, kernel: str | None = None) -> dict[str, NDArray[Any]]:
         """What one run left in the buffers that it may write. By default, the first variant's."""
@@ -91,24 +91,27 @@ class Measurement(pd.DataFrame):
 
     def driver_report(self) -> Report:
         """On an NVIDIA GPU: the report again, from the PTX that the driver made in place of clang's."""
-        return driver_report(self._results)
+        return Report(driver_entries(self._results), self._results.report.launch)
 
     def _repr_html_(self) -> Any:
         """A table that its user has changed is shown as it now is."""
         if pd.DataFrame(self).equals(_table(self._results)):
-            return str(import_module("kernelscope.views.measurement").render(self._results))
+            from kernelscope.views.document.html import as_html
+            from kernelscope.views.measurement import measurement_blocks
+
+            return str(as_html(measurement_blocks(self._results)))
         return pd.DataFrame(self)._repr_html_()  # type: ignore[operator]
 
 
-def _table(results: Results) -> pd.DataFrame:
-    table = _frame([_record(row, results) for row in results.rows], _COLUMNS)
+def _table(results: TrialResults) -> pd.DataFrame:
+    table = typed_frame([_record(row, results) for row in results.rows], _COLUMNS)
     for macro in results.report.swept:
         if macro not in table:
             table[macro] = [row.trial.variant.get(macro) for row in results.rows]
     return table
 
 
-def _record(row: Result, results: Results) -> dict[str, Any]:
+def _record(row: TrialResult, results: TrialResults) -> dict[str, Any]:
     trial = row.trial
     record = _keys(row) | {
         "seconds": row.seconds,
@@ -126,18 +129,14 @@ def _record(row: Result, results: Results) -> dict[str, Any]:
     return record | _predicted(row, results.same_card) if results.same_card else record
 
 
-def _keys(row: Result) -> dict[str, Any]:
+def _keys(row: TrialResult) -> dict[str, Any]:
     return {"kernel": row.trial.title, "variant": row.trial.variant.label}
 
 
-def _predicted(row: Result, card: str) -> dict[str, Any]:
+def _predicted(row: TrialResult, card: str) -> dict[str, Any]:
     return {
         "predicted_seconds": row.predictions[card].seconds,
         "predicted_speedup": row.predicted_speedup(card),
         "bottleneck": row.predictions[card].bottleneck,
         "assumptions": row.predictions[card].assumptions,
     }
-
-
-def _frame(records: Sequence[Mapping[str, Any]], columns: Mapping[str, Any]) -> pd.DataFrame:
-    return pd.DataFrame({name: pd.Series([r.get(name) for r in records], dtype=kind) for name, kind in columns.items()})

@@ -1,4 +1,4 @@
-"""The build cache: one file for each result, checked against the files that the source included."""
+"""The cache: a file for each build, checked against what its source included, and for what follows from builds."""
 
 import contextlib
 import functools
@@ -6,7 +6,9 @@ import hashlib
 import os
 import tempfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -14,36 +16,42 @@ from kernelscope.records.base import Record
 from kernelscope.records.builds import Build, BuildResult
 from kernelscope.toolchain.folders import cache_dir
 
+T = TypeVar("T")
 _DEFAULT_MEGABYTES = 1024
 _SHARDS = 256
 
 
-class _Entry(Record, frozen=True):
+class _CachedBuild(Record, frozen=True):
     result: BuildResult
     files: dict[str, str | None]
     """A digest of each file that the result depends on; None for one that must still be absent."""
 
 
-def cache_key(build: Build, toolchain: str) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode((build, toolchain, _own_code()))).hexdigest()
+def key_of(*inputs: object) -> str:
+    """The key of what this release of kernelscope makes of some records and plain values."""
+    digest = hashlib.sha256(_own_code().encode())
+    for each in inputs:
+        digest.update(msgspec.msgpack.encode(each, enc_hook=repr))
+    return digest.hexdigest()
+
+
+def remembered(key: str, kind: type[T], work_out: Callable[[], T]) -> T:
+    """What ``work_out`` gives, which must follow from the key's inputs alone."""
+    if (value := _read(key, kind)) is None:
+        _write(key, value := work_out())
+    return value
 
 
 def lookup(key: str) -> BuildResult | None:
-    """The stored result. A damaged or outdated entry is a miss."""
-    path = _path(key)
-    try:
-        entry = msgspec.msgpack.decode(zlib.decompress(path.read_bytes()), type=_Entry)
-    except (OSError, zlib.error, msgspec.DecodeError):
+    """The stored result. An outdated entry is a miss."""
+    entry = _read(key, _CachedBuild)
+    if entry is None or any(_digest(Path(name)) != digest for name, digest in entry.files.items()):
         return None
-    if any(_digest(Path(name)) != digest for name, digest in entry.files.items()):
-        return None
-    with contextlib.suppress(OSError):
-        path.touch()
     return entry.result
 
 
 def store(key: str, build: Build, result: BuildResult, started: float) -> None:
-    """Keep a result that the same inputs would give again. A cache that cannot be written is no error."""
+    """Keep a result that the same inputs would give again."""
     # A failure may come of a busy machine or of a header that is yet to be written.
     if any(outcome.status != "ok" and not _is_lasting(outcome.status, outcome.kernel) for outcome in result.outcomes):
         return
@@ -52,12 +60,29 @@ def store(key: str, build: Build, result: BuildResult, started: float) -> None:
         texts = [build.source.text.encode(), *(path.read_bytes() for path in included)]
         if any(b"__has_include" in text for text in texts) or any(p.stat().st_mtime >= started for p in included):
             return
-        files = {str(path): _digest(path) for path in _rivals(build, included)}
-        path = _path(key)
+        _write(key, _CachedBuild(result, {str(path): _digest(path) for path in _rivals(build, included)}))
+
+
+def _read(key: str, kind: type[T]) -> T | None:
+    """A damaged entry is a miss."""
+    path = _path(key)
+    try:
+        value = msgspec.msgpack.decode(zlib.decompress(path.read_bytes()), type=kind)
+    except (OSError, zlib.error, msgspec.DecodeError):
+        return None
+    with contextlib.suppress(OSError):
+        os.utime(path)
+    return value
+
+
+def _write(key: str, value: object) -> None:
+    """A cache that cannot be written is no error."""
+    path = _path(key)
+    with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             # Listings are compressed already, so zlib only adds its checksum.
-            file.write(zlib.compress(msgspec.msgpack.encode(_Entry(result, files)), 0))
+            file.write(zlib.compress(msgspec.msgpack.encode(value), 0))
         Path(file.name).replace(path)
         _trim(path.parent)
 

@@ -44,7 +44,7 @@ def run_builds(
     compilers = {release: find_llvm(release or LLVM_MAJOR) for release in {build.llvm for build in builds}}
     pairs = {(build.llvm, build.device) for build in builds}
     tools = {(release, device): target_for(device).tools(compilers[release], device) for release, device in pairs}
-    keys = [cache.cache_key(build, tools[build.llvm, build.device].identity) for build in builds]
+    keys = [cache.key_of(build, tools[build.llvm, build.device].identity) for build in builds]
     distinct = dict(zip(keys, builds, strict=True))
     listings: dict[bytes | None, bytes | None] = {}
     results = {key: _sharing(result, listings) for key in distinct if (result := cache.lookup(key))}
@@ -106,7 +106,7 @@ def run_build(build: Build, llvm: Llvm, compiler: str, runner: Runner, memo: Mem
 
 def _generate(job: Job, build: Build, program: Program, kernel: Signature) -> Outcome:
     if refusal := program.refusals.get(kernel.name):
-        return Outcome.failed(kernel.name, refusal)
+        return refusal
     try:
         return Outcome.of(target_for(build.device).back_end(job, build, program, kernel))
     except BuildError as error:

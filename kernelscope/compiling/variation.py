@@ -7,7 +7,7 @@ from msgspec import structs
 
 from kernelscope.errors import ArgumentError
 from kernelscope.records.builds import Build
-from kernelscope.records.launch import Launch, resolve_size
+from kernelscope.records.launch import local_size_of
 from kernelscope.records.options import Options, parse_options
 from kernelscope.records.variants import GROUP_SIZE, LLVM, NO_OPTIONS, OPTIONS, Variant
 from kernelscope.toolchain.locate import LLVM_MAJOR, LLVM_RELEASES
@@ -20,13 +20,6 @@ def vary(build: Build, variant: Variant) -> Build:
         if name in _SETTERS:
             build = _SETTERS[name](build, variant)
     return build
-
-
-def local_size_of(launch: Launch | None, variant: Variant) -> tuple[int, ...] | None:
-    """The local size that a variant is launched with: its swept one, else the launch's, if there is either."""
-    size = variant.get(GROUP_SIZE)
-    given = str(size) if size is not None else launch.local_size if launch else None
-    return None if given is None else resolve_size(given, variant, "The work-group size")
 
 
 def _set_group_size(build: Build, variant: Variant) -> Build:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-from kernelscope.errors import BuildError
 from kernelscope.records.base import Frame
-from kernelscope.records.builds import Finding
+from kernelscope.records.builds import Finding, Outcome
 from kernelscope.records.device import Device
 
 
@@ -121,15 +120,15 @@ def explain_lack(device: Device, feature: Feature) -> str:
     return f"{reason} {_RULES[feature].remedy}, or choose a device that can: {_RULES[feature].elsewhere}."
 
 
-def refusal(device: Device, kernel: str, uses: Mapping[Feature, Frame | None]) -> BuildError:
-    """The error of a kernel that uses features which the device lacks, at these places."""
+def refusal(device: Device, kernel: str, uses: Mapping[Feature, Frame | None]) -> Outcome:
+    """The outcome of a kernel that uses features which the device lacks, at these places."""
     sentences, findings = [], []
     for feature in (feature for feature in Feature if feature in uses):
         place = uses[feature]
         sentences.append(f"{kernel} {_RULES[feature].action}{on_line(place)}. {explain_lack(device, feature)}")
         if feature is Feature.BYTE_STORES:
             findings.append(Finding("byte-store", sentences[-1], place.line if place and not place.file else None))
-    return BuildError("unsupported", "\n".join(sentences), tuple(findings))
+    return Outcome(kernel, "unsupported", "\n".join(sentences), findings=tuple(findings))
 
 
 def on_line(place: Frame | None) -> str:

@@ -15,7 +15,7 @@ from msgspec import structs
 from kernelscope.devices.builtin import builtin_cards, match_device
 from kernelscope.errors import ArgumentError
 from kernelscope.records.device import Device
-from kernelscope.records.source import read_text
+from kernelscope.records.text import read_text
 
 SUFFIXES = (".toml", ".csv")
 _FIELDS = (*Device.__struct_fields__, "like", "source")

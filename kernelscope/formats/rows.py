@@ -4,17 +4,16 @@ import csv
 import io
 import json
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from kernelscope.api.report import Report
+from kernelscope.results.collection import Results
+from kernelscope.results.frames import plain_rows
 
-Row = dict[str, Any]
+PlainRow = dict[str, Any]
 
 
-def records(reports: "Mapping[str, Report]", *, name_files: bool) -> list[Row]:
+def records(reports: Mapping[str, Results], *, name_files: bool) -> list[PlainRow]:
     """The rows of ``stats``, with None for what is missing."""
-    from kernelscope.views.overview import plain_rows
 
     return [
         ({"file": name} if name_files else {}) | row
@@ -23,19 +22,19 @@ def records(reports: "Mapping[str, Report]", *, name_files: bool) -> list[Row]:
     ]
 
 
-def to_json(rows: Sequence[Row]) -> str:
+def to_json(rows: Sequence[PlainRow]) -> str:
     return json.dumps(rows, indent=2) + "\n"
 
 
-def to_csv(rows: Sequence[Row]) -> str:
+def to_csv(rows: Sequence[PlainRow]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)), lineterminator="\n")
     writer.writeheader()
-    writer.writerows({name: as_text(value) for name, value in row.items()} for row in rows)
+    writer.writerows({name: as_cell(value) for name, value in row.items()} for row in rows)
     return text.getvalue()
 
 
-def as_text(value: object) -> object:
+def as_cell(value: object) -> object:
     """Keep a spreadsheet from running a user's text as a formula."""
     if not isinstance(value, str) or not value.startswith(("=", "+", "-", "@", "\t", "\r")):
         return value

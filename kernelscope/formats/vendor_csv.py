@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from kernelscope.analysis.classic import CLASSIC_COLUMNS, classic_frame
-from kernelscope.api.report import Report, Row
 from kernelscope.errors import ArgumentError
-from kernelscope.formats.rows import as_text
+from kernelscope.formats.rows import as_cell
 from kernelscope.records.variants import DEFAULT_LABEL
+from kernelscope.results.classic import CLASSIC_COLUMNS, classic_frame
+from kernelscope.results.collection import Results
+from kernelscope.results.kernel import KernelResult
 
 LAYOUTS = ("ska", "rga")
 _MISSING = "N/A"
@@ -37,7 +38,7 @@ _RGA_COLUMNS = {
 }
 
 
-def export_csv(report: Report, layout: str) -> str:
+def export_csv(report: Results, layout: str) -> str:
     """The text of a CSV file in the layout ``"ska"`` or ``"rga"``. An unknown figure is ``N/A``."""
     if layout not in LAYOUTS:
         raise ArgumentError(f"Unknown layout {layout!r}. Choose {' or '.join(LAYOUTS)}.")
@@ -46,7 +47,7 @@ def export_csv(report: Report, layout: str) -> str:
     return text.getvalue()
 
 
-def _ska_rows(report: Report) -> Iterable[Sequence[str]]:
+def _ska_rows(report: Results) -> Iterable[Sequence[str]]:
     """A table for each kernel and variant, under a title if there are several."""
     tables = classic_frame(report.rows).groupby(["kernel", "variant"], sort=False, dropna=False)
     for index, ((kernel, variant), table) in enumerate(tables):
@@ -66,17 +67,17 @@ def _ska_cell(title: str, value: Any) -> str:
     return f"{Decimal(str(value)).quantize(Decimal(step), ROUND_HALF_UP)}{unit}"
 
 
-def _rga_rows(report: Report) -> Iterable[Sequence[str]]:
+def _rga_rows(report: Results) -> Iterable[Sequence[str]]:
     """RGA wrote a file for each kernel. Here several are told apart by two more columns, after its own."""
     several = len({(row.kernel, row.entry.variant) for row in report.rows}) > 1
     columns = _RGA_COLUMNS | ({"KERNEL": "kernel", "VARIANT": "variant"} if several else {})
     yield list(columns)
-    for row, record in zip(report.rows, report.stats.to_dict("records"), strict=True):
-        figures = record | _rga_figures(row)
+    for row in report.rows:
+        figures = {**row.figures, **_rga_figures(row)}
         yield [_cell(figures.get(name)) for name in columns.values()]
 
 
-def _rga_figures(row: Row) -> dict[Any, Any]:
+def _rga_figures(row: KernelResult) -> dict[Any, Any]:
     listing = row.outcome.listing()
     if listing is None:
         return {}
@@ -91,4 +92,4 @@ def _rga_figures(row: Row) -> dict[Any, Any]:
 
 
 def _cell(value: Any) -> str:
-    return _MISSING if pd.isna(value) else str(as_text(value))
+    return _MISSING if pd.isna(value) else str(as_cell(value))

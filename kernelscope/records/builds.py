@@ -1,11 +1,14 @@
 """A build is one source, for one device, with one set of options. These are its input and its result."""
 
+from typing import Protocol
+
 from kernelscope.errors import BuildError, Status
 from kernelscope.records.base import Record
 from kernelscope.records.device import Device
 from kernelscope.records.listing import Listing
 from kernelscope.records.options import Options
 from kernelscope.records.source import Source
+from kernelscope.records.variants import Variant
 
 
 class Build(Record, frozen=True):
@@ -46,7 +49,7 @@ class Outcome(Record, frozen=True):
 
     @staticmethod
     def failed(kernel: str | None, error: BuildError) -> "Outcome":
-        return Outcome(kernel, error.status, error.message, findings=error.findings)
+        return Outcome(kernel, error.status, error.message)
 
     def listing(self) -> Listing | None:
         return Listing.unpack(self.packed) if self.packed else None
@@ -70,3 +73,22 @@ class BuildResult(Record, frozen=True):
     """The start of a SHA-256 digest of the source and of all that it included."""
     imported_from: str | None = None
     """The file or paste that another tool's output was read from. Such a build cannot be repeated."""
+
+
+class Entry(Record, frozen=True):
+    """A finished build, under the device name and the variant that the user asked for."""
+
+    device: str
+    variant: Variant
+    build: Build
+    result: BuildResult
+
+
+class BuiltKernel(Protocol):
+    """What the simulator and the models need of a kernel's result, which lies in a later layer."""
+
+    @property
+    def entry(self) -> Entry: ...
+
+    @property
+    def outcome(self) -> Outcome: ...

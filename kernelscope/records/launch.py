@@ -5,11 +5,13 @@ import numbers
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import msgspec
+
 from kernelscope.errors import ArgumentError
-from kernelscope.records.variants import Variant
+from kernelscope.records.variants import GROUP_SIZE, Variant
 
 Size = int | str | Sequence[int | str]
 
@@ -34,6 +36,12 @@ class Launch:
     local_size: Size | None = None
     args: Mapping[str, Any] = field(default_factory=dict)
     trips: Mapping[int, float] = field(default_factory=dict)
+
+    def plain(self) -> dict[str, Any]:
+        """As JSON values. The models read no buffer, so arrays of more than one element are left out."""
+        args = {name: value for name, value in self.args.items() if isinstance(value, tuple) or _is_scalar(value)}
+        plain: dict[str, Any] = msgspec.to_builtins(replace(self, args=args), str_keys=True, enc_hook=_plain)
+        return plain
 
 
 def resolve_size(size: Size, variant: Variant, what: str) -> tuple[int, ...]:
@@ -68,3 +76,19 @@ def resolve_number(value: object, variant: Variant, what: str) -> int:
     except (SyntaxError, ValueError, ZeroDivisionError, RecursionError):
         swept = f"the swept macros ({', '.join(macros)})" if macros else "swept macros"
         raise ArgumentError(f"{what} must be a whole number or arithmetic on {swept}, not {value!r}.") from None
+
+
+def local_size_of(launch: Launch | None, variant: Variant) -> tuple[int, ...] | None:
+    """The local size that a variant is launched with: its swept one, else the launch's, if there is either."""
+    size = variant.get(GROUP_SIZE)
+    given = str(size) if size is not None else launch.local_size if launch else None
+    return None if given is None else resolve_size(given, variant, "The work-group size")
+
+
+def _is_scalar(value: Any) -> bool:
+    return getattr(value, "size", 1) == 1 if getattr(value, "ndim", 0) else not isinstance(value, list | range)
+
+
+def _plain(value: Any) -> object:
+    """A NumPy value as a Python one, and anything else that JSON lacks as text."""
+    return value.item() if hasattr(value, "item") else str(value)

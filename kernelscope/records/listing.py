@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import functools
+import threading
 import zlib
 from typing import TYPE_CHECKING, Any, Literal
 
+import cachetools
 import msgspec
 
 from kernelscope.records.base import Frame, Record
+from kernelscope.records.display import Displayable
 from kernelscope.records.facts import Facts
 
 if TYPE_CHECKING:
@@ -152,7 +154,7 @@ class Residency(Record, frozen=True):
     """False where the vendor's own figure counts the wavefronts that fit, even if they make no whole group."""
 
 
-class Listing(Record, frozen=True):
+class Listing(Record, Displayable, frozen=True):
     """One kernel, compiled for one device. ``code`` is in the order of execution."""
 
     signature: Signature
@@ -200,16 +202,20 @@ class Listing(Record, frozen=True):
     def __repr__(self) -> str:
         return f"<Listing of {self.signature.name}: {len(self.code)} instructions>"
 
-    def _ipython_display_(self) -> None:
-        from kernelscope.views.terminal import print_listing
-
-        print_listing(self)
-
     def pack(self) -> bytes:
         """A compact form, so that a sweep of thousands of builds fits in memory."""
         return zlib.compress(msgspec.msgpack.encode(self), 1)
 
     @staticmethod
-    @functools.lru_cache(maxsize=4)  # the table, the model and the findings ask in turn
     def unpack(packed: bytes) -> Listing:
-        return msgspec.msgpack.decode(zlib.decompress(packed), type=Listing)
+        return _unpacked(packed)
+
+
+def _weight(listing: Listing) -> int:
+    """Its instructions, but so that a few of the longest and some hundreds of the shortest are kept."""
+    return min(max(len(listing.code), 100), 10_000)
+
+
+@cachetools.cached(cachetools.LRUCache(40_000, _weight), lock=threading.Lock())  # the model and the views ask in turn
+def _unpacked(packed: bytes) -> Listing:
+    return msgspec.msgpack.decode(zlib.decompress(packed), type=Listing)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from kernelscope.errors import ArgumentError
 from kernelscope.records.options import Options
-from kernelscope.records.source import Source, read_text
+from kernelscope.records.source import Source
+from kernelscope.records.text import read_text
 
 _HASH_DIGITS = 12
 

@@ -13,6 +13,8 @@ from kernelscope.records.options import MACRO_NAME
 Value = int | float | str
 Sweep = Mapping[str, Iterable[Value | Sequence[int | str]] | Value]
 
+VariantName = Value | Mapping[str, Value] | None
+"""A variant's label, a dict of some of its values, or its one value. None names any variant."""
 MAX_VARIANTS = 10_000
 DEFAULT_LABEL = "default"
 
@@ -38,8 +40,7 @@ class Variant(Record, frozen=True):
     def get(self, name: str) -> Value | None:
         return dict(self.values).get(name)
 
-    def is_named(self, name: Value | Mapping[str, Value] | None) -> bool:
-        """By its label, by a dict of some of its values, or by its one value. None names any variant."""
+    def is_named(self, name: VariantName) -> bool:
         values = {axis: str(value) for axis, value in self.values}
         if isinstance(name, Mapping):
             return all(values.get(axis) == str(value) for axis, value in name.items())

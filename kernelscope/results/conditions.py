@@ -7,14 +7,12 @@ makes whatever depends on it unknown, and an unknown condition is not met.
 import ast
 import difflib
 import operator
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from kernelscope.errors import ArgumentError, RequirementError
 from kernelscope.results.columns import COLUMNS
-
-if TYPE_CHECKING:
-    import pandas as pd
+from kernelscope.results.kernel import KernelResult
 
 Values = Mapping[str, Any]
 """A row of the statistics, with None for what is unknown."""
@@ -50,10 +48,9 @@ class Condition:
     def holds(self, values: Values) -> bool:
         return self._test(values) is True
 
-    def enforce(self, stats: "pd.DataFrame") -> None:
+    def enforce(self, rows: Sequence[KernelResult]) -> None:
         """Raise RequirementError, which lists the rows that fail, unless there are none."""
-        rows: list[Any] = stats.astype(object).where(stats.notna(), None).to_dict("records")
-        failures = [self._failure(row) for row in rows if not self.holds(row)]
+        failures = [self._failure(values) for values in map(values_of, rows) if not self.holds(values)]
         if failures:
             more = [f"  and {len(failures) - _MAX_LISTED} more"] if len(failures) > _MAX_LISTED else []
             headline = f"{len(failures)} of {len(rows)} rows do not meet `{self.text}`:"
@@ -112,6 +109,10 @@ class Condition:
     def _refusal(self, reason: str) -> ArgumentError:
         example = "scratch_bytes == 0 and occupancy >= 0.5"
         return ArgumentError(f"Cannot use the condition {self.text!r}: {reason}. One that works is {example!r}.")
+
+
+def values_of(row: KernelResult) -> Values:
+    return {**dict(row.variant.values), **row.figures}
 
 
 def _is_text(node: ast.expr) -> bool | None:

@@ -1,60 +1,65 @@
-"""A row of a report with its figures, which is what comparisons, findings and advice work on."""
+"""One kernel of one build, with all that follows from it."""
 
-import functools
 import math
-import weakref
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from kernelscope.api.report import Report, Row, VariantName
+from kernelscope.analysis.cost import Estimate, estimate_row
+from kernelscope.analysis.flow import Flow, control_flow
+from kernelscope.analysis.liveness import Liveness, live_registers
+from kernelscope.analysis.occupancy import Occupancy, occupancy_of
 from kernelscope.devices import find_device
 from kernelscope.errors import ArgumentError
 from kernelscope.languages.c.text import Outline, outline_of
+from kernelscope.records.builds import Build, Entry, Outcome
+from kernelscope.records.facts import Facts
 from kernelscope.records.launch import Launch, resolve_size
-from kernelscope.records.listing import Instruction
+from kernelscope.records.listing import Listing
 from kernelscope.records.source import Source
-from kernelscope.records.variants import Variant
+from kernelscope.records.variants import Variant, VariantName
+from kernelscope.results.figures import figures_of
+
+_NO_FACTS = Facts(())
 
 
-@dataclass(frozen=True)
-class Case:
-    """``index`` is its place in ``stats``, and ``figures`` its row there, with None for what is missing."""
+@dataclass(frozen=True, eq=False, repr=False)
+class KernelResult:
+    """A row of ``stats``, which is at ``index`` there. ``kernel`` is None if no build got as far as its kernels.
 
-    index: int
-    row: Row
-    figures: Mapping[str, Any]
-    launch: Launch | None
+    A sweep has thousands of these, so listings and estimates are kept in caches of bounded size, and not here.
+    """
+
+    kernel: str | None
+    entry: Entry
+    outcome: Outcome
+    launch: Launch | None = None
+    index: int = 0
+    uses_cache: bool = False
+    """Whether what is slow to work out may be kept on disk, beside the builds."""
+    has_estimate: bool = True
 
     @property
     def ok(self) -> bool:
-        return self.row.outcome.status == "ok"
-
-    @property
-    def kernel(self) -> str | None:
-        return self.row.kernel
+        return self.outcome.status == "ok"
 
     @property
     def device(self) -> str:
-        return self.row.entry.device
+        """As the user named it. ``build.device`` is the card."""
+        return self.entry.device
 
     @property
     def variant(self) -> Variant:
-        return self.row.entry.variant
+        return self.entry.variant
+
+    @property
+    def build(self) -> Build:
+        return self.entry.build
 
     @property
     def source(self) -> Source:
-        return self.row.entry.build.source
-
-    @property
-    def outline(self) -> Outline:
-        return outline_of(self.source.text, self.source.first_line)
-
-    @property
-    def work_items(self) -> int | None:
-        """The global size, if the launch gives one."""
-        size = self.launch.global_size if self.launch else None
-        return None if size is None else math.prod(resolve_size(size, self.variant, "The global size"))
+        return self.entry.build.source
 
     @property
     def keys(self) -> dict[str, str | None]:
@@ -68,36 +73,100 @@ class Case:
 
     def is_named(self, kernel: str | None, device: str | None, variant: VariantName) -> bool:
         """Whether it is one that a user means; None stands for any."""
-        on_device = device in (None, self.device) or self.row.entry.build.device == find_device(str(device))
+        on_device = device in (None, self.device) or self.build.device == find_device(str(device))
         return kernel in (None, self.kernel) and on_device and self.variant.is_named(variant)
 
-    def code(self) -> tuple[Instruction, ...]:
-        """Its instructions. Raises if it has none."""
-        listing = self.row.outcome.listing()
-        if listing is None or not listing.code:
-            raise ArgumentError(f"{self.title} has no listing. {self.row.outcome.message or ''}".strip())
-        return listing.code
+    @property
+    def has_listing(self) -> bool:
+        return self.outcome.packed is not None
 
-    def source_line(self, line: int | None) -> str:
-        lines, index = _lines(self.source.text), (line or 0) - self.source.first_line
-        return lines[index] if 0 <= index < len(lines) else ""
+    @property
+    def has_code(self) -> bool:
+        """The listing of an imported table has figures alone."""
+        return self.has_listing and (not self.entry.result.imported_from or bool(self.listing.code))
+
+    @property
+    def listing(self) -> Listing:
+        """Raises ArgumentError if the build failed."""
+        if listing := self.outcome.listing():
+            return listing
+        outcome = self.outcome
+        raise ArgumentError(f"{self.kernel} has no listing for {self.device} ({outcome.status}): {outcome.message}")
+
+    @property
+    def facts(self) -> Facts:
+        """Empty where the listing has none."""
+        return self.listing.facts or _NO_FACTS
+
+    @property
+    def outline(self) -> Outline:
+        return outline_of(self.source.text, self.source.first_line)
+
+    @cached_property
+    def figures(self) -> Mapping[str, Any]:
+        """Its value in each of ``COLUMNS``, with None for what is missing."""
+        return self.keys | figures_of(self, self.launch, uses_cache=self.uses_cache)
+
+    @cached_property
+    def occupancy(self) -> Occupancy | None:
+        return occupancy_of(self.listing, self.launch, self.variant) if self.has_listing else None
+
+    @property
+    def estimate(self) -> Estimate | None:
+        return estimate_row(self, self.launch) if self.has_estimate else None
+
+    def without_estimate(self) -> "KernelResult":
+        """The same, for work that cannot afford to run the cost model again."""
+        return replace(self, has_estimate=False)
+
+    @cached_property
+    def flow(self) -> Flow:
+        return control_flow(self.listing.code)
+
+    @cached_property
+    def liveness(self) -> list[Liveness]:
+        """For each register file that the code uses; a work-item's own comes first."""
+        files = self.listing.residency.registers if self.listing.residency else ()
+        return [live for file in files if (live := live_registers(self.listing.code, self.flow, file)).peak]
+
+    @property
+    def work_items(self) -> int | None:
+        """The global size, if the launch gives one."""
+        size = self.launch.global_size if self.launch else None
+        return None if size is None else math.prod(resolve_size(size, self.variant, "The global size"))
+
+    @property
+    def scratch(self) -> int:
+        """Some tools give scratch memory in registers alone."""
+        return int(self.figures["scratch_bytes"] or self.figures["scratch_regs"] or 0)
+
+    @property
+    def spills(self) -> int:
+        return int((self.figures["spill_stores"] or 0) + (self.figures["spill_loads"] or 0))
+
+    @property
+    def verdict(self) -> str:
+        """A word for it: its status if it failed, else whether it spills or uses scratch."""
+        if not self.ok:
+            return self.outcome.status
+        return "spills" if self.spills else "scratch" if self.scratch else "ok"
+
+    def __repr__(self) -> str:
+        return f"<KernelResult of {self.title}: {self.outcome.status}>"
 
 
-@functools.lru_cache(maxsize=8)
-def _lines(text: str) -> list[str]:
-    return text.split("\n")
-
-
-_CASES: "weakref.WeakKeyDictionary[Report, list[Case]]" = weakref.WeakKeyDictionary()
-
-
-def cases_of(report: Report) -> Sequence[Case]:
-    """They are read once for a report."""
-    if report not in _CASES:
-        missing: Any = None
-        names, cells = list(report.stats.columns), report.stats.to_numpy(dtype=object, na_value=missing).tolist()
-        _CASES[report] = [
-            Case(index, row, dict(zip(names, values, strict=True)), report.launch)
-            for index, (row, values) in enumerate(zip(report.rows, cells, strict=True))
-        ]
-    return _CASES[report]
+def kernel_results(
+    entries: Sequence[Entry], launch: Launch | None = None, *, uses_cache: bool = False
+) -> tuple[KernelResult, ...]:
+    """By kernel, and then in the order of the builds."""
+    kernels = list(dict.fromkeys(each.kernel for entry in entries for each in entry.result.outcomes if each.kernel))
+    # A build that failed as a whole has failed for each kernel that the other builds found.
+    rows = [
+        (kernel, entry, outcome)
+        for entry in entries
+        for outcome in entry.result.outcomes
+        for kernel in ([outcome.kernel] if outcome.kernel or not kernels else kernels)
+    ]
+    order: dict[str | None, int] = {kernel: index for index, kernel in enumerate(kernels)}
+    rows.sort(key=lambda row: order.get(row[0], 0))
+    return tuple(KernelResult(*row, launch, index, uses_cache) for index, row in enumerate(rows))

@@ -13,15 +13,16 @@ from pathlib import Path
 from IPython.core.error import UsageError
 from msgspec import structs
 
-from kernelscope import __version__
-from kernelscope.api.report import Entry, Report
+from kernelscope.api.report import Report
 from kernelscope.compiling.pipeline import run_builds
 from kernelscope.errors import CompileError, KernelscopeError, RequirementError, ToolchainError
 from kernelscope.formats.saved.drift import differences
 from kernelscope.formats.saved.notebooks import Cell, Magic, read_cells
 from kernelscope.formats.saved.record import NotebookRecord, Table
+from kernelscope.records.builds import Entry
 from kernelscope.toolchain.runner import Runner
 from kernelscope.ui.magics.state import NotebookState
+from kernelscope.version import __version__
 
 Rebuild = Callable[[], tuple[Report, Sequence[str]]]
 """Gives a fresh report, and the conditions that its cell set."""

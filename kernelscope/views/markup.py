@@ -5,14 +5,11 @@ import functools
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import jinja2
 from markupsafe import Markup
 
 from kernelscope.errors import KernelscopeError
-
-T = TypeVar("T")
 
 _HERE = Path(__file__).parent
 # In the order in which they define what the next ones use.
@@ -33,19 +30,28 @@ def fill(template: str, **values: object) -> Markup:
     return Markup(_TEMPLATES.get_template(template).render(values))
 
 
-def guarded(draw: Callable[[T], Markup], shown: T) -> Markup:
-    """What a panel or tab draws. A bug in one is reported in its place, and must not cost the user the others."""
+def guarded(draw: Callable[[], Markup]) -> Markup:
+    """What a drawing or a tab gives. A bug in one is reported in its place, and must not cost the user the others."""
     try:
-        return draw(shown)
+        return draw()
     except KernelscopeError:
         raise
     except Exception:
-        return fill("fault.html", trace=traceback.format_exc(-3))
+        return fault()
+
+
+def fault() -> Markup:
+    """The exception that is being handled."""
+    return fill("fault.html", trace=traceback.format_exc(-3))
 
 
 def image_uri(svg: str) -> str:
     """An untrusted notebook drops inline SVG, but shows it as the source of an image."""
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+def picture_of(svg: str, description: str, caption: str = "") -> Markup:
+    return fill("picture.html", uri=image_uri(svg), description=description, caption=caption)
 
 
 @functools.cache
@@ -56,7 +62,4 @@ def assets() -> Markup:
 
 
 def _joined(names: tuple[str, ...]) -> Markup:
-    """Less indentation and comment lines, which every saved output would repeat."""
-    texts = [(_HERE / "static" / name).read_text(encoding="utf-8") for name in names]
-    lines = [line.strip() for text in texts for line in text.splitlines()]
-    return Markup("\n".join(line for line in lines if line and not line.startswith(("//", "/*"))))
+    return Markup("".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names))

@@ -1,45 +1,173 @@
 """A measurement: times and errors, the predictions beside them, and the driver's view beside the offline figures."""
 
-from markupsafe import Markup
+from collections.abc import Mapping, Sequence
+from functools import partial
 
-from kernelscope.studies.measuring.results import Result, Results
-from kernelscope.views import page
+from kernelscope.records.listing import Figures
+from kernelscope.studies.measuring.results import TrialResult, TrialResults
 from kernelscope.views.charts import tradeoff
-from kernelscope.views.markup import fill, image_uri
+from kernelscope.views.document.blocks import Block, Cell, Drawing, Fold, Footnotes, Heading, Paragraph, Table, Tone
+from kernelscope.views.markup import picture_of
+from kernelscope.views.overview import count, grouped, remark_blocks
+from kernelscope.views.table import MISSING, verdict_tone
 from kernelscope.views.units import duration
 
 _MAX_ROWS = 200
 _MAX_CARDS = 4
 _MAX_MESSAGES = 20
 _MAX_ASSUMPTIONS = 4
+_MEASURED = (
+    Cell("Time", hint="The median of the runs."),
+    Cell("Spread", hint="The interquartile range, as a share of the median."),
+    Cell("Speed-up"),
+    Cell("Verdict", is_text=True),
+)
+_FORECAST = (Cell("Time"), Cell("Speed-up"), Cell("Bottleneck", is_text=True))
+_OFF_BY = Cell("Off by", hint="How far the predicted time is from the measured one.")
+_ULP = Cell("ULP", hint="Units in the last place. They grow large where the expected value is near 0.")
+_ERRORS = (Cell("Absolute"), Cell("Relative"), _ULP)
+_LOCAL, _PRIVATE = Cell("Local", hint="Bytes for each work-group."), "Bytes for each work-item."
+_DRIVER = (
+    Cell("Group limit", hint="The largest work-group that the driver promises to launch."),
+    Cell("Multiple", hint="Work-groups are best a multiple of this."),
+    _LOCAL,
+    Cell("Private", hint=_PRIVATE),
+)
+_OFFLINE = (Cell("VGPRs"), _LOCAL, Cell("Scratch", hint=_PRIVATE))
 
 
-def render(results: Results) -> Markup:
+def measurement_blocks(results: TrialResults) -> list[Block]:
     rows = results.rows[:_MAX_ROWS]
     others = [card for card in results.cards if card != results.same_card][:_MAX_CARDS]
     cards = [results.same_card, *others] if results.same_card else others
-    assumed = dict.fromkeys(row.predictions[card].assumptions for card in cards for row in rows)
-    messages: dict[str, list[str]] = {}
-    for row in results.rows:
-        if row.message:
-            messages.setdefault(row.message, []).append(_label(row, results))
-    panel = fill(
-        "measurement.html",
-        results=results,
-        rows=rows,
-        others=[card for card in others if any(row.predictions[card].seconds for row in rows)],
-        cards=cards,
-        assumptions=[text for text in assumed if text][:_MAX_ASSUMPTIONS],
-        messages=list(messages.items())[:_MAX_MESSAGES],
-        longest=max((row.seconds or 0 for row in rows), default=0),
-        finding=_finding(results),
-        charts=_charts(results),
-        duration=duration,
+    blocks: list[Block] = [_headline(results), _times(results, rows)]
+    if more := len(results.rows) - len(rows):
+        blocks.append(Footnotes([f"… and {more} more rows, which the DataFrame has."]))
+    if predicted := [card for card in others if any(row.predictions[card].seconds for row in rows)]:
+        caveat = (
+            f"Nothing ran on {' or '.join(predicted)}. A time from {results.device.name} neither confirms nor refutes "
+            "a prediction for another device."
+        )
+        blocks += [_predictions(results, rows, predicted), Paragraph(caveat, "note")]
+    if failures := grouped((_label(row, results), row.message or "") for row in results.rows):
+        blocks.append(Fold(Heading("What went wrong"), remark_blocks(failures, _MAX_MESSAGES), True, "bad"))
+    blocks += [
+        Drawing(partial(picture_of, svg, "The time of each variant against its error")) for svg in _charts(results)
+    ]
+    if any(row.trial.views for row in rows):
+        title = Heading("The launches, and the driver's view beside the offline figures")
+        blocks.append(Fold(title, [_launches(results, rows, cards)]))
+    assumed = dict.fromkeys(
+        f"≈ {text}" for card in cards for row in rows if (text := row.predictions[card].assumptions)
     )
-    return page.frame([panel])
+    method = str(results.device)
+    if runs := max(len(row.trial.times) for row in results.rows):
+        method += (
+            f" · the median of {count(runs, 'run')} each, taken in turns after a warm-up, by the device's own clock"
+        )
+    return [*blocks, Footnotes([*list(assumed)[:_MAX_ASSUMPTIONS], *results.notes, method])]
 
 
-def _label(row: Result, results: Results) -> str:
+def _headline(results: TrialResults) -> Heading:
+    failed = sum(bool(row.trial.failure) for row in results.rows)
+    wrong = sum(bool(row.message) for row in results.rows) - failed
+    badges = [Cell(f"{n} {words}", "bad") for n, words in ((failed, "failed"), (wrong, "with a different output")) if n]
+    return Heading(f"Measured on {results.device.name}", badges, _finding(results), is_headline=True)
+
+
+def _table(
+    results: TrialResults,
+    groups: Mapping[str, Sequence[Cell]],
+    rows: Sequence[tuple[str, TrialResult, Sequence[Cell]]],
+    tones: Sequence[Tone] = (),
+) -> Table:
+    """``groups`` has the titles under each heading. A row is its kernel's name, its trial and its figures."""
+    keys = 2 if results.report.swept else 1
+    titles = [*(Cell("Kernel"), Cell("Variant"))[:keys], *(title for each in groups.values() for title in each)]
+    cells = [[*(Cell(name), Cell(row.trial.variant.label))[:keys], *figures] for name, row, figures in rows]
+    return Table(titles, cells, keys, tones=tones, groups=[(name, len(each)) for name, each in groups.items()])
+
+
+def _times(results: TrialResults, rows: Sequence[TrialResult]) -> Table:
+    same, longest = results.same_card, max((row.seconds or 0 for row in rows), default=0)
+    groups: dict[str, Sequence[Cell]] = {f"Measured on this {results.device.kind}": _MEASURED}
+    if same:
+        groups["Predicted for this card"] = (*_FORECAST, _OFF_BY)
+    groups[f"Error against the {'reference' if results.has_reference else 'baseline'}"] = _ERRORS
+
+    def figures(row: TrialResult) -> list[Cell]:
+        cells = _measured(row, longest)
+        if same:
+            predicted = row.predictions[same].seconds
+            cells += [*_forecast(row, same), _figure(predicted and row.seconds and predicted / row.seconds - 1, "+.0%")]
+        errors = row.trial.errors
+        return [*cells, *map(_error, (errors.absolute, errors.relative, errors.ulp) if errors else [None] * 3)]
+
+    tones: list[Tone] = ["bad" if row.message else "" for row in rows]
+    return _table(results, groups, [(row.trial.title, row, figures(row)) for row in rows], tones)
+
+
+def _measured(row: TrialResult, longest: float) -> list[Cell]:
+    if row.seconds is None:
+        status = row.trial.failure.status if row.trial.failure else MISSING
+        return [_figure(None), _figure(None), _figure(None), Cell(status, verdict_tone(status), is_badge=True)]
+    is_clear, said = row.verdict in ("faster", "slower"), str(row.verdict)
+    if row.message:
+        verdict = Cell("output differs", "bad", said, is_badge=True)
+    else:
+        verdict = Cell(said, "good" if said == "faster" else "warn", is_badge=True) if is_clear else Cell(said, "dim")
+    runs = count(len(row.trial.times), "run")
+    time = Cell(duration(row.seconds), hint=runs, meter=row.seconds / (longest or 1), value=row.seconds)
+    return [time, _figure(row.spread, ".1%"), _ratio(row.speedup, "" if is_clear else "dim"), verdict]
+
+
+def _forecast(row: TrialResult, card: str) -> list[Cell]:
+    found = row.predictions[card]
+    time = MISSING if found.seconds is None else "≈ " * bool(found.assumptions) + duration(found.seconds)
+    timed = Cell(time, hint=found.assumptions or "", value=found.seconds)
+    return [timed, _ratio(row.predicted_speedup(card)), Cell(found.bottleneck or MISSING)]
+
+
+def _predictions(results: TrialResults, rows: Sequence[TrialResult], cards: Sequence[str]) -> Table:
+    groups = {f"Predicted for {card}, not measured": _FORECAST for card in cards}
+    cells = [(row.trial.title, row, [cell for card in cards for cell in _forecast(row, card)]) for row in rows]
+    return _table(results, groups, cells)
+
+
+def _launches(results: TrialResults, rows: Sequence[TrialResult], cards: Sequence[str]) -> Table:
+    def figures(row: TrialResult, kernel: str) -> list[Cell]:
+        view, launch = row.trial.views[kernel], [call for call in row.trial.calls if call.kernel == kernel][-1]
+        sizes = ["x".join(map(str, size or ["automatic"])) for size in (launch.global_size, launch.local_size)]
+        counts: list[int | None] = [
+            view.max_work_group_size,
+            view.preferred_multiple,
+            view.local_bytes,
+            view.private_bytes,
+        ]
+        for card in cards:
+            offline = row.predictions[card].figures.get(kernel, Figures())
+            counts += [offline.vgprs, offline.lds_bytes, offline.scratch_bytes]
+        return [*map(Cell, sizes), *map(_figure, counts)]
+
+    groups: dict[str, Sequence[Cell]] = {"Launch": (Cell("Global"), Cell("Local"))}
+    groups |= {f"The driver, for this {results.device.kind}": _DRIVER}
+    groups |= {f"Offline, for {card}": _OFFLINE for card in cards}
+    return _table(results, groups, [(name, row, figures(row, name)) for row in rows for name in row.trial.views])
+
+
+def _figure(value: float | None, form: str = ",") -> Cell:
+    return Cell(MISSING, "dim") if value is None else Cell(format(value, form))
+
+
+def _ratio(value: float | None, tone: Tone = "") -> Cell:
+    return _figure(None) if value is None else Cell(f"{value:.2f}\N{MULTIPLICATION SIGN}", tone)
+
+
+def _error(value: float | None) -> Cell:
+    return _figure(value, ",.0f" if 100 <= (value or 0) < 1e6 else ".2g")
+
+
+def _label(row: TrialResult, results: TrialResults) -> str:
     """As short as tells the rows apart."""
     if not results.report.swept:
         return row.trial.title
@@ -47,7 +175,7 @@ def _label(row: Result, results: Results) -> str:
     return f"{row.trial.title}, {row.trial.variant.label}" if has_titles else row.trial.variant.label
 
 
-def _finding(results: Results) -> str:
+def _finding(results: TrialResults) -> str:
     """One sentence on the fastest row that is also right. There is none where several kernels each had a contest."""
     ran = [row for row in results.rows if row.seconds]
     if len(ran) < 2 or len({row.trial.contest for row in results.rows}) > 1:
@@ -64,7 +192,7 @@ def _finding(results: Results) -> str:
     return f"Only rows with a different output beat {first}." if "faster" in verdicts else f"Nothing beats {first}."
 
 
-def _charts(results: Results) -> list[str]:
+def _charts(results: TrialResults) -> list[str]:
     """Speed against accuracy, for each contest in which accuracy is at stake."""
     contests: dict[int, list[tradeoff.Point]] = {}
     for row in results.rows:
@@ -73,7 +201,7 @@ def _charts(results: Results) -> list[str]:
             contests.setdefault(row.trial.contest, []).append(point)
     against = "the reference" if results.has_reference else "the baseline"
     return [
-        image_uri(tradeoff.draw(points, f"Largest absolute error, against {against}"))
+        tradeoff.draw(points, f"Largest absolute error, against {against}")
         for points in contests.values()
         if len(points) > 1 and any(point.error for point in points)
     ]

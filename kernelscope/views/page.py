@@ -1,12 +1,13 @@
-"""A report as one self-contained piece of HTML."""
+"""A report as blocks."""
 
+import traceback
 from collections.abc import Sequence
 from typing import Protocol
 
-from markupsafe import Markup
-
-from kernelscope.api.report import Report
-from kernelscope.views.markup import assets, fill, guarded
+from kernelscope.errors import KernelscopeError
+from kernelscope.views.document.blocks import Block, Code, Drawing
+from kernelscope.views.document.html import as_file
+from kernelscope.views.markup import fault
 from kernelscope.views.overview import Overview
 from kernelscope.views.panels import (
     assumptions,
@@ -23,41 +24,42 @@ from kernelscope.views.panels import (
 
 
 class Panel(Protocol):
-    """A module that draws one part of the page.
+    """A module that gives one part of the page, which must be bounded in size."""
 
-    Its HTML must be bounded in size, and readable with no style sheet and no script, as an untrusted notebook
-    shows it. A click on an element with ``data-row`` (an index into ``stats``) opens that listing in the
-    explorer, at the source line in ``data-line`` if there is one.
-    """
-
-    def render(self, overview: Overview) -> Markup:
+    def blocks(self, overview: Overview) -> Sequence[Block]:
         """Empty if there is nothing to say."""
 
 
-_ABOVE: tuple[Panel, ...] = (summary, statistics, assumptions, messages, findings, studies)
-_BELOW: tuple[Panel, ...] = (explorer, translation, stamp)
-
-NOTEBOOK = (*_ABOVE, *_BELOW)
-"""A notebook gets the chart as an output of its own, which plotly draws."""
-
-DOCUMENT: tuple[Panel, ...] = (*_ABOVE, chart, *_BELOW)
-
-
-def fragment(overview: Overview, *, follows_controls: bool = False) -> Markup:
-    """The HTML of a cell's output."""
-    return frame([guarded(panel.render, overview) for panel in NOTEBOOK], follows_controls=follows_controls)
-
-
-def frame(parts: Sequence[Markup], *, follows_controls: bool = False) -> Markup:
-    """Rendered panels, with the styles and the script that they need."""
-    return fill("report.html", parts=parts, follows_controls=follows_controls) + assets()
+_PANELS: tuple[Panel, ...] = (
+    summary,
+    statistics,
+    assumptions,
+    messages,
+    findings,
+    studies,
+    chart,
+    explorer,
+    translation,
+    stamp,
+)
 
 
-def document(reports: Sequence[Report]) -> str:
+def page_blocks(overview: Overview, *, with_chart: bool = False) -> list[Block]:
+    """A notebook gets the chart as an output of its own, which plotly draws."""
+    return [block for panel in _PANELS if with_chart or panel is not chart for block in _guarded(panel, overview)]
+
+
+def document(overviews: Sequence[Overview]) -> str:
     """A whole HTML file, which needs no network."""
-    sections = [
-        (report.entries[0].build.source.name, [guarded(panel.render, overview) for panel in DOCUMENT])
-        for report in reports
-        for overview in [Overview(report)]
-    ]
-    return str(fill("document.html", sections=sections, assets=assets()))
+    return as_file([(overview.name, page_blocks(overview, with_chart=True)) for overview in overviews])
+
+
+def _guarded(panel: Panel, overview: Overview) -> Sequence[Block]:
+    """A bug in one panel is reported in its place, and must not cost the user the others."""
+    try:
+        return panel.blocks(overview)
+    except KernelscopeError:
+        raise
+    except Exception:
+        markup, trace = fault(), traceback.format_exc(-3)
+        return [Drawing(lambda: markup, lambda: [Code(trace)])]

@@ -1,41 +1,44 @@
 """Listings for where no script runs and no style sheet applies, as in an untrusted notebook."""
 
 import html
+from collections import Counter
 
 from markupsafe import Markup
 
 from kernelscope.records.listing import Instruction
 from kernelscope.records.source import Source
-from kernelscope.views.isa import COLOURS, scratch_label
+from kernelscope.results.kernel import KernelResult
+from kernelscope.views.isa import COLOURS, Heat, gutters, scratch_label
 from kernelscope.views.markup import fill
-from kernelscope.views.subject import Subject
 from kernelscope.views.tabs import plain_tabs
 
 _MAX_SOURCE = 30_000
 _MAX_STAGE = 20_000
 
 
-def plain_listing(subject: Subject, size: int, *, is_first: bool, same_as: str | None) -> Markup:
+def plain_listing(result: KernelResult, size: int, *, heat: Heat, is_first: bool, same_as: str | None) -> Markup:
     """As much of the listing as fits in about ``size`` characters. The first also has the other tabs."""
-    stages = subject.listing.stages.items() if is_first else ()
+    stages = result.listing.stages.items() if is_first else ()
     around = {
-        "subject": subject,
+        "result": result,
+        "flags": Counter(label for each in result.listing.code if each.scratch and (label := scratch_label(each))),
         "is_first": is_first,
-        "tabs": plain_tabs(subject) if is_first else [],
+        "tabs": plain_tabs(result) if is_first else [],
         "stages": [(title, _shortened(text, _MAX_STAGE)) for title, text in stages],
     }
     if same_as:
         return fill("plain_listing.html", code=f"The same code as {same_as}.", omitted=0, **around)
-    lines = [f"{'     ran  ' if subject.heat else ''}line |"]
+    lines = [f"{'     ran  ' if heat else ''}line |"]
     left = size - len(fill("plain_listing.html", code="", omitted=0, **around))
-    for index, instruction in enumerate(subject.listing.code):
-        heat = f"{subject.heat[index]:8.4g}x " if subject.heat else ""
-        line = f"{heat}{instruction.line or '':>4} | {subject.gutters[index]}{_line(instruction)}"
+    code = result.listing.code
+    for index, (instruction, gutter) in enumerate(zip(code, gutters(code), strict=True)):
+        ran = f"{heat[index]:8.4g}x " if heat else ""
+        line = f"{ran}{instruction.line or '':>4} | {gutter}{_line(instruction)}"
         left -= len(line) + 1
         if left < 0:
             break
         lines.append(line)
-    omitted = len(subject.listing.code) - (len(lines) - 1)
+    omitted = len(result.listing.code) - (len(lines) - 1)
     return fill("plain_listing.html", code=Markup("\n".join(lines)), omitted=omitted, **around)
 
 

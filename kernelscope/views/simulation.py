@@ -1,29 +1,78 @@
 """A simulated launch: what it executed, and the source and ISA with that as heat."""
 
-from markupsafe import Markup
+from collections.abc import Mapping
+from functools import partial
 
-from kernelscope.api.report import Report
+import pandas as pd
+
 from kernelscope.execution.runtime.simulation import Simulation
-from kernelscope.views import page
-from kernelscope.views.markup import fill
-from kernelscope.views.overview import Overview, plain_rows
-from kernelscope.views.panels import explorer, stamp
-from kernelscope.views.subject import Subject
+from kernelscope.results.frames import plain_rows
+from kernelscope.results.kernel import KernelResult
+from kernelscope.views.document.blocks import Abreast, Block, Cell, Code, Drawing, Fold, Heading, Link, Paragraph, Table
+from kernelscope.views.panels.explorer import explorer
+from kernelscope.views.panels.stamp import stamp_of
+from kernelscope.views.table import MISSING
 
 _MAX_ROWS = 100
 _MAX_PRINTED = 20_000
+_ALWAYS, _ALARMING = ("alu", "fetch", "write", "scratch"), ("scratch", "spill", "reload", "array")
+_LOOPS = {
+    "trips": Cell("Trips", hint="Mean trips each time that a work-item entered it."),
+    "max_trips": Cell("Most", hint="The most trips of any entry."),
+    "wave_trips": Cell("Wavefront", hint="Mean trips of a wavefront, which stays until its last work-item is done."),
+}
+_BRANCHES = {
+    "active_lanes": Cell("Active lanes", hint="Mean active lanes of the wavefronts that reached it."),
+    "taken": Cell("Taken", hint="The share of those lanes that ran the code under it."),
+    "divergent": Cell("Divergent", hint="The share of wavefronts that went both ways."),
+}
+_SHARES = ("taken", "divergent")
 
 
-def render(simulation: Simulation) -> Markup:
-    overview = Overview(Report([simulation.row.entry]))
-    result = next(result for result in overview.results if result.row.kernel == simulation.row.kernel)
-    subject = Subject(result, simulation.listing, heat=simulation.executions.tolist())
-    profile = fill(
-        "simulation.html",
-        simulation=simulation,
-        result=result,
-        loops=plain_rows(simulation.loops.nlargest(_MAX_ROWS, "trips")),
-        branches=plain_rows(simulation.branches.nlargest(_MAX_ROWS, "divergent")),
-        max_printed=_MAX_PRINTED,
-    )
-    return page.frame([profile, explorer.explorer(iter([subject]), 1), stamp.render(overview)])
+def simulation_blocks(simulation: Simulation) -> list[Block]:
+    result = KernelResult(simulation.listing.signature.name, simulation.row.entry, simulation.row.outcome)
+    items = f"{simulation.work_items:,} work-items"
+    badge = Cell(f"a sample of {items}", "note") if simulation.sampled else Cell(items, "good")
+    whole, group = ("x".join(map(str, size)) for size in (simulation.global_size, simulation.local_size))
+    blocks: list[Block] = [
+        Heading(f"{result.title}, simulated", [badge], f"global size {whole}, groups of {group}", is_headline=True)
+    ]
+    if simulation.notes:
+        blocks.append(Fold(Heading("Notes"), [*map(Paragraph, simulation.notes)], is_open=True, tone="warn"))
+    tables = [
+        _counts(simulation),
+        _by_line("Loop", simulation.loops.nlargest(_MAX_ROWS, "trips"), _LOOPS),
+        _by_line("Branch", simulation.branches.nlargest(_MAX_ROWS, "divergent"), _BRANCHES),
+    ]
+    blocks.append(Abreast([table for table in tables if table.rows]))
+    if printed := simulation.printed:
+        rest = "\n… (the rest is in .printed)" * (len(printed) > _MAX_PRINTED)
+        blocks.append(Fold(Heading("Printed"), [Code(printed[:_MAX_PRINTED] + rest)], is_open=True, tone="dim"))
+    heat = tuple(simulation.executions.tolist())
+    return [*blocks, Drawing(partial(explorer, [result], 1, heat=heat)), stamp_of([result.entry])]
+
+
+def _counts(simulation: Simulation) -> Table:
+    hint = "The mean over the simulated work-items. ALU is bundles; fetch and write include scratch."
+    rows = [
+        [Cell(name), Cell(_number(value), "warn" if value and name in _ALARMING else "")]
+        for name, value in simulation.counts.items()
+        if value or name in _ALWAYS
+    ]
+    return Table([Cell("Executed"), Cell("For each work-item", hint=hint)], rows)
+
+
+def _by_line(title: str, frame: pd.DataFrame, columns: Mapping[str, Cell]) -> Table:
+    def cell(name: str, value: float | None) -> Cell:
+        return Cell(MISSING if value is None else f"{value:.0%}" if name in _SHARES else _number(value))
+
+    records = plain_rows(frame)
+    rows = [
+        [Cell(f"line {each['line']}" if each["line"] else "no line"), *(cell(name, each[name]) for name in columns)]
+        for each in records
+    ]
+    return Table([Cell(title), *columns.values()], rows, links=[Link(0, each["line"]) for each in records])
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"

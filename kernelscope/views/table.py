@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kernelscope.results.columns import COLUMNS, Column
-from kernelscope.views.overview import Result
+from kernelscope.results.kernel import KernelResult
+from kernelscope.views.document.blocks import Tone
 from kernelscope.views.units import duration
 
 MISSING = "n/a"
@@ -32,6 +33,7 @@ _SHOWN_ELSEWHERE: tuple[str, ...] = (
 _SHOWN_ELSEWHERE += ("options", "source_hash", "assumptions", "throughput_low", "throughput_high")
 _WHEN_USED = ("sgprs", "agprs", "register_spills", "scratch_regs", "spill_stores", "spill_loads")
 _ON_TRIPS = ("throughput", "est_cycles", "est_seconds")
+_TONES: dict[str, Tone] = {"ok": "good", "spills": "warn", "scratch": "warn", "unsupported": "note"}
 _SHARES = ("occupancy", "packing")
 _ORIGINS = {
     "input": "From your source or options.",
@@ -67,16 +69,16 @@ class Field:
         alias = f" KernelAnalyzer2 calls it {column.analyzer2}." if column.analyzer2 else ""
         return f"{column.meaning} {_ORIGINS.get(column.origin, '')} In stats: {self.name}.{alias}"
 
-    def is_guess(self, result: Result) -> bool:
+    def is_guess(self, result: KernelResult) -> bool:
         """Whether the figure rests on assumed loop trips, and so could be far off."""
-        return self.name in _ON_TRIPS and result.values["throughput_low"] is not None
+        return self.name in _ON_TRIPS and result.figures["throughput_low"] is not None
 
-    def text(self, result: Result) -> str:
-        value = result.values[self.name]
+    def text(self, result: KernelResult) -> str:
+        value = result.figures[self.name]
         if value is None:
             return MISSING
         if self.is_share:
-            is_bound = self.name == "occupancy" and "upper bound" in (result.values["occupancy_note"] or "")
+            is_bound = self.name == "occupancy" and "upper bound" in (result.figures["occupancy_note"] or "")
             bound = "≤" if is_bound else ""
             return f"{bound}{value:.0%}"
         guess = "≈" * self.is_guess(result)
@@ -87,18 +89,18 @@ class Field:
         return str(value)
 
 
-def field_groups(results: Sequence[Result]) -> dict[str, list[Field]]:
+def field_groups(results: Sequence[KernelResult]) -> dict[str, list[Field]]:
     """The columns of figures, under headings. Empty ones are left out, unless KernelAnalyzer2 had them.
 
     What no row uses goes last, so that the estimate and the occupancy are in view on a laptop's screen.
     """
-    unused = {name for name in _WHEN_USED if not any(result.values[name] for result in results)}
+    unused = {name for name in _WHEN_USED if not any(result.figures[name] for result in results)}
     groups = {title: [name for name in names if name not in unused] for title, names in _GROUPS.items()}
     placed = {*_SHOWN_ELSEWHERE, *(name for names in groups.values() for name in names)}
     groups["More"] = [name for name in COLUMNS if name not in placed]
 
     def is_shown(name: str) -> bool:
-        return bool(COLUMNS[name].analyzer2) or any(result.values[name] is not None for result in results)
+        return bool(COLUMNS[name].analyzer2) or any(result.figures[name] is not None for result in results)
 
     shown = {title: [Field(n, COLUMNS[n]) for n in names if is_shown(n)] for title, names in groups.items()}
     return {title: fields for title, fields in shown.items() if fields}
@@ -107,3 +109,7 @@ def field_groups(results: Sequence[Result]) -> dict[str, list[Field]]:
 def key_fields(*, swept: bool) -> list[Field]:
     """The columns that say which row this is."""
     return [Field(name, COLUMNS[name]) for name in ("kernel", "device", "variant") if swept or name != "variant"]
+
+
+def verdict_tone(verdict: str) -> Tone:
+    return _TONES.get(verdict, "bad")

@@ -8,8 +8,8 @@ from IPython.display import display
 from samples import CASES
 
 from kernelscope import ArgumentError, CompileError, RequirementError
-from kernelscope.ui.widgets import controls
-from kernelscope.views import notebook
+from kernelscope.ui.widgets import cell, controls
+from kernelscope.views.display import Outputs
 
 KERNEL = "kernel void scale(global float *x) {\n    x[get_global_id(0)] *= 2;\n}\n"
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -236,7 +236,7 @@ def test_a_listing_that_is_displayed_shows_its_code(shell, capsys):
 
 def test_slow_modelling_shows_progress(shell, monkeypatch):
     said = []
-    monkeypatch.setattr(notebook, "_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(notebook._Outputs, "show", lambda self, bundles, start=0: said.append(str(bundles)))
+    monkeypatch.setattr(cell, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(Outputs, "show", lambda self, bundles, start=0: said.append(str(bundles)))
     run(shell, "-d Turks,Barts -DSLOW")
     assert any("Modelling: 1 of 2 rows done" in text for text in said)

@@ -11,8 +11,8 @@ import kernelscope
 from kernelscope.api.report import Report
 from kernelscope.records.builds import Outcome
 from kernelscope.records.listing import Listing
-from kernelscope.views import simulation
-from kernelscope.views.page import document
+from kernelscope.views.document.html import as_html
+from kernelscope.views.simulation import simulation_blocks
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def tab(page, title):
 
 
 def test_source_and_isa_are_linked_both_ways(show, three):
-    page, code = show(document([three])), three.listing("expand", "Turks").code
+    page, code = show(three.to_html()), three.listing("expand", "Turks").code
     page.locator(".ks-source .ks-row", has_text="found[queue").click()
     assert code[cursor(page)].line == 18
     page.get_by_role("button", name="Next array access").click()
@@ -66,7 +66,7 @@ def test_source_and_isa_are_linked_both_ways(show, three):
 
 
 def test_search_steps_through_matches_and_opcodes_explain_themselves(show, three):
-    page, listing = show(document([three])), three.listing("expand", "Turks")
+    page, listing = show(three.to_html()), three.listing("expand", "Turks")
     matches = [index for index, each in enumerate(listing.code) if "VTX_READ" in each.text]
     page.get_by_placeholder("Search").fill("vtx_read")
     page.get_by_placeholder("Search").press("Enter")
@@ -76,7 +76,7 @@ def test_search_steps_through_matches_and_opcodes_explain_themselves(show, three
 
 
 def test_a_branch_goes_to_its_target(show, three):
-    page, code = show(document([three])), three.listing("expand", "Turks").code
+    page, code = show(three.to_html()), three.listing("expand", "Turks").code
     page.get_by_placeholder("Search").fill("END_LOOP")
     branch = cursor(page)
     page.locator(".ks-cursor .ks-jump").click()
@@ -84,7 +84,7 @@ def test_a_branch_goes_to_its_target(show, three):
 
 
 def test_the_tabs_show_the_ir_loops_the_peak_occupancy_and_the_mix(show, three):
-    page = show(document([three]))
+    page = show(three.to_html())
     tab(page, "LLVM IR")
     page.get_by_placeholder("Search").fill("define")
     expect(page.locator(".ks-cursor")).to_contain_text("@expand")
@@ -107,7 +107,7 @@ def test_the_tabs_show_the_ir_loops_the_peak_occupancy_and_the_mix(show, three):
 @pytest.mark.parametrize(("device", "linked", "store"), [("gfx1100", "ISA", "store"), ("H100", "PTX", "st.local")])
 def test_every_tab_draws_for_other_families(show, device, linked, store):
     report = kernelscope.analyze(CASES / "three_kernels.cl", device, kernels="expand")
-    page = show(document([report]))
+    page = show(report.to_html())
     titles = page.get_by_role("tab").all_inner_texts()
     assert set(titles) >= {*report.listing("expand", device).stages, "Occupancy", "Live registers", "Control flow"}
     for title in titles:
@@ -119,7 +119,7 @@ def test_every_tab_draws_for_other_families(show, device, linked, store):
 
 
 def test_the_table_sorts_and_a_row_opens_its_listing(show, three):
-    page = show(document([three]))
+    page = show(three.to_html())
     for _ in range(2):
         page.get_by_role("columnheader", name="ALU", exact=True).click()
     page.locator(".ks-statistics tbody tr").first.click()
@@ -133,7 +133,7 @@ def test_fifty_thousand_instructions_need_few_elements_and_all_can_be_reached(sh
     long = Listing(listing.signature, listing.figures, code, listing.opcodes, listing.residency)
     entry = three.entries[0]
     entry = structs.replace(entry, result=structs.replace(entry.result, outcomes=(Outcome.of(long),)))
-    html = document([Report([entry])])
+    html = Report([entry]).to_html()
     assert len(html) < 2_000_000
     page = show(html)
     page.locator(".ks-listing .ks-scroller").evaluate("node => { node.scrollTop = node.scrollHeight }")
@@ -149,7 +149,7 @@ def test_a_simulation_opens_on_its_hottest_line(show):
         x[64 + get_global_id(0)] = total;
     }"""
     run = kernelscope.analyze(source, "Turks").simulate("sum", "Turks", {"x": np.ones(128, np.int32), "n": 37}, 64)
-    page = show(simulation.render(run))
+    page = show(as_html(simulation_blocks(run)))
     expect(page.locator(".ks-cursor .ks-heat")).to_have_text("37")
     expect(page.locator(".ks-source .ks-linked")).to_contain_text("total +=")
-    expect(page.locator(".ks-profile tr", has_text="line 4").first).to_contain_text("37")
+    expect(page.locator(".ks-abreast tr", has_text="line 4").first).to_contain_text("37")

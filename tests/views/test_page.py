@@ -13,7 +13,7 @@ from kernelscope.api.report import Report
 from kernelscope.records.variants import Variant
 from kernelscope.results.columns import COLUMNS
 from kernelscope.views.charts.figure import MIME_TYPE
-from kernelscope.views.notebook import bundles
+from kernelscope.views.display import bundles
 from kernelscope.views.panels import stamp
 
 ANALYZER2 = """Device ScratchRegs ThreadsPerWorkGroup WavefrontSize MaxLDSSize LDSSize MaxSGPRs SGPRs MaxVGPRs VGPRs
@@ -109,7 +109,7 @@ def test_two_thousand_builds_stay_under_two_megabytes_and_say_what_is_left_out()
 
 
 def test_a_panel_that_fails_says_so_and_leaves_the_others(three, monkeypatch):
-    monkeypatch.setattr(stamp, "render", lambda overview: 1 / 0)
+    monkeypatch.setattr(stamp, "blocks", lambda overview: 1 / 0)
     page = BeautifulSoup(bundles(three)[0]["text/html"], "html.parser")
     assert "ZeroDivisionError" in page.select_one(".ks-fault").text
     assert len(table(page)) == 6

@@ -7,17 +7,19 @@ a wavefront waits. Rates and latencies are the targets' data.
 
 from __future__ import annotations
 
-import functools
-from dataclasses import dataclass, field, replace
+import threading
+from collections.abc import Hashable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import cachetools
 from msgspec import structs
 
 from kernelscope.analysis.cost.counting import count
 from kernelscope.analysis.cost.model import AccessCost, Estimate, Room
 from kernelscope.analysis.cost.scenario import Assumption, scenario_of
 from kernelscope.analysis.occupancy import local_argument_bytes, occupancy_of
-from kernelscope.records.builds import Outcome
+from kernelscope.records.builds import BuiltKernel
 from kernelscope.records.device import Device
 from kernelscope.records.launch import Launch
 from kernelscope.records.listing import Listing
@@ -25,10 +27,9 @@ from kernelscope.records.variants import Variant
 from kernelscope.targets.timing import timing_of
 
 if TYPE_CHECKING:
-    from kernelscope.api.report import Row
     from kernelscope.execution.runtime.simulation import Simulation
 
-__all__ = ["AccessCost", "Assumption", "Estimate", "estimate", "estimate_columns", "estimate_row"]
+__all__ = ["AccessCost", "Assumption", "Estimate", "estimate", "estimate_row"]
 
 
 def estimate(
@@ -52,41 +53,19 @@ def estimate(
     return Estimate(listing, timing, scenario, room, count(listing, timing, scenario, profile), profile, tuple(notes))
 
 
-def estimate_row(row: Row, launch: Launch | None, profile: Simulation | None = None) -> Estimate | None:
+def estimate_row(row: BuiltKernel, launch: Launch | None, profile: Simulation | None = None) -> Estimate | None:
     """As :func:`estimate`, and None for a build that failed."""
-    return _remembered(_Question(row.outcome, row.entry.build.device, row.entry.variant, repr(launch), profile, launch))
+    return _remembered(row, launch, profile)
 
 
-def estimate_columns(found: Estimate | None) -> dict[str, float | str | None]:
-    """What an estimate adds to a row of ``stats``."""
-    if found is None:
-        return {}
-    low, high = found.throughput_range or (None, None)
-    return {
-        "est_cycles": found.est_cycles,
-        "bottleneck": found.bottleneck,
-        "throughput": found.throughput,
-        "throughput_low": low,
-        "throughput_high": high,
-        "est_seconds": found.seconds,
-        "assumptions": " ".join(each.text for each in found.assumptions) or None,
-    }
+def _inputs(row: BuiltKernel, launch: Launch | None, profile: Simulation | None) -> Hashable:
+    return row.outcome, row.entry.build.device, row.entry.variant, launch and repr(launch.plain()), profile
 
 
-@dataclass(frozen=True)
-class _Question:
-    outcome: Outcome
-    device: Device
-    variant: Variant
-    launch_text: str
-    profile: Simulation | None
-    launch: Launch | None = field(compare=False)
-
-
-@functools.lru_cache(maxsize=64)  # the table, the findings and the views all ask for the same
-def _remembered(question: _Question) -> Estimate | None:
-    listing = question.outcome.listing()
-    return estimate(listing, question.device, question.launch, question.variant, question.profile) if listing else None
+@cachetools.cached(cachetools.LRUCache(64), _inputs, threading.Lock())  # the table, findings and views ask in turn
+def _remembered(row: BuiltKernel, launch: Launch | None, profile: Simulation | None) -> Estimate | None:
+    listing = row.outcome.listing()
+    return estimate(listing, row.entry.build.device, launch, row.entry.variant, profile) if listing else None
 
 
 def _with_profile(launch: Launch, profile: Simulation) -> Launch:

@@ -9,9 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelscope.compiling.variation import local_size_of
 from kernelscope.errors import ArgumentError
-from kernelscope.records.launch import Launch, resolve_number, resolve_size
+from kernelscope.records.launch import Launch, local_size_of, resolve_number, resolve_size
 from kernelscope.records.listing import Listing
 from kernelscope.records.variants import Variant
 

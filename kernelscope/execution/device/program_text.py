@@ -14,7 +14,8 @@ from kernelscope.languages.c.tokens import code_tokens, tokenize
 from kernelscope.languages.c.wrappers import unwrap
 from kernelscope.records.builds import Build
 from kernelscope.records.options import STANDARD_FLAGS
-from kernelscope.records.source import Source, read_text
+from kernelscope.records.source import Source
+from kernelscope.records.text import read_text
 
 _EQUIVALENTS = {"-ffast-math": "-cl-fast-relaxed-math", "-fno-signed-zeros": "-cl-no-signed-zeros"}
 

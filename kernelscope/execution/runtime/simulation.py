@@ -3,17 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernelscope.records.builds import BuiltKernel
+from kernelscope.records.display import Displayable
 from kernelscope.records.listing import Listing
-
-if TYPE_CHECKING:
-    from kernelscope.api.report import Row
 
 
 @dataclass
@@ -47,10 +45,10 @@ class LoopPlace:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Simulation:
+class Simulation(Displayable):
     """One simulated launch. Counts are means for each work-item, over those that were simulated."""
 
-    row: "Row"
+    row: BuiltKernel
     listing: Listing
     outputs: dict[str, NDArray[Any]]
     """Every buffer and image after the launch, by argument name, in the shape and type that it came in."""
@@ -154,11 +152,8 @@ class Simulation:
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{self.counts[name]:.6g} {name}" for name in ("alu", "fetch", "write", "scratch"))
-        title = f"{self.row.kernel} on {self.row.entry.device}, {self.work_items:,} work-items"
+        title = f"{self.listing.signature.name} on {self.row.entry.device}, {self.work_items:,} work-items"
         return "\n".join([f"<Simulation of {title}, each {counts}>", *self.notes])
-
-    def _ipython_display_(self) -> Any:
-        return import_module("kernelscope.views.notebook").show_simulation(self)
 
 
 def _ratio(part: int, whole: int) -> float | None:

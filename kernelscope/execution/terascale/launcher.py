@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +18,9 @@ from kernelscope.execution.terascale.locations import branch_lines, line_near, l
 from kernelscope.execution.terascale.printing import printed_text
 from kernelscope.execution.terascale.program import Control
 from kernelscope.execution.terascale.sequencer import Sequencer
+from kernelscope.records.builds import BuiltKernel
 from kernelscope.records.launch import Size
 from kernelscope.records.listing import Listing
-
-if TYPE_CHECKING:
-    from kernelscope.api.report import Row
 
 DEFAULT_MAX_STEPS = 2_000_000
 _BATCH_LANES = 1 << 14  # enough to hide the cost of calling NumPy, and few enough to stay in the CPU's cache
@@ -30,7 +28,7 @@ _BATCH_BYTES = 1 << 27
 
 
 def simulate(
-    row: "Row",
+    row: BuiltKernel,
     listing: Listing,
     args: Mapping[str, Any],
     global_size: Size,
@@ -115,8 +113,8 @@ def _batches(groups: Words, loaded: Loaded, program: Sequence[Control]) -> Itera
         yield groups[start : start + step]
 
 
-def _error(fault: FaultError, row: "Row", listing: Listing, batch: Batch | None) -> SimulationError:
-    place, line, instruction = f"{row.kernel} on {row.entry.device}", None, ""
+def _error(fault: FaultError, row: BuiltKernel, listing: Listing, batch: Batch | None) -> SimulationError:
+    place, line, instruction = f"{listing.signature.name} on {row.entry.device}", None, ""
     if fault.index is not None:
         loops = {loop.start: loop.line for loop in loop_places(listing)}
         line = loops.get(fault.index, line_near(listing.code, fault.index))

@@ -1,4 +1,4 @@
-"""Put what the readers found into one Report."""
+"""Put what the readers found together as builds."""
 
 import re
 from collections import Counter
@@ -8,12 +8,11 @@ from pathlib import PurePath
 
 from msgspec import structs
 
-from kernelscope.api.report import Entry, Report
 from kernelscope.errors import ArgumentError
 from kernelscope.formats.importers.cards import UNKNOWN_DEVICE, card_in_file_name, card_named
 from kernelscope.formats.importers.found import UNNAMED, FoundKernel
 from kernelscope.formats.importers.logs import Log, LogMessage
-from kernelscope.records.builds import Build, BuildResult, Finding, Outcome
+from kernelscope.records.builds import Build, BuildResult, Entry, Finding, Outcome
 from kernelscope.records.device import Device
 from kernelscope.records.listing import Figures, Listing, Signature
 from kernelscope.records.source import Source
@@ -47,7 +46,7 @@ class _Row:
     findings: list[Finding] = field(default_factory=list)
 
 
-def assemble(documents: Sequence[Document], chosen: dict[str, Device]) -> Report:
+def assemble(documents: Sequence[Document], chosen: dict[str, Device]) -> list[Entry]:
     """``chosen`` are the cards that the user named, if any."""
     rows: list[_Row] = []
     seen: Counter[tuple[str, str]] = Counter()
@@ -68,7 +67,7 @@ def assemble(documents: Sequence[Document], chosen: dict[str, Device]) -> Report
         named += [device for document in documents if document.log for device in document.log.devices]
         present = ", ".join(dict.fromkeys(name for name in named if name))
         raise ArgumentError(f"Nothing that was imported is for {', '.join(chosen)}. It has: {present}.")
-    return Report(_entries(rows))
+    return _entries(rows)
 
 
 def _places(named: str | None, chosen: dict[str, Device]) -> dict[str, Device]:

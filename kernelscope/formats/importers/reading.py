@@ -1,11 +1,9 @@
-"""Detect what other tools wrote, and read it into a Report."""
+"""Detect what other tools wrote, and read it as builds."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from kernelscope.api.report import Report
 from kernelscope.devices import select_devices
 from kernelscope.errors import ArgumentError
 from kernelscope.formats.importers.assemble import Document, assemble
@@ -15,7 +13,9 @@ from kernelscope.formats.importers.logs import read_log
 from kernelscope.formats.importers.ptxas import read_ptxas
 from kernelscope.formats.importers.r600 import read_r600
 from kernelscope.formats.importers.tables import read_tables
-from kernelscope.records.source import Source, read_text
+from kernelscope.records.builds import Entry
+from kernelscope.records.source import Source
+from kernelscope.records.text import read_text
 
 # One text can hold several kinds of output, as a forum post does, so every reader gets to see it.
 _READERS = (read_catalyst, read_r600, read_gcn, read_ptxas, read_tables)
@@ -26,28 +26,17 @@ _FORMATS = (
 # No real figure or name is this long. Python refuses to convert such numbers, and searches slow down on such words.
 _ENDLESS_NUMBER = re.compile(r"(\d{40})\d+")
 _ENDLESS_WORD = re.compile(r"(?<![\w.$])([\w.$]{1000})[\w.$]+")
-_Path = str | os.PathLike[str]
 
 
-def import_files(paths: _Path | Sequence[_Path], devices: str | Iterable[str] | None = None) -> Report:
-    """Read listings, statistics and build logs into one Report.
-
-    ``devices`` are the cards to show a listing on. Of a table or log that names its devices, they select rows.
-    """
-    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    if not files:
-        raise ArgumentError("Name at least one file to import.")
-    return _report([_read(read_text(file), file.name, is_file=True) for file in files], devices)
+def read_files(files: Sequence[Path], devices: str | Iterable[str] | None) -> list[Entry]:
+    return _entries([_read(read_text(file), file.name, is_file=True) for file in files], devices)
 
 
-def import_text(text: str, devices: str | Iterable[str] | None = None, name: str = "pasted text") -> Report:
-    """As :func:`import_files`, for text that was pasted."""
-    if not isinstance(text, str):
-        raise ArgumentError(f"text must be a str, not {type(text).__name__}. To read a file, use kernelscope.load.")
-    return _report([_read(Source.from_text(text, name).text, name, is_file=False)], devices)
+def read_pasted(text: str, name: str, devices: str | Iterable[str] | None) -> list[Entry]:
+    return _entries([_read(Source.from_text(text, name).text, name, is_file=False)], devices)
 
 
-def _report(documents: Sequence[Document], devices: str | Iterable[str] | None) -> Report:
+def _entries(documents: Sequence[Document], devices: str | Iterable[str] | None) -> list[Entry]:
     return assemble(documents, {} if devices is None else select_devices(devices))
 
 

@@ -8,15 +8,16 @@ from typing import TypeVar
 import msgspec
 from msgspec import structs
 
-from kernelscope import __version__
-from kernelscope.api.report import Entry, Report
 from kernelscope.errors import ArgumentError
 from kernelscope.formats.saved.plans import Plan
 from kernelscope.records.base import Record
-from kernelscope.records.builds import BuildResult
+from kernelscope.records.builds import BuildResult, Entry
 from kernelscope.records.files import replacing
+from kernelscope.records.launch import Launch
 from kernelscope.records.listing import Listing
 from kernelscope.records.provenance import relative_path
+from kernelscope.results.collection import Results
+from kernelscope.version import __version__
 
 T = TypeVar("T")
 
@@ -36,7 +37,7 @@ class _Index(_Header, frozen=True):
     """One for each step of the plan. Listings are members of their own."""
 
 
-def write_report(report: Report, path: Path) -> None:
+def write_report(report: Results, path: Path) -> None:
     folder = path.expanduser().resolve().parent
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
 
@@ -67,7 +68,7 @@ def is_saved_report(path: Path) -> bool:
         return False
 
 
-def read_report(path: Path) -> Report:
+def read_report(path: Path) -> tuple[list[Entry], Launch | None]:
     try:
         with zipfile.ZipFile(path.expanduser()) as archive:
             if _INDEX not in archive.namelist():
@@ -85,7 +86,7 @@ def read_report(path: Path) -> Report:
         raise ArgumentError(f"{path} is damaged, and cannot be opened: {error}.") from None
 
 
-def _restore(archive: zipfile.ZipFile, folder: Path) -> Report:
+def _restore(archive: zipfile.ZipFile, folder: Path) -> tuple[list[Entry], Launch | None]:
     index, names = _read(archive, _INDEX, _Index), set(archive.namelist())
     entries = []
     parts = zip(index.plan.steps, index.plan.builds(folder), index.results, strict=True)
@@ -97,7 +98,7 @@ def _restore(archive: zipfile.ZipFile, folder: Path) -> Report:
         includes = tuple(str((folder / name).resolve()) for name in result.includes)
         whole = structs.replace(result, outcomes=tuple(outcomes), includes=includes)
         entries.append(Entry(step.device, step.variant, build, whole))
-    return Report(entries, index.plan.restored_launch())
+    return entries, index.plan.restored_launch()
 
 
 def _read(archive: zipfile.ZipFile, name: str, record: type[T]) -> T:

@@ -1,17 +1,14 @@
 """The builds of a report, with each source and card stated once and no path of the machine."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 from msgspec import structs
 
-from kernelscope.api.report import Entry
 from kernelscope.records.base import Record
-from kernelscope.records.builds import Build
+from kernelscope.records.builds import Build, Entry
 from kernelscope.records.device import Device
 from kernelscope.records.launch import Launch
 from kernelscope.records.provenance import relative_path
@@ -52,7 +49,7 @@ class Plan(Record, frozen=True):
             places = sources.setdefault(build.source, len(sources)), cards.setdefault(build.device, len(cards))
             steps.append(Step(entry.device, *places, entry.variant, settings))
         portable = tuple(_moved_source(source, lambda path: relative_path(path, folder)) for source in sources)
-        return Plan(portable, tuple(cards), tuple(steps), _plain_launch(launch) if launch else None)
+        return Plan(portable, tuple(cards), tuple(steps), launch.plain() if launch else None)
 
     def builds(self, folder: Path) -> list[Build]:
         """A build for each step, with its paths under ``folder``."""
@@ -84,14 +81,3 @@ def _moved_source(source: Source, relocate: Relocate) -> Source:
         for name in ("headers", "before", "after")
     }
     return structs.replace(source, directory=relocate(source.directory), **parts)
-
-
-def _plain_launch(launch: Launch) -> dict[str, Any]:
-    """The models read no buffer, so arrays among the arguments are left out."""
-    args = {name: value for name, value in launch.args.items() if np.ndim(value) == 0 or isinstance(value, tuple)}
-    plain: dict[str, Any] = msgspec.to_builtins(dataclasses.replace(launch, args=args), str_keys=True, enc_hook=_plain)
-    return plain
-
-
-def _plain(value: object) -> object:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from kernelscope import __version__
-from kernelscope.api.report import Report
 from kernelscope.formats.saved.plans import Plan
 from kernelscope.records.base import Record
+from kernelscope.results.collection import Results
 from kernelscope.results.columns import COLUMNS
+from kernelscope.version import __version__
 
 MIME_TYPE = "application/vnd.kernelscope.record"
 FORMAT = 1
@@ -31,7 +31,7 @@ class Table(Record, frozen=True):
     """Whether the report had more rows than an output has room for, so that some are left out."""
 
     @staticmethod
-    def of(report: Report, every: int = 1) -> "Table":
+    def of(report: Results, every: int = 1) -> "Table":
         stats, columns = report.stats.iloc[::every], {}
         for name, column in COLUMNS.items():
             if name in _LABELS or (column.dtype != "string" and column.origin in ("compiler", "model")):
@@ -52,7 +52,7 @@ class NotebookRecord(Record, frozen=True):
     table: Table
 
 
-def record_of(report: Report) -> dict[str, str]:
+def record_of(report: Results) -> dict[str, str]:
     """What to add to the report's output, by MIME type. Nothing for an import, which cannot be built again."""
     if any(entry.result.imported_from for entry in report.entries):
         return {}

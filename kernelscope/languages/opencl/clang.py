@@ -17,7 +17,7 @@ from kernelscope.languages.opencl.fixits import apply_remedies
 from kernelscope.languages.opencl.inspection import Needs, inspect
 from kernelscope.languages.opencl.refusals import macro_hint, no_kernel, refusals_of, users_undefined
 from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, Draft
-from kernelscope.records.builds import Build
+from kernelscope.records.builds import Build, Outcome
 from kernelscope.records.listing import Signature
 
 _MAX_LOG, _MAX_DIAGNOSTICS, _MAX_ROUNDS = 20_000, 20, 24
@@ -45,7 +45,7 @@ class Program:
     log: str
     includes: tuple[str, ...]
     notes: tuple[str, ...] = ()
-    refusals: Mapping[str, BuildError] = field(default_factory=dict)
+    refusals: Mapping[str, Outcome] = field(default_factory=dict)
     """Why a kernel cannot be built for this device, by its name."""
     undefined: frozenset[str] = frozenset()
     """The functions that are called and not defined, under the names that LLVM knows them by."""

@@ -8,13 +8,13 @@ from kernelscope.errors import BuildError
 from kernelscope.languages.c.diagnostics import Diagnostic
 from kernelscope.languages.c.scanning import Guard, kernel_places
 from kernelscope.languages.opencl.inspection import Needs
-from kernelscope.records.builds import Build
+from kernelscope.records.builds import Build, Outcome
 from kernelscope.records.device import Device
 
 _UNKNOWN_CAPITALS = re.compile(r"(?:use of undeclared identifier|unknown type name) '([A-Z][A-Z\d_]*)'")
 
 
-def refusals_of(device: Device, kernels: Iterable[Needs]) -> dict[str, BuildError]:
+def refusals_of(device: Device, kernels: Iterable[Needs]) -> dict[str, Outcome]:
     found = {}
     for needs in kernels:
         name = needs.signature.name
@@ -22,7 +22,8 @@ def refusals_of(device: Device, kernels: Iterable[Needs]) -> dict[str, BuildErro
             found[name] = refusal(device, name, needs.features)
         elif missing := users_undefined(needs):
             place = on_line(needs.undefined[missing[0]])
-            found[name] = BuildError(
+            found[name] = Outcome(
+                name,
                 "error",
                 f"{name} calls {missing[0]}{place}, which is declared but never defined. "
                 "Define it, or add the file that does to the program.",

@@ -11,7 +11,7 @@ from kernelscope.languages.c.diagnostics import Place
 from kernelscope.languages.c.scanning import without_long_long
 from kernelscope.languages.c.wrappers import unwrap
 from kernelscope.records.builds import Build
-from kernelscope.records.source import read_text
+from kernelscope.records.text import read_text
 
 OWN_HEADERS = Path(__file__).with_name("headers")
 _CELLS, _PARTS = "__cells__", "__parts__"

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from kernelscope.api.report import Entry, Report
 from kernelscope.errors import ArgumentError
+from kernelscope.records.builds import Entry
 from kernelscope.records.launch import Launch
 from kernelscope.records.variants import Variant
-from kernelscope.results.kernel import Case, cases_of
+from kernelscope.results.kernel import KernelResult, kernel_results
 from kernelscope.studies.comparing.jumps import find_jumps, numeric_axes
 
 Place = tuple[str, Variant]
@@ -25,7 +25,7 @@ class _Line:
     axis: str
     places: list[Place]
     built: dict[int, Entry] = field(default_factory=dict)
-    cases: list[Case] = field(default_factory=list)
+    results: Sequence[KernelResult] = ()
     focus: tuple[int, int] | None = None
 
     @property
@@ -34,21 +34,14 @@ class _Line:
 
     def add(self, index: int, entry: Entry, launch: Launch | None) -> None:
         self.built[index] = entry
-        cases = [*self.cases, *cases_of(Report([entry], launch))]
-        kernels = {case.kernel for case in cases} - {None} or {None}
-        # A build that failed as a whole has failed for each kernel.
-        self.cases = [
-            replace(case, row=replace(case.row, kernel=kernel))
-            for case in cases
-            for kernel in ([case.kernel] if case.kernel else kernels)
-        ]
+        self.results = kernel_results(list(self.built.values()), launch, uses_cache=True)
 
     def wanted(self) -> list[int]:
         """The points to build next; none when the search is over."""
         if not self.built:
             return sorted({round(seed * (len(self.places) - 1) / (_SEEDS - 1)) for seed in range(_SEEDS)})
         indices = {entry.variant: index for index, entry in self.built.items()}
-        jumps = find_jumps(self.cases, self.axis, allow_proportion=False)
+        jumps = find_jumps(self.results, self.axis, allow_proportion=False)
         spans = [(indices[jump.before.variant], indices[jump.after.variant]) for jump in jumps]
         # A search is seen through to its end, and none is begun that the budget could not finish.
         if self.focus:

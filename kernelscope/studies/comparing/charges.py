@@ -7,12 +7,11 @@ from typing import Literal
 
 import pandas as pd
 
-from kernelscope.api.report import Report, Row
 from kernelscope.records.base import Frame
 from kernelscope.records.facts import Call
 from kernelscope.records.listing import Listing
 from kernelscope.results.frames import typed_frame
-from kernelscope.results.kernel import Case, cases_of
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.unrolling import Unrolling
 
 By = Literal["line", "function", "builtin"]
@@ -40,9 +39,10 @@ class Charge:
         return len(self.indices)
 
 
-def charges_of(case: Case, listing: Listing) -> list[Charge]:
+def charges_of(result: KernelResult) -> list[Charge]:
     """The largest first. The lines add up to the listing; a function includes all that it calls."""
-    calls, unrolling = calls_by_place(listing), Unrolling(case, listing)
+    listing = result.listing
+    calls, unrolling = calls_by_place(listing), Unrolling(result)
     accounts: dict[tuple[By, object], dict[Chain, list[int]]] = {}
     for frames, indices in _by_frames(listing).items():
         for key, chain in _accounts(frames, calls):
@@ -52,18 +52,18 @@ def charges_of(case: Case, listing: Listing) -> list[Charge]:
         indices = sorted(index for each in chains.values() for index in each)
         line = line_of(max(chains, key=lambda chain: len(chains[chain])))
         inlined = {chain[1:] for chain in chains} - {()} if by == "line" else set(chains)
-        title = (case.source_line(line).strip() if line else NO_LINE) if by == "line" else str(name)
+        title = (result.source.line(line).strip() if line else NO_LINE) if by == "line" else str(name)
         charges.append(Charge(by, title, line, tuple(indices), len(inlined) or None, unrolling.most(chains)))
     if spills := tuple(index for index, each in enumerate(listing.code) if each.scratch in ("spill", "reload")):
         charges.append(Charge("line", SPILL_CODE, None, spills, None, None))
     return sorted(charges, key=lambda charge: -charge.instructions)
 
 
-def charges_frame(report: Report, row: Row, listing: Listing) -> pd.DataFrame:
-    case = next(case for case in cases_of(report) if case.row is row)
+def charges_frame(result: KernelResult) -> pd.DataFrame:
+    listing = result.listing
     records = [
         vars(charge) | {"instructions": charge.instructions, "alu": alu_of(listing, charge.indices)}
-        for charge in charges_of(case, listing)
+        for charge in charges_of(result)
     ]
     counts = dict.fromkeys(("line", "instructions", "alu", "inlined", "unrolled"), "Int64")
     return typed_frame(records, {"by": "string", "name": "string"} | counts)

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import pandas as pd
 
-from kernelscope.api.report import Report, VariantName
 from kernelscope.errors import ArgumentError
+from kernelscope.records.display import Displayable
+from kernelscope.records.variants import VariantName
+from kernelscope.results.collection import Results
 from kernelscope.results.columns import COLUMNS
 from kernelscope.results.frames import typed_frame
-from kernelscope.results.kernel import cases_of
 from kernelscope.studies.comparing.growth import growth_of
 from kernelscope.studies.comparing.inputs import differences
 from kernelscope.studies.comparing.isa_diff import IsaDiff, diff_listings
@@ -20,7 +20,7 @@ from kernelscope.studies.comparing.pairs import FIGURES, Pair, pair_between, pai
 _KEYS = dict.fromkeys(("kernel", "device", "variant", "baseline"), "string")
 
 
-class Comparison:
+class Comparison(Displayable):
     """What changed from a baseline to each other build, and why. Show it, or read its tables."""
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
@@ -58,14 +58,11 @@ class Comparison:
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.pairs)} build{'s' * (len(self.pairs) != 1)} with a baseline>"
 
-    def _ipython_display_(self) -> None:
-        import_module("kernelscope.views.display").show(self)
-
 
 FIGURE_TYPES = {f"{name}{suffix}": COLUMNS[name].dtype for name in FIGURES for suffix in ("", "_baseline")}
 
 
-def compare(a: Report, b: Report, *, names: tuple[str, str] = ("a", "b")) -> Comparison:
+def compare(a: Results, b: Results, *, names: tuple[str, str] = ("a", "b")) -> Comparison:
     """Hold the builds of ``b`` against those of ``a``, the baseline.
 
     Builds are matched by kernel, device and variant. Where the reports share no name on one of those axes, a
@@ -77,24 +74,27 @@ def compare(a: Report, b: Report, *, names: tuple[str, str] = ("a", "b")) -> Com
         names: What to call the two.
     """
     for report in (a, b):
-        if not isinstance(report, Report):
+        if not isinstance(report, Results):
             raise ArgumentError(f"compare takes two Reports, as analyze or --name give, not {type(report).__name__}.")
-    return Comparison(pair_between(cases_of(a), cases_of(b), names))
+    return Comparison(pair_between(a.rows, b.rows, names))
 
 
-def compare_within(report: Report, baseline: VariantName = None, across: str | None = None) -> Comparison:
-    return Comparison(pair_within(cases_of(report), baseline, across))
+def compare_within(report: Results, baseline: VariantName = None, across: str | None = None) -> Comparison:
+    return Comparison(pair_within(report.rows, baseline, across))
 
 
 def diff_of(pair: Pair) -> IsaDiff:
-    before, after = (case.code() for case in (pair.before, pair.after))
-    targets = pair.before.row.entry.build.device.target, pair.after.row.entry.build.device.target
+    for result in (pair.before, pair.after):
+        if not result.has_code:
+            raise ArgumentError(f"{result.title} has no listing. {result.outcome.message or ''}".strip())
+    before, after = pair.before.listing.code, pair.after.listing.code
+    targets = pair.before.build.device.target, pair.after.build.device.target
     return diff_listings(before, after, targets, pair.names)
 
 
 def figures_of(pair: Pair) -> dict[str, Any]:
     sides = (("", pair.after), ("_baseline", pair.before))
-    return {f"{name}{suffix}": case.figures[name] for name in FIGURES for suffix, case in sides}
+    return {f"{name}{suffix}": result.figures[name] for name in FIGURES for suffix, result in sides}
 
 
 def _keys(pair: Pair) -> dict[str, Any]:

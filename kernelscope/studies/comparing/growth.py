@@ -43,8 +43,7 @@ class Growth:
 
 def growth_of(pair: Pair) -> list[Growth]:
     """All that changed in size, the greatest change first. A line is followed through an edit."""
-    before, after = pair.before.row.outcome.listing(), pair.after.row.outcome.listing()
-    if not (before and before.code and after and after.code):
+    if not (pair.before.has_code and pair.after.has_code):
         return []
     moved = _line_map(pair.before.source, pair.after.source)
 
@@ -53,8 +52,8 @@ def growth_of(pair: Pair) -> list[Growth]:
             return charge.by, charge.name
         return moved.get(charge.line, -charge.line) if is_old else charge.line
 
-    old = {key(charge, is_old=True): charge for charge in charges_of(pair.before, before)}
-    new = {key(charge, is_old=False): charge for charge in charges_of(pair.after, after)}
+    old = {key(charge, is_old=True): charge for charge in charges_of(pair.before)}
+    new = {key(charge, is_old=False): charge for charge in charges_of(pair.after)}
     growths = (Growth(old.get(each), new.get(each)) for each in {**new, **old})
     return sorted((growth for growth in growths if growth.change), key=lambda growth: -abs(growth.change))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from kernelscope.records.provenance import options_text
 from kernelscope.records.source import Source
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Difference:
     after: str
 
 
-def differences(before: Case, after: Case) -> list[Difference]:
+def differences(before: KernelResult, after: KernelResult) -> list[Difference]:
     found = [Difference(name, read(before), read(after)) for name, read in _INPUTS.items()]
     return [each for each in found if each.before != each.after]
 
@@ -41,18 +41,18 @@ def _parts(source: Source) -> dict[str, list[str]]:
     }
 
 
-def _launch(case: Case) -> str:
-    launch = case.launch
+def _launch(result: KernelResult) -> str:
+    launch = result.launch
     given = {"global size": launch.global_size, **launch.args, "trips": dict(launch.trips) or None} if launch else {}
     return ", ".join(f"{name}={value!s:.40}" for name, value in given.items() if value is not None) or "none"
 
 
-_INPUTS: dict[str, Callable[[Case], str]] = {
-    "source": lambda case: case.row.entry.result.source_hash or "unknown",
-    "kernel": lambda case: str(case.kernel),
-    "device": lambda case: case.row.entry.build.device.name,
-    "options": lambda case: options_text(case.row.entry.build.options) or "none",
-    "work-group size": lambda case: str(case.row.entry.build.work_group_size or "default"),
+_INPUTS: dict[str, Callable[[KernelResult], str]] = {
+    "source": lambda result: result.entry.result.source_hash or "unknown",
+    "kernel": lambda result: str(result.kernel),
+    "device": lambda result: result.build.device.name,
+    "options": lambda result: options_text(result.build.options) or "none",
+    "work-group size": lambda result: str(result.build.work_group_size or "default"),
     "launch": _launch,
-    "compiler": lambda case: case.row.entry.result.compiler,
+    "compiler": lambda result: result.entry.result.compiler,
 }

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any, Literal
 
 import pandas as pd
 from rapidfuzz.distance import Indel, Levenshtein
 
+from kernelscope.records.display import Displayable
 from kernelscope.records.listing import Instruction
 from kernelscope.studies.comparing.renaming import anonymiser
 
@@ -29,7 +29,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class IsaDiff:
+class IsaDiff(Displayable):
     """``lines`` has the baseline on the left. An instruction is *moved* if the other side has it elsewhere, and
     *rewired* if it reads the same but takes its operands from other instructions."""
 
@@ -66,9 +66,6 @@ class IsaDiff:
 
     def __repr__(self) -> str:
         return f"<IsaDiff of {self.titles[1]} against {self.titles[0]}: {self.summary}>"
-
-    def _ipython_display_(self) -> None:
-        import_module("kernelscope.views.display").show(self)
 
 
 class _Code:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kernelscope.records.variants import Variant
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 
 # What is watched, and an amount of each that is too small to matter.
 _NOISE = {
@@ -26,8 +26,8 @@ class Jump:
     """``figures`` jump between two neighbouring builds, the greatest first. ``weight`` orders jumps."""
 
     axis: str
-    before: Case
-    after: Case
+    before: KernelResult
+    after: KernelResult
     figures: tuple[str, ...]
     weight: float
 
@@ -46,19 +46,19 @@ def numeric_axes(variants: Iterable[Variant]) -> list[str]:
     return sorted(numeric, key=lambda name: -len(axes[name]))
 
 
-def find_jumps(cases: Iterable[Case], axis: str, *, allow_proportion: bool = True) -> list[Jump]:
+def find_jumps(results: Iterable[KernelResult], axis: str, *, allow_proportion: bool = True) -> list[Jump]:
     """The jumps of each kernel, device and choice of the other axes; the greatest first.
 
     Change in proportion to the axis is no jump, unless ``allow_proportion`` is off.
     """
-    lines: dict[object, list[Case]] = {}
-    for case in cases:
-        lines.setdefault((case.kernel, case.device, case.variant.without(axis)), []).append(case)
+    lines: dict[object, list[KernelResult]] = {}
+    for result in results:
+        lines.setdefault((result.kernel, result.device, result.variant.without(axis)), []).append(result)
     jumps = []
     for line in lines.values():
-        line.sort(key=lambda case: _place(case, axis))
-        places = [_place(case, axis) for case in line]
-        columns = {figure: [_amount(case, figure) for case in line] for figure in _NOISE}
+        line.sort(key=lambda result: _place(result, axis))
+        places = [_place(result, axis) for result in line]
+        columns = {figure: [_amount(result, figure) for result in line] for figure in _NOISE}
         for step in range(len(line) - 1):
             weights = _events(line[step], line[step + 1])
             for figure, amounts in columns.items():
@@ -76,7 +76,7 @@ def _total(weights: dict[str, float]) -> float:
     return 2 * weights.get("throughput", 0) + max((w for name, w in weights.items() if name != "throughput"), default=0)
 
 
-def _events(before: Case, after: Case) -> dict[str, float]:
+def _events(before: KernelResult, after: KernelResult) -> dict[str, float]:
     if before.ok != after.ok:
         return {"status": _EVENT_WEIGHT}
     for figure in ("spill_stores", "scratch_bytes"):
@@ -106,10 +106,10 @@ def _unexplained(
     return 1 + (own - trend) * (stop - start) / (least + noise)
 
 
-def _amount(case: Case, figure: str) -> float | None:
-    value: float | None = case.figures[figure]
+def _amount(result: KernelResult, figure: str) -> float | None:
+    value: float | None = result.figures[figure]
     return (1 / value if value else None) if figure == "throughput" else value  # time is what grows with a loop
 
 
-def _place(case: Case, axis: str) -> float:
-    return float(case.variant.get(axis) or 0)
+def _place(result: KernelResult, axis: str) -> float:
+    return float(result.variant.get(axis) or 0)

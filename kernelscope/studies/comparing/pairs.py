@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from kernelscope.api.report import VariantName
 from kernelscope.errors import ArgumentError
-from kernelscope.results.kernel import Case
+from kernelscope.records.variants import VariantName
+from kernelscope.results.kernel import KernelResult
 
 AXES = ("variant", "kernel", "device")
 
@@ -35,8 +35,8 @@ FIGURES = (
 class Pair:
     """A build and its baseline, with the words that tell each from the other."""
 
-    before: Case
-    after: Case
+    before: KernelResult
+    after: KernelResult
     names: tuple[str, str]
 
     @property
@@ -51,7 +51,7 @@ class Pair:
     @property
     def verdict(self) -> str:
         if not (self.before.ok and self.after.ok):
-            return "baseline failed" if self.after.ok else self.after.row.outcome.status
+            return "baseline failed" if self.after.ok else self.after.outcome.status
         return verdict_on(self.speedup)
 
     @property
@@ -66,7 +66,7 @@ class Pair:
     @property
     def contrast(self) -> float:
         """How much there is to see in this pair, for choosing a few among many."""
-        sizes = [(case.figures["alu"] or 0) + 1 for case in (self.before, self.after)]
+        sizes = [(result.figures["alu"] or 0) + 1 for result in (self.before, self.after)]
         return abs(math.log(self.speedup or 1)) + abs(math.log(sizes[1] / sizes[0])) / 4
 
 
@@ -76,41 +76,41 @@ def verdict_on(speedup: float | None) -> str:
     return "faster" if speedup > TIE else "slower" if speedup < 1 / TIE else "about the same"
 
 
-def pair_within(cases: Sequence[Case], baseline: VariantName, across: str | None) -> list[Pair]:
-    """Each case against the baseline along one axis: the one that ``baseline`` is on, else the first that varies."""
+def pair_within(results: Sequence[KernelResult], baseline: VariantName, across: str | None) -> list[Pair]:
+    """Each result against the baseline along one axis: the one that ``baseline`` is on, else the first that varies."""
     if across not in (None, *AXES):
         raise ArgumentError(f"across must be one of {', '.join(AXES)}, not {across!r}.")
-    axes = [axis for axis in ([across] if across else AXES) if len(_names(cases, axis)) > 1]
+    axes = [axis for axis in ([across] if across else AXES) if len(_names(results, axis)) > 1]
     if not axes:
         raise ArgumentError(
             f"There is nothing to compare: the report has one {across or 'kernel, one device and one variant'}. "
             "Sweep a macro, or compare two reports."
         )
     for axis in axes:
-        groups: dict[object, list[Case]] = {}
-        for case in cases:
-            groups.setdefault(tuple(case.keys[other] for other in AXES if other != axis), []).append(case)
+        groups: dict[object, list[KernelResult]] = {}
+        for result in results:
+            groups.setdefault(tuple(result.keys[other] for other in AXES if other != axis), []).append(result)
         pairs = [pair for group in groups.values() for pair in _against_baseline(group, axis, baseline)]
         if pairs:
             return pairs
     if baseline is None:
         raise ArgumentError(f"There is nothing to compare: no two builds differ in their {axes[0]} alone.")
-    known = "; ".join(str(name) for axis in axes for name in _names(cases, axis)[:8])
+    known = "; ".join(str(name) for axis in axes for name in _names(results, axis)[:8])
     raise ArgumentError(f"The report has no {' or '.join(axes)} {baseline!r} to be the baseline. It has: {known}.")
 
 
-def pair_between(old: Sequence[Case], new: Sequence[Case], names: tuple[str, str]) -> list[Pair]:
-    """Each of the new cases against the old one with the same kernel, device and variant, or the nearest thing."""
+def pair_between(old: Sequence[KernelResult], new: Sequence[KernelResult], names: tuple[str, str]) -> list[Pair]:
+    """Each of the new results against the old one with the same kernel, device and variant, or the nearest thing."""
     matchers = {axis: _matcher(_names(old, axis), _names(new, axis)) for axis in AXES}
-    by_keys = {tuple(case.keys[axis] for axis in AXES): case for case in old}
-    wanted: dict[int, list[tuple[str | None, ...]]] = {case.index: [()] for case in new}
-    for case in new:
+    by_keys = {tuple(result.keys[axis] for axis in AXES): result for result in old}
+    wanted: dict[int, list[tuple[str | None, ...]]] = {result.index: [()] for result in new}
+    for result in new:
         for axis, match in matchers.items():
-            wanted[case.index] = [(*keys, name) for keys in wanted[case.index] for name in match(case.keys[axis])]
-    pairs = [_named(by_keys[keys], case, names) for case in new for keys in wanted[case.index] if keys in by_keys]
+            wanted[result.index] = [(*keys, name) for keys in wanted[result.index] for name in match(result.keys[axis])]
+    pairs = [_named(by_keys[keys], result, names) for result in new for keys in wanted[result.index] if keys in by_keys]
     if not pairs:
         axis = next((a for a in AXES if not any(map(matchers[a], _names(new, a)))), "kernel")
-        has = ["; ".join(map(str, _names(cases, axis)[:8])) for cases in (old, new)]
+        has = ["; ".join(map(str, _names(results, axis)[:8])) for results in (old, new)]
         raise ArgumentError(
             f"Cannot tell which {axis} goes with which: {names[0]} has {has[0]}, and {names[1]} has {has[1]}. "
             f"Give both the same {axis}s, or one of them a single {axis}."
@@ -118,20 +118,22 @@ def pair_between(old: Sequence[Case], new: Sequence[Case], names: tuple[str, str
     return pairs
 
 
-def _against_baseline(group: Sequence[Case], axis: str, baseline: VariantName) -> list[Pair]:
+def _against_baseline(group: Sequence[KernelResult], axis: str, baseline: VariantName) -> list[Pair]:
     if baseline is None:
-        base = next((case for case in group if case.ok), group[0])
-    elif (found := next((case for case in group if _is_named(case, axis, baseline)), None)) is None:
+        base = next((result for result in group if result.ok), group[0])
+    elif (found := next((result for result in group if _is_named(result, axis, baseline)), None)) is None:
         return []
     else:
         base = found
-    return [Pair(base, case, (str(base.keys[axis]), str(case.keys[axis]))) for case in group if case is not base]
+    return [
+        Pair(base, result, (str(base.keys[axis]), str(result.keys[axis]))) for result in group if result is not base
+    ]
 
 
-def _is_named(case: Case, axis: str, name: VariantName) -> bool:
+def _is_named(result: KernelResult, axis: str, name: VariantName) -> bool:
     if axis == "variant":
-        return case.variant.is_named(name)
-    return not isinstance(name, Mapping) and str(name).casefold() == str(case.keys[axis]).casefold()
+        return result.variant.is_named(name)
+    return not isinstance(name, Mapping) and str(name).casefold() == str(result.keys[axis]).casefold()
 
 
 def _matcher(old: list[str | None], new: list[str | None]) -> Callable[[str | None], list[str | None]]:
@@ -143,15 +145,15 @@ def _matcher(old: list[str | None], new: list[str | None]) -> Callable[[str | No
     return lambda name: [old[new.index(name)]] if len(old) == len(new) else []
 
 
-def _named(before: Case, after: Case, names: tuple[str, str]) -> Pair:
+def _named(before: KernelResult, after: KernelResult, names: tuple[str, str]) -> Pair:
     differing = [axis for axis in ("kernel", "device", "variant") if before.keys[axis] != after.keys[axis]]
 
-    def name(case: Case, report: str) -> str:
-        words = [str(case.keys[axis]) for axis in differing if axis != "variant" or case.variant.values]
+    def name(result: KernelResult, report: str) -> str:
+        words = [str(result.keys[axis]) for axis in differing if axis != "variant" or result.variant.values]
         return f"{report} ({', '.join(words)})" if words else report
 
     return Pair(before, after, (name(before, names[0]), name(after, names[1])))
 
 
-def _names(cases: Sequence[Case], axis: str) -> list[str | None]:
-    return list(dict.fromkeys(case.keys[axis] for case in cases))
+def _names(results: Sequence[KernelResult], axis: str) -> list[str | None]:
+    return list(dict.fromkeys(result.keys[axis] for result in results))

@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import pandas as pd
 
 from kernelscope.analysis.cost import Estimate, estimate_row
-from kernelscope.api.report import Report
 from kernelscope.errors import ArgumentError
+from kernelscope.records.display import Displayable
 from kernelscope.records.launch import Launch
 from kernelscope.records.listing import Signature
+from kernelscope.results.collection import Results
 from kernelscope.results.frames import typed_frame
-from kernelscope.results.kernel import Case, cases_of
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.pairs import verdict_on
 from kernelscope.studies.comparing.specialisation import extra_arguments, find_splits, fixed_arguments
 
@@ -28,14 +28,14 @@ _MAX_KERNELS = 40  # to search for splits among; the search is quadratic
 class Call:
     """One launch, with the arguments that set it apart."""
 
-    case: Case
+    result: KernelResult
     arguments: Mapping[str, Any]
     estimate: Estimate | None
 
     @property
     def title(self) -> str:
         values = ", ".join(f"{name}={value}" for name, value in self.arguments.items())
-        return f"{self.case.kernel}({values})" if values else str(self.case.kernel)
+        return f"{self.result.kernel}({values})" if values else str(self.result.kernel)
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ class Contest:
     parts: Plan
 
     @property
-    def case(self) -> Case:
-        return self.whole.calls[0].case
+    def result(self) -> KernelResult:
+        return self.whole.calls[0].result
 
     @property
     def speedup(self) -> float | None:
@@ -86,20 +86,20 @@ class Contest:
 
     @property
     def place(self) -> str:
-        return self.case.device + (f", {self.case.variant.label}" if self.case.variant.values else "")
+        return self.result.device + (f", {self.result.variant.label}" if self.result.variant.values else "")
 
     @property
     def verdict(self) -> str:
         speedup = self.speedup
         if speedup is None:
-            lacking = next(call.case for call in (*self.whole.calls, *self.parts.calls) if not call.estimate)
+            lacking = next(call.result for call in (*self.whole.calls, *self.parts.calls) if not call.estimate)
             return f"no verdict: {lacking.kernel} {'has no estimate' if lacking.ok else 'did not build'}"
         if (word := verdict_on(speedup)) == "about the same":
             return f"splitting makes no real difference ({speedup - 1:+.0%} in speed)"
         return f"splitting is {max(speedup, 1 / speedup):.2f}x {word}"
 
 
-class Split:
+class Split(Displayable):
     """Whether a kernel or its parts take less time in all, launch overhead included. Show it, or read its table."""
 
     def __init__(self, contests: Sequence[Contest], premises: Sequence[str]) -> None:
@@ -109,7 +109,7 @@ class Split:
     def title(self) -> str:
         first = self.contests[0]
         times = f", called {len(first.whole.calls)} times," if len(first.whole.calls) > 1 else ""
-        return f"{first.case.kernel}{times} against {', '.join(call.title for call in first.parts.calls)}"
+        return f"{first.result.kernel}{times} against {', '.join(call.title for call in first.parts.calls)}"
 
     @property
     def verdict(self) -> str:
@@ -121,7 +121,7 @@ class Split:
         """All that the verdict takes for granted."""
         plans = [plan for contest in self.contests for plan in (contest.whole, contest.parts)]
         overheads = {
-            contest.case.device: f"{each.overhead_seconds * 1e6:.3g} µs on {contest.case.device}"
+            contest.result.device: f"{each.overhead_seconds * 1e6:.3g} µs on {contest.result.device}"
             for contest in self.contests
             for each in contest.whole.estimates
         }
@@ -134,7 +134,7 @@ class Split:
         """A row for each device and variant. ``speedup`` and ``alu_ratio`` are the whole's over the parts'."""
         totals = [(side, total) for total in ("seconds", "overhead_seconds", "alu") for side in ("whole", "parts")]
         records = [
-            contest.case.keys
+            contest.result.keys
             | {"verdict": contest.verdict, "speedup": contest.speedup, "alu_ratio": contest.alu_ratio}
             | {f"{side}_{total}": getattr(getattr(contest, side), total) for side, total in totals}
             for contest in self.contests
@@ -146,14 +146,11 @@ class Split:
     def __repr__(self) -> str:
         return f"<Split of {self.title}. {self.verdict[:400]}>"
 
-    def _ipython_display_(self) -> None:
-        import_module("kernelscope.views.display").show(self)
 
-
-def split(report: Report, whole: str | None = None, parts: Parts | None = None) -> Split:
-    cases = cases_of(report)
+def split(report: Results, whole: str | None = None, parts: Parts | None = None) -> Split:
+    results = report.rows
     if whole is None or parts is None:
-        found = recognise_splits(cases)
+        found = recognise_splits(results)
         whole = whole or next(iter(found), None)
         if whole not in found:
             raise ArgumentError(
@@ -161,35 +158,35 @@ def split(report: Report, whole: str | None = None, parts: Parts | None = None) 
                 'Name them, as in split("fold", ["fold3", "fold4"]).'
             )
         parts = found[whole]
-    return judge_split(cases, whole, parts)
+    return judge_split(results, whole, parts)
 
 
-def recognise_splits(cases: Sequence[Case]) -> dict[str, list[str]]:
-    if not 2 < len({case.kernel for case in cases}) <= _MAX_KERNELS:
+def recognise_splits(results: Sequence[KernelResult]) -> dict[str, list[str]]:
+    if not 2 < len({result.kernel for result in results}) <= _MAX_KERNELS:
         return {}
-    return find_splits(list(_signatures(cases).values()), cases[0].outline)
+    return find_splits(list(_signatures(results).values()), results[0].outline)
 
 
-def judge_split(cases: Sequence[Case], whole: str, parts: Parts) -> Split:
+def judge_split(results: Sequence[KernelResult], whole: str, parts: Parts) -> Split:
     names = [name.strip() for name in (parts.split(",") if isinstance(parts, str) else parts)]
-    signatures = _signatures(cases)
+    signatures = _signatures(results)
     if not names or whole in names:
         raise ArgumentError(f"The parts of {whole} must be one or more other kernels.")
     for name in (whole, *names):
         if name not in signatures:
             raise ArgumentError(f"No kernel named {name!r} was built. These were: {', '.join(signatures)}.")
     given = parts if isinstance(parts, Mapping) else {}
-    fixed = {name: _arguments(signatures[whole], signatures[name], given.get(name), cases[0]) for name in names}
+    fixed = {name: _arguments(signatures[whole], signatures[name], given.get(name), results[0]) for name in names}
     # Parts that fix no argument are stages of one run. Else each stands for a call of its own.
     calls = list(fixed.values()) if any(fixed.values()) else [{}]
-    rows = {(case.kernel, case.device, case.variant): case for case in cases}
+    rows = {(result.kernel, result.device, result.variant): result for result in results}
     contests = [
         Contest(
-            Plan(tuple(_call(case, arguments) for arguments in calls)),
-            Plan(tuple(_call(rows[name, case.device, case.variant], {}) for name in names)),
+            Plan(tuple(_call(result, arguments) for arguments in calls)),
+            Plan(tuple(_call(rows[name, result.device, result.variant], {}) for name in names)),
         )
-        for case in cases
-        if case.kernel == whole and all((name, case.device, case.variant) in rows for name in names)
+        for result in results
+        if result.kernel == whole and all((name, result.device, result.variant) in rows for name in names)
     ]
     if not contests:
         raise ArgumentError(f"No one build has {whole} and all of {', '.join(names)}.")
@@ -197,12 +194,14 @@ def judge_split(cases: Sequence[Case], whole: str, parts: Parts) -> Split:
         f"{name} does what {call.title} does" for name, call in zip(names, contests[0].whole.calls, strict=False)
     ]
     premises = [f"{'; '.join(stands_for)}." if calls != [{}] else f"The parts, each run once, do what {whole} does."]
-    if cases[0].work_items is None:
+    if results[0].work_items is None:
         premises.append(f"Each launch has {ASSUMED_ITEMS:,} work-items, since no global size is given.")
     return Split(contests, premises)
 
 
-def _arguments(whole: Signature, part: Signature, given: Mapping[str, Any] | None, case: Case) -> Mapping[str, Any]:
+def _arguments(
+    whole: Signature, part: Signature, given: Mapping[str, Any] | None, result: KernelResult
+) -> Mapping[str, Any]:
     known = [argument.name for argument in whole.arguments]
     if not isinstance(given, Mapping | None) or set(given or ()) - set(known):
         raise ArgumentError(
@@ -210,7 +209,7 @@ def _arguments(whole: Signature, part: Signature, given: Mapping[str, Any] | Non
         )
     if given is not None:
         return given
-    found = fixed_arguments(whole, part, case.outline)
+    found = fixed_arguments(whole, part, result.outline)
     extra = extra_arguments(whole, part)
     if found is None and extra and len(part.arguments) + len(extra) == len(known):
         raise ArgumentError(
@@ -220,15 +219,15 @@ def _arguments(whole: Signature, part: Signature, given: Mapping[str, Any] | Non
     return found or {}
 
 
-def _call(case: Case, arguments: Mapping[str, Any]) -> Call:
-    launch = case.launch or Launch()
+def _call(result: KernelResult, arguments: Mapping[str, Any]) -> Call:
+    launch = result.launch or Launch()
     launch = replace(launch, global_size=launch.global_size or ASSUMED_ITEMS, args={**launch.args, **arguments})
-    return Call(case, arguments, estimate_row(case.row, launch) if case.ok else None)
+    return Call(result, arguments, estimate_row(result, launch) if result.ok else None)
 
 
-def _signatures(cases: Sequence[Case]) -> dict[str, Signature]:
-    first = {case.kernel: case for case in reversed(cases) if case.ok}
-    listings = (case.row.outcome.listing() for case in reversed(first.values()))
+def _signatures(results: Sequence[KernelResult]) -> dict[str, Signature]:
+    first = {result.kernel: result for result in reversed(results) if result.ok}
+    listings = (result.outcome.listing() for result in reversed(first.values()))
     return {listing.signature.name: listing.signature for listing in listings if listing}
 
 

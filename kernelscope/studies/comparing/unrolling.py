@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from kernelscope.languages.c.text import Loop
 from kernelscope.records.base import Frame
-from kernelscope.records.listing import Listing
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 
 _Site = tuple[Loop, tuple[Frame, ...]]
 """A loop of the source, and the calls by which its function was inlined."""
@@ -15,8 +14,8 @@ _Site = tuple[Loop, tuple[Frame, ...]]
 class Unrolling:
     """Reads the copies of each operation that the optimised IR holds."""
 
-    def __init__(self, case: Case, listing: Listing) -> None:
-        self._outline, self._facts = case.outline, listing.facts
+    def __init__(self, result: KernelResult) -> None:
+        self._outline, self._facts = result.outline, result.listing.facts
 
     def most(self, chains: Iterable[tuple[Frame, ...]]) -> int | None:
         """The most copies at any of some places; None if none of them is in a loop."""

@@ -1,15 +1,16 @@
 """The finding about branches at which the work-items of a wavefront part, and lanes then sit idle."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from kernelscope.analysis.cost.scenario import Sample, scenario_of
 from kernelscope.analysis.cost.trace import Trace
 from kernelscope.analysis.cost.walk import walk
 from kernelscope.records.facts import Branch, Facts
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.findings.attribution import busiest_line
 from kernelscope.studies.findings.gains import gain_from_full_waves
 from kernelscope.studies.findings.note import Note
-from kernelscope.studies.findings.subject import Subject
 
 # A bounds check or a lone `if (id == 0)` diverges too. It counts if the idle lanes add up to this many
 # instructions of a wavefront, and to this share of all that it runs.
@@ -19,39 +20,41 @@ _MAX_EACH = 3
 _KEYWORDS = ("if", "for", "while", "switch", "return")
 
 
-def divergent_branch(subject: Subject) -> Iterator[Note]:
-    facts = subject.facts
-    suspects = {branch.line: branch for branch in facts.branches if branch.divergent and _is_users(branch, subject)}
-    if suspects and subject.is_modelled:
-        yield from _weighed(subject)
-    else:
-        for line in (line for line in suspects if line in subject.divergent_lines):
-            yield Note("divergent-branch", _explain(suspects[line], None), line)
+def divergent_branch(result: KernelResult) -> Iterator[Note]:
+    if result.has_estimate and any(branch.divergent and _is_users(branch, result) for branch in result.facts.branches):
+        yield from _weighed(result)
 
 
-def _weighed(subject: Subject) -> Iterator[Note]:
-    facts = subject.facts
-    trace, members = _trace(subject), _instructions_by_block(facts)
+def divergent_on(result: KernelResult, lines: Collection[int | None]) -> Iterator[Note]:
+    """For a build that is not modelled: its branches on the ``lines`` where those of its siblings matter."""
+    branches = (branch for branch in result.facts.branches if branch.divergent and branch.line in lines)
+    for line, branch in {branch.line: branch for branch in branches if _is_users(branch, result)}.items():
+        yield Note("divergent-branch", _explain(branch, None), line)
+
+
+def _weighed(result: KernelResult) -> Iterator[Note]:
+    facts = result.facts
+    trace, members = _trace(result), _instructions_by_block(facts)
     use = [lanes / waves if waves else 1.0 for lanes, waves in trace.blocks.tolist()]
     work = [len(members[block]) * waves for block, (_, waves) in enumerate(trace.blocks.tolist())]
     blamed: defaultdict[int | None, dict[int, Branch]] = defaultdict(dict)
     for block, branch in enumerate(_culprits(facts, use)):
-        if branch and _is_users(branch, subject):
+        if branch and _is_users(branch, result):
             blamed[branch.line][block] = branch
     wastes = {line: sum(work[b] * (use[0] - use[b]) for b in blocks) for line, blocks in blamed.items()}
     for line in sorted(wastes, key=lambda line: -wastes[line])[:_MAX_EACH]:
         if wastes[line] >= max(_LEAST_WASTE, _LEAST_SHARE * sum(work)):
             lane_use = {index: min(use[block] / use[0], 1) for block in blamed[line] for index in members[block]}
-            share, gain = wastes[line] / sum(work), gain_from_full_waves(subject.estimate, lane_use)
+            share, gain = wastes[line] / sum(work), gain_from_full_waves(result.estimate, lane_use)
             message = _explain(next(iter(blamed[line].values())), share)
-            yield Note("divergent-branch", message, line or subject.busiest_line(lane_use), gain)
+            yield Note("divergent-branch", message, line or busiest_line(result, lane_use), gain)
 
 
-def _is_users(branch: Branch, subject: Subject) -> bool:
+def _is_users(branch: Branch, result: KernelResult) -> bool:
     """Clang makes an intrinsic of a builtin such as fma and records no call, yet a target may expand it to branches."""
-    if branch.builtin or not branch.frames or branch.frames[0].file or subject.facts.callee(branch.frames[0]):
+    if branch.builtin or not branch.frames or branch.frames[0].file or result.facts.callee(branch.frames[0]):
         return not branch.builtin
-    outline, place = subject.case.outline, branch.frames[0]
+    outline, place = result.outline, branch.frames[0]
     offset = outline.offset_of(place.line, place.column)
     word = None if offset is None else outline.word_at(offset)
     if word is None or not word.text.isidentifier() or word.text in _KEYWORDS or word.text in outline.macros:
@@ -59,13 +62,12 @@ def _is_users(branch: Branch, subject: Subject) -> bool:
     return not outline.arguments_after(word)
 
 
-def _trace(subject: Subject) -> Trace:
+def _trace(result: KernelResult) -> Trace:
     """Divergence does not depend on the card's rates, so it is known even where there is no estimate."""
-    if subject.estimate and subject.estimate.counted.trace:
-        return subject.estimate.counted.trace
-    case = subject.case
-    wavefront = subject.listing.figures.wavefront or case.row.entry.build.device.wavefront
-    return walk(subject.facts, Sample(scenario_of(subject.listing, wavefront, case.launch, case.variant)))
+    if result.estimate and result.estimate.counted.trace:
+        return result.estimate.counted.trace
+    wavefront = result.listing.figures.wavefront or result.build.device.wavefront
+    return walk(result.facts, Sample(scenario_of(result.listing, wavefront, result.launch, result.variant)))
 
 
 def _instructions_by_block(facts: Facts) -> defaultdict[int, list[int]]:

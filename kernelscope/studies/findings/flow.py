@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from kernelscope.records.device import Device
 from kernelscope.records.facts import Placed
 from kernelscope.records.listing import Listing
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.note import Note
-from kernelscope.studies.findings.subject import Subject
 
 
-def divergent_barrier(subject: Subject) -> Iterator[Note]:
-    for line in _lines(barrier for barrier in subject.facts.barriers if barrier.divergent):
+def divergent_barrier(result: KernelResult) -> Iterator[Note]:
+    for line in _lines(barrier for barrier in result.facts.barriers if barrier.divergent):
         message = (
             "Whether a work-item reaches this barrier depends on its id or its data. Unless all of a group reach it "
             "or none do, the result is undefined, and a GPU may hang. Move the barrier out of the branch or loop, "
@@ -19,8 +19,8 @@ def divergent_barrier(subject: Subject) -> Iterator[Note]:
         yield Note("divergent-barrier", message, line)
 
 
-def irreducible_flow(subject: Subject) -> Iterator[Note]:
-    for line in _lines(loop for loop in subject.facts.loops if loop.irreducible and not loop.builtin):
+def irreducible_flow(result: KernelResult) -> Iterator[Note]:
+    for line in _lines(loop for loop in result.facts.loops if loop.irreducible and not loop.builtin):
         message = (
             "This loop can be entered in more than one place, as after a goto into it. A GPU runs only structured "
             "loops, so a compiler must copy code or add tests, and some refuse the kernel (E010). Give the loop one "
@@ -29,14 +29,14 @@ def irreducible_flow(subject: Subject) -> Iterator[Note]:
         yield Note("irreducible-flow", message, line)
 
 
-def barrier_limits_group(subject: Subject) -> Iterator[Note]:
-    device = subject.case.row.entry.build.device
-    if most := barrier_limit(device, subject.listing):
+def barrier_limits_group(result: KernelResult) -> Iterator[Note]:
+    device = result.build.device
+    if most := barrier_limit(device, result.listing):
         message = (
             f"The {device.name} has no hardware barrier, so a kernel that calls barrier() is limited to work-groups "
             f"of {most}, which is one wavefront. A larger local size fails with CL_INVALID_WORK_GROUP_SIZE."
         )
-        yield Note("barrier-limits-group", message, subject.facts.barriers[0].line)
+        yield Note("barrier-limits-group", message, result.facts.barriers[0].line)
 
 
 def barrier_limit(device: Device, listing: Listing) -> int | None:

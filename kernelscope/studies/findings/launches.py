@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from kernelscope.compiling.variation import local_size_of
-from kernelscope.records.launch import resolve_size
+from kernelscope.records.launch import local_size_of, resolve_size
 from kernelscope.records.listing import Listing
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.flow import barrier_limit
 from kernelscope.studies.findings.note import Note
 
@@ -16,19 +15,20 @@ _UNEVEN_STANDARDS = {"-cl-std=CL2.0", "-cl-std=CL3.0"}
 Shape = tuple[int, ...]
 
 
-def launch_faults(case: Case, listing: Listing | None) -> Iterator[Note]:
+def launch_faults(result: KernelResult) -> Iterator[Note]:
+    listing = result.outcome.listing()
     line = listing.signature.line if listing else None
-    for error, topic, cause in _faults(case, listing):
+    for error, topic, cause in _faults(result, listing):
         yield Note("invalid-launch", f"The launch would fail with {error}: {cause}", line, topic=topic)
 
 
-def _faults(case: Case, listing: Listing | None) -> Iterator[tuple[str, str, str]]:
-    build, launch = case.row.entry.build, case.launch
+def _faults(result: KernelResult, listing: Listing | None) -> Iterator[tuple[str, str, str]]:
+    build, launch = result.build, result.launch
     required = listing.signature.required_size if listing else None
     # A size that is only planned for gives way to the kernel's own; one that is launched does not.
-    local = local_size_of(launch, case.variant) if not required or (launch and launch.local_size) else None
+    local = local_size_of(launch, result.variant) if not required or (launch and launch.local_size) else None
     given = launch.global_size if launch else None
-    whole = None if given is None else resolve_size(given, case.variant, "The global size")
+    whole = None if given is None else resolve_size(given, result.variant, "The global size")
     if required and local and _padded(local) != required:
         cause = f"the local size is {_text(local)}, but the kernel has reqd_work_group_size{required}."
         yield _GROUP, "required", f"{cause} Launch it with that size, or change the attribute."
@@ -41,14 +41,14 @@ def _faults(case: Case, listing: Listing | None) -> Iterator[tuple[str, str, str
             f"on the {build.device.name}, barrier() limits this kernel's work-groups to {most}, and this is {items}."
         )
         yield _GROUP, "barrier", f"{cause} Ask clGetKernelWorkGroupInfo for the limit, not the device."
-    elif case.figures["occupancy"] == 0:
-        yield _too_much(case)
+    elif result.figures["occupancy"] == 0:
+        yield _too_much(result)
     if whole and shape:
         yield from _misfits(whole, shape, is_given=local is not None, flags=set(build.options.flags))
 
 
-def _too_much(case: Case) -> tuple[str, str, str]:
-    figures = case.figures
+def _too_much(result: KernelResult) -> tuple[str, str, str]:
+    figures = result.figures
     if (figures["lds_bytes"] or 0) > (figures["max_lds_bytes"] or math.inf):
         cause = f"a work-group needs {figures['lds_bytes']:,} bytes of local memory"
         return _RESOURCES, "local", f"{cause} and may have {figures['max_lds_bytes']:,}."

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from kernelscope.records.facts import Access
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.findings.attribution import busiest_line
 from kernelscope.studies.findings.gains import gain_from_coalescing, gain_without
 from kernelscope.studies.findings.note import Note
-from kernelscope.studies.findings.subject import Subject
 
 _WASTEFUL = 0.5  # of the bytes moved, less than this share is used
 _NEAR = 32  # bytes; fields of a struct this small share their memory transactions
@@ -15,14 +16,14 @@ _SPARSE, _DENSE = 0.3, 0.9  # the same share, where the model has followed the a
 _MAX_EACH = 4
 
 
-def private_array(subject: Subject) -> Iterator[Note]:
-    listing = subject.listing
+def private_array(result: KernelResult) -> Iterator[Note]:
+    listing = result.listing
     indices = [index for index, each in enumerate(listing.code) if each.scratch == "array"]
     spills = listing.figures.spill_stores or listing.figures.spill_loads
     size = listing.figures.array_bytes or (None if spills else listing.figures.scratch_bytes)
     if not indices:
         return
-    used, outline = subject.busiest_line(indices), subject.case.outline
+    used, outline = busiest_line(result, indices), result.outline
     lines = dict.fromkeys([used, *(listing.code[index].line for index in indices)])
     declared = next(filter(None, (outline.private_array_on(line) for line in lines if line)), None)
     array = f"The private array {declared.text}" if declared else "A private array"
@@ -33,36 +34,36 @@ def private_array(subject: Subject) -> Iterator[Note]:
         "a constant, or move it to local memory."
     )
     line = outline.line_of(declared.start) if declared else used
-    yield Note("private-array", message, line, gain_without(subject.estimate, indices))
+    yield Note("private-array", message, line, gain_without(result.estimate, indices))
 
 
-def uncoalesced(subject: Subject) -> Iterator[Note]:
+def uncoalesced(result: KernelResult) -> Iterator[Note]:
     streams: dict[object, list[Access]] = {}
-    for access in subject.facts.accesses:
+    for access in result.facts.accesses:
         if access.space == "global" and not access.builtin and access.pattern != "uniform":
             streams.setdefault((access.buffer, access.store, access.pattern, access.stride), []).append(access)
-    scattered = (accesses for accesses in streams.values() if _is_scattered(accesses, subject))
+    scattered = (accesses for accesses in streams.values() if _is_scattered(accesses, result))
     for accesses in itertools.islice(scattered, _MAX_EACH):
-        first, wavefront = accesses[0], subject.case.row.entry.build.device.wavefront
-        gain = gain_from_coalescing(subject.estimate, accesses, subject.listing.figures.wavefront or wavefront)
+        first, wavefront = accesses[0], result.build.device.wavefront
+        gain = gain_from_coalescing(result.estimate, accesses, result.listing.figures.wavefront or wavefront)
         line = Counter(access.line for access in accesses).most_common(1)[0][0]
         yield Note("uncoalesced", _explain(accesses), line, gain, topic=f"{first.buffer} {first.store}")
 
 
-def _is_scattered(accesses: Sequence[Access], subject: Subject) -> bool:
+def _is_scattered(accesses: Sequence[Access], result: KernelResult) -> bool:
     """An address that is read from memory may be anywhere, and nothing is said of it."""
     first = accesses[0]
     if stride := abs(first.stride or 0):
         used = sum(access.bytes for access in accesses) if stride <= _NEAR else max(each.bytes for each in accesses)
         if used >= _WASTEFUL * stride:
             return False
-    elif first.pattern == "irregular" and all(subject.facts.nodes[each.address].on_data for each in accesses):
+    elif first.pattern == "irregular" and all(result.facts.nodes[each.address].on_data for each in accesses):
         return False
-    if subject.estimate is None:
+    if result.estimate is None:
         return first.pattern != "irregular"
     # The launch may show a stride to be harmless: a row of one element, or a group that is one column.
-    chosen = {access for access in accesses if not subject.facts.nodes[access.address].on_data} or set(accesses)
-    least = min((cost.efficiency for cost in subject.estimate.accesses if cost.access in chosen), default=1)
+    chosen = {access for access in accesses if not result.facts.nodes[access.address].on_data} or set(accesses)
+    least = min((cost.efficiency for cost in result.estimate.accesses if cost.access in chosen), default=1)
     return least < _SPARSE if first.pattern == "irregular" else least < _DENSE
 
 

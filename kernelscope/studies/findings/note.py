@@ -17,6 +17,10 @@ class Note:
     topic: str = ""
     """What tells it from another of its code on its line."""
 
+    def __post_init__(self) -> None:
+        if self.gain is not None:
+            object.__setattr__(self, "gain", float(self.gain))  # the model's is NumPy's, which cannot be cached
+
     @property
     def is_fault(self) -> bool:
         return self.code in _FAULTS

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.findings.attribution import busiest_line
 from kernelscope.studies.findings.gains import gain_from_occupancy, gain_without
 from kernelscope.studies.findings.note import Note
-from kernelscope.studies.findings.subject import Subject
 
 _LOW_OCCUPANCY, _REAL_GAIN = 0.25, 1.1
 _LIMITS = {"local memory": "{lds_bytes:,} bytes of local memory", "work-group size": "groups of {work_group_size}"}
 
 
-def spill(subject: Subject) -> Iterator[Note]:
-    figures, code = subject.listing.figures, subject.listing.code
+def spill(result: KernelResult) -> Iterator[Note]:
+    figures, code = result.listing.figures, result.listing.code
     if figures.spill_stores or figures.spill_loads:
         indices = [i for i, each in enumerate(code) if each.scratch in ("spill", "reload") and not each.scratch_label]
         budget = f"the {figures.vgpr_budget} registers that it may have" if figures.vgpr_budget else "its registers"
@@ -21,7 +22,7 @@ def spill(subject: Subject) -> Iterator[Note]:
             f"memory. {figures.budget_reason or ''} Keep fewer values live at once, or split the kernel."
         )
         yield Note(
-            "spill", " ".join(message.split()), subject.busiest_line(indices), gain_without(subject.estimate, indices)
+            "spill", " ".join(message.split()), busiest_line(result, indices), gain_without(result.estimate, indices)
         )
     elif figures.scratch_regs and figures.spill_stores is None and not any(each.scratch for each in code):
         yield Note(
@@ -31,11 +32,11 @@ def spill(subject: Subject) -> Iterator[Note]:
         )
 
 
-def low_occupancy(subject: Subject) -> Iterator[Note]:
-    figures = subject.case.figures
+def low_occupancy(result: KernelResult) -> Iterator[Note]:
+    figures = result.figures
     if not figures["occupancy"] or figures["occupancy"] > _LOW_OCCUPANCY:
         return
-    gain = gain_from_occupancy(subject.estimate)
+    gain = gain_from_occupancy(result.estimate)
     if figures["occupancy"] == _LOW_OCCUPANCY and (gain or 1) < _REAL_GAIN:
         return  # what groups of one wavefront often give, at no cost
     limiter = figures["limiter"] or "registers"
@@ -47,4 +48,4 @@ def low_occupancy(subject: Subject) -> Iterator[Note]:
         f"With {cause}, only {waves} resident, {figures['occupancy']:.0%} of the most possible. "
         f"That leaves little other work to run while one waits for memory.{step}"
     )
-    yield Note("low-occupancy", message, subject.listing.signature.line, gain)
+    yield Note("low-occupancy", message, result.listing.signature.line, gain)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from kernelscope.records.variants import SETTINGS
 from kernelscope.results.columns import COLUMNS
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.growth import growth_of
 from kernelscope.studies.comparing.jumps import Jump, find_jumps, numeric_axes
 from kernelscope.studies.comparing.pairs import Pair
@@ -17,9 +17,9 @@ _MAX_EXPLAINED = 12  # the greatest ones, whose listings are read to say what ch
 _GROWTH_FACTOR, _LEAST_GROWTH = 2, 1_024  # and in bytes
 
 
-def between_variants(cases: Sequence[Case]) -> Iterator[tuple[Case, Note]]:
-    axes = numeric_axes(case.variant for case in cases)
-    jumps = sorted((jump for axis in axes for jump in find_jumps(cases, axis)), key=lambda jump: -jump.weight)
+def between_variants(results: Sequence[KernelResult]) -> Iterator[tuple[KernelResult, Note]]:
+    axes = numeric_axes(result.variant for result in results)
+    jumps = sorted((jump for axis in axes for jump in find_jumps(results, axis)), key=lambda jump: -jump.weight)
     seen: Counter[object] = Counter()
     spans: set[object] = set()
     for jump in jumps:
@@ -29,15 +29,15 @@ def between_variants(cases: Sequence[Case]) -> Iterator[tuple[Case, Note]]:
             seen[owner] += 1
             spans.add((owner, jump.axis, jump.span))
             yield jump.after, _cliff(jump, is_explained=len(spans) <= _MAX_EXPLAINED)
-    yield from _multiplied_code(cases, axes)
+    yield from _multiplied_code(results, axes)
 
 
 def _cliff(jump: Jump, *, is_explained: bool) -> Note:
-    ends = [f"{jump.axis}={case.variant.get(jump.axis)}" for case in (jump.before, jump.after)]
+    ends = [f"{jump.axis}={result.variant.get(jump.axis)}" for result in (jump.before, jump.after)]
     pair = Pair(jump.before, jump.after, (ends[0], ends[1]))
     if jump.figures == ("status",):
         failed = 0 if pair.after.ok else 1
-        outcome = (pair.before, pair.after)[failed].row.outcome
+        outcome = (pair.before, pair.after)[failed].outcome
         cause = (outcome.message or "").partition("\n")[0]
         sentences, line = (
             [f"It builds at {ends[1 - failed]} and not at {ends[failed]} ({outcome.status}): {cause}"],
@@ -84,17 +84,17 @@ def _change(name: str, pair: Pair) -> str:
     return f"the {COLUMNS[name].title.removesuffix('s')} count goes from {before:,} to {after:,}"
 
 
-def _multiplied_code(cases: Sequence[Case], numeric: Sequence[str]) -> Iterator[tuple[Case, Note]]:
+def _multiplied_code(results: Sequence[KernelResult], numeric: Sequence[str]) -> Iterator[tuple[KernelResult, Note]]:
     """Along a numeric axis code is expected to grow, unless that axis is a switch."""
-    switches = {axis for axis in numeric if {case.variant.get(axis) for case in cases} <= {0, 1}}
-    baselines: dict[object, Case] = {}
+    switches = {axis for axis in numeric if {result.variant.get(axis) for result in results} <= {0, 1}}
+    baselines: dict[object, KernelResult] = {}
     pairs = []
-    for case in (case for case in cases if case.figures["code_bytes"]):
-        amounts = tuple(case.variant.get(axis) for axis in numeric if axis not in switches)
-        base = baselines.setdefault((case.kernel, case.device, amounts), case)
-        old, new = base.figures["code_bytes"], case.figures["code_bytes"]
+    for result in (result for result in results if result.figures["code_bytes"]):
+        amounts = tuple(result.variant.get(axis) for axis in numeric if axis not in switches)
+        base = baselines.setdefault((result.kernel, result.device, amounts), result)
+        old, new = base.figures["code_bytes"], result.figures["code_bytes"]
         if new >= max(_GROWTH_FACTOR * old, old + _LEAST_GROWTH):
-            pairs.append((new / old, Pair(base, case, (base.variant.label, case.variant.label))))
+            pairs.append((new / old, Pair(base, result, (base.variant.label, result.variant.label))))
     for factor, pair in sorted(pairs, key=lambda each: -each[0])[:_MAX_EXPLAINED]:
         sizes = f"{pair.after.figures['code_bytes']:,} bytes against {pair.before.figures['code_bytes']:,}"
         cause, line = describe_growth(growth_of(pair))

@@ -4,21 +4,22 @@ import math
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
-from kernelscope.api.report import Report
+from kernelscope.compiling import cache
+from kernelscope.results.collection import Results
 from kernelscope.results.frames import typed_frame
-from kernelscope.results.kernel import Case, cases_of
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings import arithmetic, divergence, flow, memory, registers, sweeps
 from kernelscope.studies.findings.launches import launch_faults
 from kernelscope.studies.findings.note import Note
-from kernelscope.studies.findings.subject import Subject
 
 MAX_MODELLED = 64
 """About how many rows of one report get a ``gain``."""
 
-_RULES: tuple[Callable[[Subject], Iterable[Note]], ...] = (
+_RULES: tuple[Callable[[KernelResult], Iterable[Note]], ...] = (
     registers.spill,
     registers.low_occupancy,
     memory.private_array,
@@ -34,51 +35,60 @@ _RULES: tuple[Callable[[Subject], Iterable[Note]], ...] = (
 
 @dataclass(frozen=True)
 class Found:
-    case: Case
+    result: KernelResult
     note: Note
 
 
-_KNOWN: "weakref.WeakKeyDictionary[Report, list[Found]]" = weakref.WeakKeyDictionary()
+_KNOWN: "weakref.WeakKeyDictionary[Results, list[Found]]" = weakref.WeakKeyDictionary()
 
 
-def findings_of(report: Report) -> list[Found]:
+def findings_of(report: Results) -> list[Found]:
     """Faults first, then by likely gain. They are worked out once for a report."""
     if report not in _KNOWN:
-        cases = cases_of(report)
-        entries = [found for builds in _by_kernel_and_device(cases) for found in _of_sweep(builds, len(cases))]
-        entries += [Found(*found) for found in sweeps.between_variants(cases)]
-        _KNOWN[report] = sorted(entries, key=lambda entry: entry.note.rank)
+        work_out = partial(_ranked, report.rows)
+        if report.uses_cache:
+            notes = cache.remembered(cache.key_of("findings", report.fingerprint), list[tuple[int, Note]], work_out)
+        else:
+            notes = work_out()
+        _KNOWN[report] = [Found(report.rows[index], note) for index, note in notes]
     return _KNOWN[report]
 
 
-def findings_frame(report: Report) -> pd.DataFrame:
-    records = [entry.case.keys | vars(entry.note) for entry in findings_of(report)]
+def _ranked(results: Sequence[KernelResult]) -> list[tuple[int, Note]]:
+    """Each with the index of its row."""
+    notes = [each for builds in _by_kernel_and_device(results) for each in _of_sweep(builds, len(results))]
+    notes += [(result.index, note) for result, note in sweeps.between_variants(results)]
+    return sorted(notes, key=lambda each: each[1].rank)
+
+
+def findings_frame(report: Results) -> pd.DataFrame:
+    records = [entry.result.keys | vars(entry.note) for entry in findings_of(report)]
     words = dict.fromkeys(("code", "kernel", "device", "variant"), "string")
     return typed_frame(records, words | {"line": "Int64", "message": "string", "gain": "Float64"})
 
 
-def _by_kernel_and_device(cases: Sequence[Case]) -> Iterable[list[Case]]:
-    groups: dict[object, list[Case]] = {}
-    for case in cases:
-        groups.setdefault((case.kernel, case.device), []).append(case)
+def _by_kernel_and_device(results: Sequence[KernelResult]) -> Iterable[list[KernelResult]]:
+    groups: dict[object, list[KernelResult]] = {}
+    for result in results:
+        groups.setdefault((result.kernel, result.device), []).append(result)
     return groups.values()
 
 
-def _of_sweep(builds: Sequence[Case], total: int) -> list[Found]:
+def _of_sweep(builds: Sequence[KernelResult], total: int) -> list[tuple[int, Note]]:
     """An even sample of one kernel's variants is modelled, from the last, which is usually the largest."""
-    sample = {case.index: case for case in builds[:: -math.ceil(total / MAX_MODELLED)]}
-    found = [Found(case, note) for case in sample.values() for note in _notes(case, None)]
-    lines = {each.note.line for each in found if each.note.code == "divergent-branch"}
-    found += [Found(case, note) for case in builds if case.index not in sample for note in _notes(case, lines)]
-    return sorted(found, key=lambda each: each.case.index)
+    sample = {result.index: result for result in builds[:: -math.ceil(total / MAX_MODELLED)]}
+    notes = [(index, note) for index, result in sample.items() for note in _notes(result, ())]
+    lines = {note.line for _, note in notes if note.code == "divergent-branch"}
+    others = (result.without_estimate() for result in builds if result.index not in sample)
+    notes += [(result.index, note) for result in others for note in _notes(result, lines)]
+    return sorted(notes, key=lambda each: each[0])
 
 
-def _notes(case: Case, divergent_lines: Collection[int | None] | None) -> Iterator[Note]:
-    reported = [Note(each.code, each.message, each.line) for each in case.row.outcome.findings]
-    listing = case.row.outcome.listing()
+def _notes(result: KernelResult, divergent_lines: Collection[int | None]) -> Iterator[Note]:
+    reported = [Note(each.code, each.message, each.line) for each in result.outcome.findings]
     yield from reported
-    yield from launch_faults(case, listing)
-    if listing:
-        subject = Subject(case, listing, divergent_lines is None, divergent_lines or ())
+    yield from launch_faults(result)
+    if result.has_listing:
         said = {note.code for note in reported}
-        yield from (note for rule in _RULES for note in rule(subject) if note.code not in said)
+        yield from (note for rule in _RULES for note in rule(result) if note.code not in said)
+        yield from divergence.divergent_on(result, divergent_lines)

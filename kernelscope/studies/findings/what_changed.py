@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.growth import Growth, growth_of
 from kernelscope.studies.comparing.pairs import Pair
 from kernelscope.studies.comparing.unrolling import Unrolling
@@ -55,12 +55,12 @@ def _loops(pair: Pair) -> Explanation:
     return "", None
 
 
-def _loop_forms(case: Case) -> dict[int, str]:
+def _loop_forms(result: KernelResult) -> dict[int, str]:
     """What the compiler made of each loop that has left a trace, by its line."""
-    listing = case.row.outcome.listing()
+    listing = result.outcome.listing()
     if not (listing and listing.facts):
         return {}
-    forms = {case.outline.line_of(loop.start): "fully unrolled" for loop in Unrolling(case, listing).factors()}
+    forms = {result.outline.line_of(loop.start): "fully unrolled" for loop in Unrolling(result).factors()}
     for loop in sorted(listing.facts.loops, key=lambda loop: loop.unrolled):
         if loop.line and not loop.builtin:
             forms[loop.line] = f"a real loop, unrolled {loop.unrolled} times" if loop.unrolled > 1 else "a real loop"

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import pandas as pd
 
-from kernelscope.api.report import Report, VariantName
 from kernelscope.compiling.pipeline import Progress
 from kernelscope.errors import ArgumentError
+from kernelscope.records.display import Displayable
+from kernelscope.records.variants import VariantName
+from kernelscope.results.collection import Results
 from kernelscope.results.frames import typed_frame
-from kernelscope.results.kernel import Case, cases_of
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.comparison import FIGURE_TYPES, figures_of
 from kernelscope.studies.fixes.trials import Trial, run_trials
 from kernelscope.toolchain.runner import DEFAULT_SECONDS, Runner
@@ -23,10 +24,10 @@ MAX_CASES = 12
 _COMMON = dict.fromkeys(("kernel", "device", "variant", "fix", "title"), "string") | {"speedup": "Float64"}
 
 
-class Advice:
+class Advice(Displayable):
     """Fixes that were built and compared with the kernel as it is. Show it, or read its tables."""
 
-    def __init__(self, trials: Sequence[Trial], tried: Sequence[Case], passed_over: int) -> None:
+    def __init__(self, trials: Sequence[Trial], tried: Sequence[KernelResult], passed_over: int) -> None:
         self.kept = sorted((t for t in trials if t.rejection is None), key=lambda trial: -(trial.pair.speedup or 1))
         self.rejected = [trial for trial in trials if trial.rejection]
         self.tried, self.passed_over = tuple(tried), passed_over
@@ -58,12 +59,9 @@ class Advice:
     def __repr__(self) -> str:
         return f"<Advice: {len(self.kept)} of {len(self.kept) + len(self.rejected)} fixes gain>"
 
-    def _ipython_display_(self) -> None:
-        import_module("kernelscope.views.display").show(self)
-
 
 def advise(
-    report: Report,
+    report: Results,
     kernel: str | None = None,
     device: str | None = None,
     variant: VariantName = None,
@@ -72,26 +70,26 @@ def advise(
     timeout: float = DEFAULT_SECONDS,
     progress: Progress | None = None,
 ) -> Advice:
-    cases = [case for case in cases_of(report) if case.is_named(kernel, device, variant)]
-    if not cases:
-        known = "; ".join(case.title for case in cases_of(report)[:8])
+    results = [result for result in report.rows if result.is_named(kernel, device, variant)]
+    if not results:
+        known = "; ".join(result.title for result in report.rows[:8])
         raise ArgumentError(f"The report has no such kernel, device and variant. It has: {known}.")
-    if all(case.row.entry.result.imported_from for case in cases):
+    if all(result.entry.result.imported_from for result in results):
         raise ArgumentError("Advice builds the source again, and an imported report has none. Analyze the source.")
-    built = [case for case in cases if case.ok and not case.row.entry.result.imported_from]
+    built = [result for result in results if result.ok and not result.entry.result.imported_from]
     chosen = _most_in_need(built)
     return Advice(run_trials(chosen, Runner(timeout), executor, progress), chosen, len(built) - len(chosen))
 
 
-def _most_in_need(cases: Sequence[Case]) -> list[Case]:
+def _most_in_need(results: Sequence[KernelResult]) -> list[KernelResult]:
     """All of a few. Of many: for each kernel and device, the variant with the most scratch, else the slowest."""
-    if len(cases) <= MAX_CASES:
-        return list(cases)
-    worst: dict[object, Case] = {}
-    for case in sorted(
-        cases, key=lambda case: (-(case.figures["scratch_bytes"] or 0), case.figures["throughput"] or 0)
+    if len(results) <= MAX_CASES:
+        return list(results)
+    worst: dict[object, KernelResult] = {}
+    for result in sorted(
+        results, key=lambda result: (-(result.figures["scratch_bytes"] or 0), result.figures["throughput"] or 0)
     ):
-        worst.setdefault((case.kernel, case.device), case)
+        worst.setdefault((result.kernel, result.device), result)
     return list(worst.values())[:MAX_CASES]
 
 

@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from kernelscope.compiling.variation import local_size_of
 from kernelscope.languages.c.text import Loop, Outline, words_of
 from kernelscope.records.base import Frame
+from kernelscope.records.launch import local_size_of
 from kernelscope.records.listing import Listing
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.charges import builtin_calls
 from kernelscope.studies.comparing.unrolling import Unrolling
 from kernelscope.studies.findings.native import NATIVE, Twin, has_twin
@@ -27,18 +27,18 @@ _FLAGS = (
 )
 
 
-def candidates(case: Case, listing: Listing) -> list[Fix]:
+def candidates(result: KernelResult, listing: Listing) -> list[Fix]:
     proposers = (_smaller_groups, _native_math, _limited_unrolling, _relaxed_math)
-    return [fix for propose in proposers for fix in propose(case, listing, case.outline)]
+    return [fix for propose in proposers for fix in propose(result, listing, result.outline)]
 
 
-def _smaller_groups(case: Case, listing: Listing, outline: Outline) -> Iterator[Fix]:
+def _smaller_groups(result: KernelResult, listing: Listing, outline: Outline) -> Iterator[Fix]:
     size, wavefront, signature = listing.figures.work_group_size, listing.figures.wavefront, listing.signature
     kernel = outline.kernel(signature.name, signature.line)
     if not (size and wavefront and kernel):
         return
-    shape = signature.required_size or local_size_of(case.launch, case.variant) or (size,)
-    shares = bool(case.figures["lds_bytes"] or (listing.facts and listing.facts.barriers))
+    shape = signature.required_size or local_size_of(result.launch, result.variant) or (size,)
+    shares = bool(result.figures["lds_bytes"] or (listing.facts and listing.facts.barriers))
     while (halved := _halved(shape)) and math.prod(halved) >= wavefront:
         shape = halved
         sizes = ", ".join(map(str, (*shape, 1, 1)[:3]))
@@ -62,7 +62,7 @@ def _halved(shape: Sequence[int]) -> tuple[int, ...] | None:
     return None if axis is None else tuple(size // 2 if at == axis else size for at, size in enumerate(shape))
 
 
-def _native_math(case: Case, listing: Listing, outline: Outline) -> Iterator[Fix]:
+def _native_math(result: KernelResult, listing: Listing, outline: Outline) -> Iterator[Fix]:
     sites: dict[str, list[Frame]] = {}
     sizes: Counter[str] = Counter()
     for call, indices in builtin_calls(listing).items():
@@ -71,11 +71,11 @@ def _native_math(case: Case, listing: Listing, outline: Outline) -> Iterator[Fix
             sizes[call.name] += len(indices)
     names = [name for name, _ in sizes.most_common()]
     groups = [[name] for name in names[:_MAX_FUNCTIONS]] + [names] * (len(names) > 1)
-    given = {word[2:].partition("=")[0] for word in case.row.entry.build.options.macros if word.startswith("-D")}
+    given = {word[2:].partition("=")[0] for word in result.build.options.macros if word.startswith("-D")}
     for group in groups:
         twins = [NATIVE[name] for name in group]
         edits = [edit for twin in twins for edit in _renamings(twin, sites[twin.name], outline, given)]
-        macros = {word: new for word in case.row.entry.build.options.macros if (new := _renamed(word, twins)) != word}
+        macros = {word: new for word in result.build.options.macros if (new := _renamed(word, twins)) != word}
         if edits or macros:
             title = "Use " + ", ".join(f"{twin.native} for {twin.name}" for twin in twins)
             limits = " ".join(dict.fromkeys(twin.caveat for twin in twins if twin.caveat))
@@ -105,9 +105,9 @@ def _renamed(option: str, twins: Sequence[Twin]) -> str:
     return name + equals + edited(value, edits)
 
 
-def _limited_unrolling(case: Case, listing: Listing, outline: Outline) -> Iterator[Fix]:
+def _limited_unrolling(result: KernelResult, listing: Listing, outline: Outline) -> Iterator[Fix]:
     sizes = Counter(line for each in listing.code for line in {f.line for f in each.frames if f.file is None})
-    unrolled = Unrolling(case, listing).factors()
+    unrolled = Unrolling(result).factors()
 
     def size(loop: Loop) -> int:
         return sum(sizes[line] for line in range(outline.line_of(loop.start), outline.line_of(loop.stop) + 1))
@@ -128,8 +128,8 @@ def _pragma(loop: Loop, limit: int, outline: Outline) -> Edit:
     return line_before(outline, loop.start, directive, f'_Pragma("unroll {limit}")')
 
 
-def _relaxed_math(case: Case, listing: Listing, outline: Outline) -> Iterator[Fix]:
-    given = case.row.entry.build.options.flags
+def _relaxed_math(result: KernelResult, listing: Listing, outline: Outline) -> Iterator[Fix]:
+    given = result.build.options.flags
     if _FLAGS[-1][0] not in given:
         for flag, accuracy in _FLAGS:
             if flag not in given:

@@ -9,7 +9,7 @@ from msgspec import structs
 from kernelscope.languages.c.text import Outline
 from kernelscope.records.builds import Build
 from kernelscope.records.launch import Launch
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 
 
 @dataclass(frozen=True, order=True)
@@ -36,22 +36,22 @@ class Fix:
     """What it costs in accuracy; None if nothing."""
     caution: str | None = None
 
-    def build(self, case: Case) -> Build:
-        build = case.row.entry.build
+    def build(self, result: KernelResult) -> Build:
+        build = result.build
         macros = tuple(self.macros.get(word, word) for word in build.options.macros)
         options = structs.replace(build.options, macros=macros, flags=(*build.options.flags, *self.flags))
         source = (
-            structs.replace(build.source, text=edited(case.outline.text, self.edits)) if self.edits else build.source
+            structs.replace(build.source, text=edited(result.outline.text, self.edits)) if self.edits else build.source
         )
-        return structs.replace(build, source=source, options=options, kernels=(str(case.kernel),))
+        return structs.replace(build, source=source, options=options, kernels=(str(result.kernel),))
 
-    def launch(self, case: Case) -> Launch | None:
+    def launch(self, result: KernelResult) -> Launch | None:
         """The same launch, with the new group size, and its trips on the lines that the loops have moved to."""
-        if case.launch is None:
+        if result.launch is None:
             return None
-        added = [(case.outline.line_of(edit.start), edit.text.count("\n")) for edit in self.edits]
-        trips = {line + sum(n for at, n in added if at <= line): count for line, count in case.launch.trips.items()}
-        return dataclasses.replace(case.launch, local_size=self.local_size or case.launch.local_size, trips=trips)
+        added = [(result.outline.line_of(edit.start), edit.text.count("\n")) for edit in self.edits]
+        trips = {line + sum(n for at, n in added if at <= line): count for line, count in result.launch.trips.items()}
+        return dataclasses.replace(result.launch, local_size=self.local_size or result.launch.local_size, trips=trips)
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from kernelscope.api.report import Entry, Report
 from kernelscope.compiling.pipeline import Progress, run_builds
-from kernelscope.records.builds import BuildResult
+from kernelscope.records.builds import BuildResult, Entry
 from kernelscope.records.variants import GROUP_SIZE, Variant
-from kernelscope.results.kernel import Case, cases_of
+from kernelscope.results.kernel import KernelResult, kernel_results
 from kernelscope.studies.comparing.inputs import source_diff
 from kernelscope.studies.comparing.pairs import TIE, Pair
 from kernelscope.studies.fixes.candidates import candidates
@@ -60,32 +59,34 @@ class Trial:
 
 
 def run_trials(
-    cases: Sequence[Case], runner: Runner, executor: Executor | None, progress: Progress | None
+    results: Sequence[KernelResult], runner: Runner, executor: Executor | None, progress: Progress | None
 ) -> list[Trial]:
-    """Every candidate for these cases, in one batch of builds."""
-    plans = [(case, candidates(case, listing)) for case in cases if (listing := case.row.outcome.listing())]
+    """Every candidate for these results, in one batch of builds."""
+    plans = [(result, candidates(result, listing)) for result in results if (listing := result.outcome.listing())]
     # The baseline is built too: a saved report may come from another compiler. Else the cache has it.
-    builds = [build for case, fixes in plans for build in (case.row.entry.build, *(fix.build(case) for fix in fixes))]
-    results = iter(run_builds(builds, runner, executor, progress))
+    builds = [build for result, fixes in plans for build in (result.build, *(fix.build(result) for fix in fixes))]
+    built = iter(run_builds(builds, runner, executor, progress))
     trials = []
-    for case, fixes in plans:
-        baseline = _rebuilt(case, None, next(results))
-        pairs = [Pair(baseline, _rebuilt(case, fix, next(results)), ("as it is", fix.title)) for fix in fixes]
+    for result, fixes in plans:
+        baseline = _rebuilt(result, None, next(built))
+        pairs = [Pair(baseline, _rebuilt(result, fix, next(built)), ("as it is", fix.title)) for fix in fixes]
         trials += _judge([Trial(*both) for both in zip(fixes, pairs, strict=True)])
     return trials
 
 
-def _rebuilt(case: Case, fix: Fix | None, result: BuildResult) -> Case:
-    entry, launch = case.row.entry, case.launch
-    own = tuple(outcome for outcome in result.outcomes if outcome.kernel in (case.kernel, None))
+def _rebuilt(result: KernelResult, fix: Fix | None, built: BuildResult) -> KernelResult:
+    entry, launch = result.entry, result.launch
+    own = tuple(outcome for outcome in built.outcomes if outcome.kernel in (result.kernel, None))
     build, variant = entry.build, entry.variant
     if fix:
-        build, launch = fix.build(case), fix.launch(case)
+        build, launch = fix.build(result), fix.launch(result)
         if fix.local_size:
             size = "x".join(map(str, fix.local_size)) if len(fix.local_size) > 1 else fix.local_size[0]
             variant = Variant(tuple((name, size if name == GROUP_SIZE else value) for name, value in variant.values))
-    report = Report([Entry(entry.device, variant, build, structs.replace(result, outcomes=own))], launch)
-    return replace(cases_of(report)[0], index=case.index)
+    (rebuilt,) = kernel_results(
+        [Entry(entry.device, variant, build, structs.replace(built, outcomes=own))], launch, uses_cache=True
+    )
+    return replace(rebuilt, index=result.index)
 
 
 def _judge(trials: Sequence[Trial]) -> list[Trial]:
@@ -102,7 +103,7 @@ def _judge(trials: Sequence[Trial]) -> list[Trial]:
 def _rejection(trial: Trial) -> str | None:
     pair = trial.pair
     if not pair.after.ok:
-        message = pair.after.row.outcome.message or ""
+        message = pair.after.outcome.message or ""
         cause = next((line for line in message.splitlines() if "error" in line), message.partition("\n")[0])
         return f"does not build: {cause}"
     # Accuracy is given up for speed alone, unless the model has no speed to offer.

@@ -3,19 +3,18 @@
 import tempfile
 from pathlib import Path
 
-from kernelscope.api.report import Entry, Report
 from kernelscope.errors import ArgumentError, BuildError
 from kernelscope.ir.job import Job
-from kernelscope.records.builds import BuildResult, Outcome
+from kernelscope.records.builds import BuildResult, Entry, Outcome
 from kernelscope.records.listing import Signature
-from kernelscope.studies.measuring.results import Results
+from kernelscope.studies.measuring.results import TrialResults
 from kernelscope.toolchain.locate import find_llvm
 from kernelscope.toolchain.runner import Runner
 
 _NOTE = "These figures come from the PTX of NVIDIA's OpenCL driver, not from clang's. It has no source lines."
 
 
-def driver_report(results: Results) -> Report:
+def driver_entries(results: TrialResults) -> list[Entry]:
     """For each NVIDIA device of the report."""
     if not results.device.is_nvidia:
         raise ArgumentError(f"Only NVIDIA's driver gives PTX, and these kernels ran on {results.device}.")
@@ -38,7 +37,7 @@ def driver_report(results: Results) -> Report:
             analysed.append(Entry(entry.device, entry.variant, entry.build, result))
     if not analysed:
         raise ArgumentError("The driver built none of the kernels, so there is no PTX. See the messages.")
-    return Report(analysed, results.report.launch)
+    return analysed
 
 
 def _assemble(entry: Entry, signature: Signature, ptx: str) -> Outcome:

@@ -8,11 +8,12 @@ from msgspec import structs
 
 from kernelscope.analysis.cost import estimate_row
 from kernelscope.analysis.occupancy import local_argument_bytes
-from kernelscope.api.report import Report, Row
 from kernelscope.execution.device.records import Call, LocalSlot
 from kernelscope.execution.runtime.arguments import parse_type
 from kernelscope.records.launch import Launch
 from kernelscope.records.listing import Figures, Signature
+from kernelscope.results.collection import Results
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.measuring.trials import Trial
 
 
@@ -26,7 +27,7 @@ class Prediction:
     assumptions: str | None = None
 
 
-def predict(report: Report, device: str, trial: Trial) -> Prediction:
+def predict(report: Results, device: str, trial: Trial) -> Prediction:
     rows = {r.kernel: r for r in report.rows if r.entry.device == device and r.entry.variant == trial.variant}
     launches = [
         (call.kernel, rows[call.kernel], _launch_of(call, trial.signatures[call.kernel], report.launch))
@@ -55,7 +56,7 @@ def _launch_of(call: Call, signature: Signature, given: Launch | None) -> Launch
     return Launch(call.global_size, call.local_size, args, given.trips if given else {})
 
 
-def _figures(row: Row, launch: Launch) -> Figures | None:
+def _figures(row: KernelResult, launch: Launch) -> Figures | None:
     """With the ``local`` arguments counted in, as the driver counts them."""
     if (listing := row.outcome.listing()) is None:
         return None

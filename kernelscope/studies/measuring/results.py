@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from kernelscope.api.report import Report
 from kernelscope.execution.device.identity import is_card
 from kernelscope.execution.device.records import RealDevice
+from kernelscope.results.collection import Results
 from kernelscope.studies.measuring import timing
 from kernelscope.studies.measuring.predictions import Prediction, predict
 from kernelscope.studies.measuring.trials import Trial
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialResult:
     """One trial. Its ``baseline`` is the first of its contest that ran. ``predictions`` are by device name."""
 
     trial: Trial
@@ -51,11 +51,11 @@ class Result:
         return theirs / ours if ours and theirs else None
 
 
-class Results:
+class TrialResults:
     """All that one measurement found."""
 
     def __init__(
-        self, report: Report, device: RealDevice, trials: Sequence[Trial], has_reference: bool, notes: Sequence[str]
+        self, report: Results, device: RealDevice, trials: Sequence[Trial], has_reference: bool, notes: Sequence[str]
     ) -> None:
         self.report, self.device, self.has_reference, self.notes = report, device, has_reference, tuple(notes)
         cards = {entry.device: entry.build.device for entry in report.entries}
@@ -66,7 +66,7 @@ class Results:
         predictions = {trial: {name: predict(report, name, trial) for name in cards} for trial in trials}
         baselines = {trial.contest: trial for trial in reversed(trials) if not trial.failure}
         self.rows = tuple(
-            Result(trial, baseline, predictions[trial], predictions[baseline or trial])
+            TrialResult(trial, baseline, predictions[trial], predictions[baseline or trial])
             for trial in trials
             for baseline in [baselines.get(trial.contest)]
         )

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kernelscope.api.measurement import Measurement
-from kernelscope.api.report import Entry, Report
 from kernelscope.errors import ArgumentError, BuildError
 from kernelscope.execution.device.program_text import offline_settings
 from kernelscope.execution.device.records import Memory
 from kernelscope.execution.device.session import Session
 from kernelscope.execution.device.steps import Kernels, Sizes, Step, alternatives
+from kernelscope.records.builds import Entry
 from kernelscope.records.launch import Launch
+from kernelscope.results.collection import Results
 from kernelscope.studies.measuring.checking import Checker
-from kernelscope.studies.measuring.results import Results
+from kernelscope.studies.measuring.results import TrialResults
 from kernelscope.studies.measuring.trials import Planner, Trial
 
 Contest = Mapping[str, Sequence[Step]]
@@ -58,13 +58,13 @@ class Settings:
 
 
 def measure(
-    report: Report,
+    report: Results,
     kernel: Kernels,
     args: Mapping[str, Any],
     global_size: Sizes | None = None,
     local_size: Sizes | None = None,
     **settings: Any,
-) -> Measurement:
+) -> TrialResults:
     """What ``Report.measure`` does."""
     if not isinstance(args, Mapping):
         raise ArgumentError(f"args must be a dict by argument name, not a {type(args).__name__}.")
@@ -74,14 +74,14 @@ def measure(
 
 
 def run_contests(
-    report: Report,
+    report: Results,
     contests: Sequence[Contest],
     args: Mapping[str, Any],
     sizes: tuple[Sizes | None, Sizes | None],
     settings: Settings,
     *,
     may_have_spare_args: bool = False,
-) -> Measurement:
+) -> TrialResults:
     """Each contest has a baseline of its own. Sizes that are None are those of the report's launch, if it has one."""
     entries = _entries(report, [step for contest in contests for steps in contest.values() for step in steps])
     launch = report.launch or Launch()
@@ -107,7 +107,7 @@ def run_contests(
         notes.append(f'This machine also has {gpu.name}. To measure on it, use device="gpu", or --on gpu in a cell.')
     if offline := dict.fromkeys(each for entry in entries for each in offline_settings(entry.build, session.device)):
         notes.append(f"The driver has its own compiler, so this had no effect on the times: {', '.join(offline)}.")
-    return Measurement.of(Results(report, session.device, trials, settings.reference is not None, notes))
+    return TrialResults(report, session.device, trials, settings.reference is not None, notes)
 
 
 class _Race:
@@ -160,7 +160,7 @@ def _noting_failure(trial: Trial) -> Iterator[None]:
         trial.failure = BuildError(error.status, error.message)  # without its traceback, which holds every array
 
 
-def _entries(report: Report, steps: Sequence[Step]) -> list[Entry]:
+def _entries(report: Results, steps: Sequence[Step]) -> list[Entry]:
     """An entry for each variant."""
     if imported := next((entry.result.imported_from for entry in report.entries if entry.result.imported_from), None):
         raise ArgumentError(f"{imported} is another tool's output. Only OpenCL source can be measured.")

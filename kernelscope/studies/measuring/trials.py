@@ -7,8 +7,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from kernelscope.api.report import Entry, Report
-from kernelscope.compiling.variation import local_size_of
 from kernelscope.errors import ArgumentError, BuildError
 from kernelscope.execution.device.binding import Binder, Store, merged
 from kernelscope.execution.device.program_text import program_text
@@ -16,8 +14,11 @@ from kernelscope.execution.device.records import Call, DriverView, ProgramText, 
 from kernelscope.execution.device.session import Session
 from kernelscope.execution.device.steps import Sizes, Step, size_for
 from kernelscope.execution.runtime.arguments import parse_type
+from kernelscope.records.builds import Entry
+from kernelscope.records.launch import local_size_of
 from kernelscope.records.listing import Argument, Signature
 from kernelscope.records.variants import Variant
+from kernelscope.results.collection import Results
 from kernelscope.studies.measuring.accuracy import Errors
 
 
@@ -43,7 +44,7 @@ class Planner:
     """Builds each variant with the driver, and binds its launches to the user's values."""
 
     def __init__(
-        self, report: Report, session: Session, args: Mapping[str, Any], sizes: tuple[Sizes | None, Sizes | None]
+        self, report: Results, session: Session, args: Mapping[str, Any], sizes: tuple[Sizes | None, Sizes | None]
     ) -> None:
         self._report, self._session, self._args = report, session, args
         self._global_size, self._local_size = sizes

@@ -9,7 +9,7 @@ from kernelscope.languages.c.tokens import code_tokens
 from kernelscope.languages.c.tolerant import Outline, Statement, Word
 
 _CONTROL = ("if", "for", "while", "switch")
-_NO_VALUE = (*_CONTROL, "else", "do", "return", "case", "goto", "sizeof", "__attribute__")
+_NO_VALUE = (*_CONTROL, "else", "do", "return", "result", "goto", "sizeof", "__attribute__")
 _OPERATORS = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "&&", "||", "<", ">", "<=", ">=", "==", "!=")
 _ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=")
 _AFTER_DECLARED = ("=", ";", "[", "(", ",", "{")

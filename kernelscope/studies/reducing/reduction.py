@@ -1,31 +1,24 @@
-"""The reducer's entry point."""
+"""Shrink a source while a symptom remains."""
 
 import contextlib
-import math
-import numbers
 import shlex
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Timer
 
-from kernelscope.api.analysis import DEFAULT_DEVICES, Input, kernel_names, read_source
-from kernelscope.api.report import Entry, Report
 from kernelscope.compiling.pipeline import run_builds
-from kernelscope.devices import select_devices
 from kernelscope.errors import ArgumentError, CancelledError
-from kernelscope.records.builds import Build
-from kernelscope.records.launch import Size, resolve_size
-from kernelscope.records.options import parse_options
+from kernelscope.records.builds import Build, Entry
 from kernelscope.records.variants import Variant
+from kernelscope.results.collection import Results
 from kernelscope.studies.reducing.flattening import flatten
 from kernelscope.studies.reducing.search import Search
-from kernelscope.studies.reducing.symptoms import CONDITIONS, Condition, Symptom, check_condition, find_symptom
+from kernelscope.studies.reducing.symptoms import CONDITIONS, Criterion, Symptom, find_symptom
 from kernelscope.toolchain.runner import Runner
 
 DEFAULT_LIMIT = 120.0
 _MIN_TIMEOUT = 15.0  # or a short time limit would make an ordinary build look like a hang
-_MAX_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -70,55 +63,15 @@ class Reduction:
         return f"{self.summary}\n\n{self.text}"
 
 
-def reduce(
-    source: Input,
-    devices: str | Iterable[str] = DEFAULT_DEVICES,
-    options: str | Sequence[str] = "",
-    *,
-    condition: Condition = "fails",
-    kernels: str | Iterable[str] | None = None,
-    work_group_size: Size | None = None,
-    language: str | None = None,
-    rename: bool = False,
-    time_limit: float = DEFAULT_LIMIT,
-    timeout: float | None = None,
-    progress: Callable[[Status], None] | None = None,
-) -> Reduction:
-    """Shrink a source while a condition holds, on the first kernel and device for which it does.
-
-    ``source``, ``devices``, ``options``, ``kernels``, ``work_group_size`` and ``language`` are as for ``analyze``.
-
-    Args:
-        condition: ``"fails"`` keeps the same failure. The others are ``"spills"``, ``"scratch"``, the code of a
-            finding, a comparison such as ``"vgprs>40"``, and a function of a Report.
-        rename: Give all of the source's own names meaningless ones.
-        time_limit: Seconds for the whole search. The best so far is returned then, as it is on an interrupt.
-        timeout: Seconds after which a compiler counts as hung. By default, a sixth of the time limit, or 15 if more.
-        progress: Called after each build.
-
-    Raises:
-        ArgumentError: An argument cannot be used, or the condition does not hold to begin with.
-    """
-    _check_seconds("time_limit", time_limit)
-    if timeout is not None:
-        _check_seconds("timeout", timeout)
-    check_condition(condition)
-    text, parsed, cards = read_source(source, language), parse_options(options), select_devices(devices)
-    size = None if work_group_size is None else resolve_size(work_group_size, Variant(), "The work-group size")
-    items = math.prod(size) if size else None
-    builds = {name: Build(text, card, parsed, items, kernel_names(kernels)) for name, card in cards.items()}
-    return reduce_builds(builds, condition, rename, time_limit, timeout, progress)
-
-
 def reduce_builds(
     builds: dict[str, Build],
-    condition: Condition,
+    condition: Criterion,
     rename: bool,
     time_limit: float = DEFAULT_LIMIT,
     timeout: float | None = None,
     progress: Callable[[Status], None] | None = None,
 ) -> Reduction:
-    """As :func:`reduce`, for builds of one source by the name of their device."""
+    """As :func:`kernelscope.reduce`, for builds of one source by the name of their device."""
     started = time.monotonic()
     runner = Runner(float(timeout or max(time_limit / 6, _MIN_TIMEOUT)))
     text = next(iter(builds.values())).source
@@ -146,16 +99,11 @@ def reduce_builds(
     )
 
 
-def _check_seconds(name: str, seconds: object) -> None:
-    if not isinstance(seconds, numbers.Real) or not 0 < float(seconds) <= _MAX_SECONDS:
-        raise ArgumentError(f"{name} must be more than 0 and at most {_MAX_SECONDS} seconds, not {seconds!r}.")
-
-
-def _first_symptom(builds: dict[str, Build], condition: Condition, runner: Runner) -> Symptom:
+def _first_symptom(builds: dict[str, Build], condition: Criterion, runner: Runner) -> Symptom:
     found: list[str] = []
     for name, build in builds.items():
         (result,) = run_builds([build], runner)
-        if symptom := find_symptom(Report([Entry(name, Variant(), build, result)]), condition):
+        if symptom := find_symptom(Results([Entry(name, Variant(), build, result)]), condition):
             return symptom
         found += result.kernels
         if found and (missing := [kernel for kernel in build.kernels if kernel not in found]):

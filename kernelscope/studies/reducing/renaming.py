@@ -13,7 +13,7 @@ from kernelscope.languages.c.tolerant import Word
 from kernelscope.toolchain.locate import Llvm
 
 _KEYWORDS = (
-    "auto bool break case char const constant continue default do double else enum extern false float for generic "
+    "auto bool break result char const constant continue default do double else enum extern false float for generic "
     "global goto half if inline int kernel local long private read_only read_write register restrict return short "
     "signed sizeof static struct switch true typedef union unsigned vec_step void volatile while write_only main "
     "define defined undef ifdef ifndef elif endif pragma error warning line include NULL "

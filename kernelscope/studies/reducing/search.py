@@ -7,12 +7,12 @@ from lithium.strategies import Minimize, ReductionIterator
 from lithium.testcases import TestcaseLine
 from msgspec import structs
 
-from kernelscope.api.report import Entry, Report
 from kernelscope.compiling.pipeline import run_build
 from kernelscope.errors import CancelledError
 from kernelscope.languages.c.tolerant import Outline, Word, text_of, words_of
-from kernelscope.records.builds import Build
+from kernelscope.records.builds import Build, Entry
 from kernelscope.records.variants import Variant
+from kernelscope.results.collection import Results
 from kernelscope.studies.reducing import edits, renaming
 from kernelscope.studies.reducing.symptoms import Symptom
 from kernelscope.targets import target_for
@@ -103,7 +103,7 @@ class Search:
         if self._runner.cancelled.is_set():
             raise CancelledError("The time is up.")
 
-    def _report(self, text: str, kernel: str | None) -> Report:
+    def _report(self, text: str, kernel: str | None) -> Results:
         """Build without the cache: confidential text has no business there, and would crowd out real builds."""
         self._check_time()
         source = structs.replace(self._build.source, text=text, first_line=1, before=(), after=(), original="")
@@ -111,4 +111,4 @@ class Search:
         result = run_build(build, self._llvm, self.compiler, self._runner)
         self.builds += 1
         self._built()
-        return Report([Entry(self.symptom.device, Variant(), build, result)])
+        return Results([Entry(self.symptom.device, Variant(), build, result)])

@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from kernelscope.api.report import Report, Row
 from kernelscope.errors import ArgumentError
 from kernelscope.records.builds import Outcome
 from kernelscope.results import conditions
+from kernelscope.results.collection import Results
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.findings.table import findings_of
 
-Condition = str | Callable[[Report], object]
+Criterion = str | Callable[[Results], object]
 
 CONDITIONS = 'A condition is fails, spills, scratch, the code of a finding, or a comparison such as "vgprs > 40".'
 
@@ -34,11 +35,11 @@ class Symptom:
     description: str
     device: str
     kernel: str | None
-    test: Callable[[Report], list[Row]] | None = None
+    test: Callable[[Results], list[KernelResult]] | None = None
     status: str = "ok"
     complaints: tuple[str, ...] = ()
 
-    def seen_in(self, report: Report) -> "Symptom | None":
+    def seen_in(self, report: Results) -> "Symptom | None":
         """The symptom in the words of ``report``, whose lines are those of a smaller source; None if it is gone."""
         if self.test:
             return self if self.test(report) else None
@@ -49,7 +50,7 @@ class Symptom:
                 return replace(self, description=_summary(row))
         return None
 
-    def renamed(self, names: Mapping[str, str], report: Report) -> "Symptom | None":
+    def renamed(self, names: Mapping[str, str], report: Results) -> "Symptom | None":
         """The symptom as the renamed source shows it in ``report``, if it does."""
         kernel = names.get(self.kernel or "", self.kernel)
         if self.test:
@@ -69,12 +70,12 @@ class Symptom:
         return None
 
 
-def check_condition(condition: Condition) -> None:
+def check_condition(condition: Criterion) -> None:
     """Raise for a mistake before any build is spent on it."""
     _test(condition)
 
 
-def find_symptom(report: Report, condition: Condition) -> Symptom | None:
+def find_symptom(report: Results, condition: Criterion) -> Symptom | None:
     """The first kernel and device that show the condition. A crash comes before other failures."""
     if test := _test(condition):
         rows = test(report)
@@ -93,7 +94,7 @@ def find_symptom(report: Report, condition: Condition) -> Symptom | None:
     )
 
 
-def _summary(row: Row) -> str:
+def _summary(row: KernelResult) -> str:
     message = row.outcome.message or ""
     first = _DIAGNOSTIC.search(message) if row.outcome.status == "error" else None
     said = first[1] if first else message.partition("\n")[0]
@@ -112,7 +113,7 @@ def _complaints(outcome: Outcome) -> tuple[str, ...]:
     )
 
 
-def _test(condition: Condition) -> Callable[[Report], list[Row]] | None:
+def _test(condition: Criterion) -> Callable[[Results], list[KernelResult]] | None:
     """A function that gives the rows for which the condition holds; None for "fails"."""
     if callable(condition):
         return lambda report: list(report.rows) if report.ok and condition(report) else []
@@ -125,12 +126,10 @@ def _test(condition: Condition) -> Callable[[Report], list[Row]] | None:
     return partial(_meeting, conditions.Condition(_NAMED.get(condition, condition)))
 
 
-def _meeting(condition: conditions.Condition, report: Report) -> list[Row]:
-    stats = report.stats
-    records: list[Any] = stats.astype(object).where(stats.notna(), None).to_dict("records")
-    return [row for row, values in zip(report.rows, records, strict=True) if condition.holds(values)]
+def _meeting(condition: conditions.Condition, report: Results) -> list[KernelResult]:
+    return [row for row in report.rows if condition.holds(conditions.values_of(row))]
 
 
-def _with_finding(report: Report, code: str) -> list[Row]:
-    kernels = set(report.findings.kernel[report.findings.code == code])
+def _with_finding(report: Results, code: str) -> list[KernelResult]:
+    kernels = {found.result.kernel for found in findings_of(report) if found.note.code == code}
     return [row for row in report.rows if row.kernel in kernels]

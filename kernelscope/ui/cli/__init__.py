@@ -13,9 +13,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from kernelscope import __version__
 from kernelscope.errors import ArgumentError, KernelscopeError
 from kernelscope.ui.options.request import attach_options
+from kernelscope.version import __version__
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 

@@ -37,7 +37,7 @@ def add_format_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kernelscope.records.source import read_programs
+    from kernelscope.languages.c.programs import read_programs
     from kernelscope.views.terminal import progress_bar
 
     if arguments.isa and arguments.format != "table":
@@ -77,20 +77,29 @@ def _named(sources: "list[Source]") -> "dict[str, Source]":
 
 def print_reports(reports: "dict[str, Report]", arguments: argparse.Namespace, *, name_files: bool = False) -> None:
     """Print reports, given by file name, in the format that the user chose."""
-    from kernelscope.formats import rows as export
+    from kernelscope.formats import rows
     from kernelscope.views import page, terminal
+    from kernelscope.views.overview import Overview
+    from kernelscope.views.panels.messages import warning_blocks
 
     if arguments.format == "table":
         for report in reports.values():
-            terminal.print_report(report, listings=arguments.isa)
+            terminal.print_blocks(page.page_blocks(Overview(report, report.studies, is_complete=True)))
+            for row in report.rows if arguments.isa else ():
+                if row.has_listing:
+                    terminal.print_whole_listing(row.title, row.listing)
     elif arguments.format == "html":
         # As character references, the text survives a console of any encoding.
-        print(page.document(list(reports.values())).encode("ascii", "xmlcharrefreplace").decode())
+        print(
+            page.document([Overview(report, report.studies) for report in reports.values()])
+            .encode("ascii", "xmlcharrefreplace")
+            .decode()
+        )
     elif arguments.format in ("ska", "rga"):
         for report in reports.values():
             sys.stdout.write(report.to_csv(layout=arguments.format))
     else:
-        write = export.to_csv if arguments.format == "csv" else export.to_json
-        sys.stdout.write(write(export.records(reports, name_files=name_files)))
+        write = rows.to_csv if arguments.format == "csv" else rows.to_json
+        sys.stdout.write(write(rows.records(reports, name_files=name_files)))
         for report in reports.values():
-            terminal.print_warnings(report)
+            terminal.print_blocks(warning_blocks(Overview(report)), stderr=True)

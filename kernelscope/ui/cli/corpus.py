@@ -77,15 +77,17 @@ def _choose_files(arguments: argparse.Namespace) -> "list[CorpusFile]":
 
 
 def _print_rates(verdicts: "Sequence[Verdict]") -> None:
+    from tabulate import tabulate
+
     from kernelscope.ui.corpus.pass_rates import tally
 
-    print(f"{'device':<20}{'suite':<14}{'kernels':>8}{'valid':>8}{'built':>8}{'of valid':>10}")
-    suites = list(dict.fromkeys(verdict.suite for verdict in verdicts))
+    rows, suites = [], list(dict.fromkeys(verdict.suite for verdict in verdicts))
     for device in dict.fromkeys(verdict.device for verdict in verdicts):
         for suite in suites:
             found = tally([verdict for verdict in verdicts if (verdict.device, verdict.suite) == (device, suite)])
             rate = f"{found.percent:.1f}%" if found.valid else "-"
-            print(f"{device:<20}{suite:<14}{found.kernels:>8}{found.valid:>8}{found.built:>8}{rate:>10}")
+            rows.append((device, suite, found.kernels, found.valid, found.built, rate))
+    print(tabulate(rows, ("device", "suite", "kernels", "valid", "built", "of valid"), "plain"))
 
 
 def _print_causes(verdicts: "Sequence[Verdict]", files: "Sequence[CorpusFile]") -> None:

@@ -24,13 +24,16 @@ def run(arguments: argparse.Namespace) -> int:
     from msgspec.structs import asdict
 
     from kernelscope.devices import catalogue, select_devices
-    from kernelscope.formats import rows as export
+    from kernelscope.formats import rows
     from kernelscope.views import terminal
+    from kernelscope.views.document.blocks import Cell, Table
 
     cards = select_devices(arguments.names).values() if arguments.names else catalogue()
     records = [to_builtins(asdict(card)) for card in cards]
     if arguments.format == "table":
-        terminal.print_records(records, _TITLES)
+        titles = [Cell(title, is_text=isinstance(records[0][name], str)) for name, title in _TITLES.items()]
+        cells = [[Cell("n/a" if each[name] is None else str(each[name])) for name in _TITLES] for each in records]
+        terminal.print_blocks([Table(titles, cells)])
     else:
-        sys.stdout.write((export.to_csv if arguments.format == "csv" else export.to_json)(records))
+        sys.stdout.write((rows.to_csv if arguments.format == "csv" else rows.to_json)(records))
     return 0

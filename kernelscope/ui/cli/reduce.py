@@ -31,11 +31,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kernelscope.records.source import Source
+    from kernelscope.languages.c.programs import read_program
 
     if arguments.output:
         _check_new(arguments.output)
-    source = Source.from_files(arguments.files)
+    source = read_program(arguments.files)
     with _progress() as progress:
         reduction = reduce_as_asked(source, arguments, progress)
     print(reduction.summary, file=sys.stderr)

@@ -9,7 +9,7 @@ from kernelscope.errors import ArgumentError, CompileError
 from kernelscope.languages.c.diagnostics import parse_diagnostics
 from kernelscope.languages.c.scanning import kernel_places
 from kernelscope.records.builds import Outcome
-from kernelscope.records.source import read_text
+from kernelscope.records.text import read_text
 from kernelscope.ui.corpus.programs import CorpusFile
 
 _CAUSE_WIDTH = 110

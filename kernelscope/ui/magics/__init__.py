@@ -32,7 +32,7 @@ class KernelscopeMagics(Magics):
         """
         if (read := self.state.read_kernel(line, cell, self.shell.user_ns)) is None:
             return
-        from kernelscope.views.notebook import run_cell
+        from kernelscope.ui.widgets.cell import run_cell
 
         arguments, request, source = read
 

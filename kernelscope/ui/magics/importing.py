@@ -16,8 +16,8 @@ def climport(line: str, cell: str | None, variables: dict[str, Any]) -> None:
     arguments = parse_line(parser, line, variables)
     if arguments is None:
         return
-    from kernelscope.formats.importers.reading import import_files, import_text
-    from kernelscope.views.notebook import show
+    from kernelscope.api.loading import import_files, import_text
+    from kernelscope.views.display import show_results
 
     if cell is None:
         report = import_files(arguments.files, arguments.devices)
@@ -25,4 +25,4 @@ def climport(line: str, cell: str | None, variables: dict[str, Any]) -> None:
         report = import_text("\n" + cell, arguments.devices, "the cell")  # messages count the magic's own line
     if arguments.name:
         variables[arguments.name] = report
-    show(report)
+    show_results(report, ())

@@ -19,11 +19,12 @@ def clreduce(
     arguments = parse_line(parser, line, variables)
     if arguments is None:
         return
+    from kernelscope.languages.c.programs import read_program, with_headers
     from kernelscope.records.source import Source
     from kernelscope.ui.widgets.reducing import show_reduction
 
-    source = Source.from_files(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
-    source = source.with_headers(headers)
+    source = read_program(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
+    source = with_headers(source, headers)
     reduction = show_reduction(lambda progress: reduce_as_asked(source, arguments, progress, defaults))
     if arguments.name:
         variables[arguments.name] = reduction

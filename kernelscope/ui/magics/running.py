@@ -55,6 +55,7 @@ def _measure(
     arguments: argparse.Namespace, request: Request, report: Report, variables: MutableMapping[str, Any]
 ) -> Measurement:
     from kernelscope.api.analysis import kernel_names
+    from kernelscope.api.measurement import Measurement
     from kernelscope.execution.device.steps import alternatives
     from kernelscope.studies.measuring.runner import Settings, run_contests
 
@@ -77,7 +78,8 @@ def _measure(
         request.global_size or variables.get("global_size"),
         request.work_group_size or variables.get("local_size"),
     )
-    return run_contests(report, contests, ChainMap(request.args, variables), sizes, settings, may_have_spare_args=True)
+    args = ChainMap(request.args, variables)
+    return Measurement.of(run_contests(report, contests, args, sizes, settings, may_have_spare_args=True))
 
 
 def _context(variables: Mapping[str, Any]) -> Any:

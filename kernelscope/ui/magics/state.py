@@ -36,7 +36,7 @@ class NotebookState:
             self.defaults_line = line.replace("--reset", "").strip()
 
     def add_header(self, line: str, cell: str, variables: Mapping[str, Any]) -> None:
-        from kernelscope.records.source import check_header_name
+        from kernelscope.languages.c.programs import check_header_name
 
         if arguments := parse_line(header_parser(), line, variables):
             check_header_name(arguments.name)
@@ -46,6 +46,7 @@ class NotebookState:
         self, line: str, cell: str | None, variables: Mapping[str, Any]
     ) -> tuple[argparse.Namespace, Request, Source] | None:
         """What a ``clkernel`` magic asks for, defaults included; None if it asked for help."""
+        from kernelscope.languages.c.programs import read_program, with_headers
         from kernelscope.records.source import Source
 
         arguments = parse_line(kernel_parser(takes_file=cell is None), line, variables)
@@ -53,5 +54,5 @@ class NotebookState:
             return None
         if arguments.static is None:
             arguments.static = self.static
-        source = Source.from_files(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
-        return arguments, read_request(arguments).over(self.defaults), source.with_headers(self.headers)
+        source = read_program(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
+        return arguments, read_request(arguments).over(self.defaults), with_headers(source, self.headers)

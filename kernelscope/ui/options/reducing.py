@@ -35,7 +35,7 @@ def reduce_as_asked(
     defaults: Request | None = None,
 ) -> Reduction:
     from kernelscope.api.analysis import DEFAULT_DEVICES
-    from kernelscope.studies.reducing.reduction import reduce
+    from kernelscope.api.reducing import reduce
 
     request = read_request(arguments).over(defaults or Request())
     if request.sweep:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from IPython.display import display
 from msgspec import structs
 
-from kernelscope.api.report import Report, Row
+from kernelscope.api.report import Report
 from kernelscope.errors import KernelscopeError
+from kernelscope.results.kernel import KernelResult
 from kernelscope.views.markup import fill
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def offer_reduction(report: Report) -> list[Any]:
     return [button, result]
 
 
-def _reduce(row: Row, button: Any, result: Any) -> None:
+def _reduce(row: KernelResult, button: Any, result: Any) -> None:
     from kernelscope.studies.reducing.reduction import reduce_builds
 
     def progress(status: Status) -> None:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from kernelscope.results.kernel import KernelResult
 from kernelscope.views.charts import PALETTE, Chart, Plot, Series
-from kernelscope.views.overview import Overview, Result
+from kernelscope.views.overview import Overview
 
 # A column, its title, and the factor that it is shown with.
 _MEASURES = (
@@ -21,34 +22,34 @@ _MIN_POINTS, _MAX_POINTS = 5, 2_000
 
 def comparison(overview: Overview) -> Chart | None:
     """Lines along a numeric macro, else bars; None if there is nothing to compare."""
-    results = [result for result in overview.results if result.ok]
-    if len({(result.row.kernel, result.values["variant"]) for result in results}) < 2:
+    results = [result for result in overview.rows if result.ok]
+    if len({(result.kernel, result.figures["variant"]) for result in results}) < 2:
         return None
     macro = _numeric_axis(overview, results)
 
-    def label(result: Result, *, with_device: bool) -> str:
-        values = [f"{name}={value}" for name, value in result.row.entry.variant.values if name != macro]
-        kernel = [result.row.kernel or ""] if len(overview.kernels) > 1 else []
-        return " · ".join([*kernel, *values, *([result.row.entry.device] if with_device else [])])
+    def label(result: KernelResult, *, with_device: bool) -> str:
+        values = [f"{name}={value}" for name, value in result.variant.values if name != macro]
+        kernel = [result.kernel or ""] if len(overview.kernels) > 1 else []
+        return " · ".join([*kernel, *values, *([result.device] if with_device else [])])
 
     if macro:
-        return _chart(results, lambda r: r.row.entry.variant.get(macro), lambda r: label(r, with_device=True), macro)
-    built = {result.row.entry.device for result in results}
+        return _chart(results, lambda r: r.variant.get(macro), lambda r: label(r, with_device=True), macro)
+    built = {result.device for result in results}
     devices = [device for device in overview.devices if device in built]
-    return _chart(results, lambda r: label(r, with_device=False), lambda r: r.row.entry.device, "", devices)
+    return _chart(results, lambda r: label(r, with_device=False), lambda r: r.device, "", devices)
 
 
-def _numeric_axis(overview: Overview, results: Sequence[Result]) -> str | None:
+def _numeric_axis(overview: Overview, results: Sequence[KernelResult]) -> str | None:
     """The swept macro with the most values, if they are numbers and enough for a line."""
-    axes = {macro: {result.row.entry.variant.get(macro) for result in results} for macro in overview.report.swept}
+    axes = {macro: {result.variant.get(macro) for result in results} for macro in overview.results.swept}
     numeric = [macro for macro, values in axes.items() if all(isinstance(value, int | float) for value in values)]
     return max((m for m in numeric if len(axes[m]) >= _MIN_POINTS), key=lambda m: len(axes[m]), default=None)
 
 
 def _chart(
-    results: Sequence[Result],
-    place_of: Callable[[Result], Any],
-    series_of: Callable[[Result], str],
+    results: Sequence[KernelResult],
+    place_of: Callable[[KernelResult], Any],
+    series_of: Callable[[KernelResult], str],
     axis: str,
     order: Sequence[str] = (),
 ) -> Chart | None:
@@ -59,8 +60,8 @@ def _chart(
     places = sorted(places)[::stride] if axis else places[: _MAX_BARS // len(names)]
     grid = [[cells.get((name, place)) for place in places] for name in names]
 
-    def value(result: Result | None, column: str, factor: int) -> float | None:
-        found = result.values[column] if result else None
+    def value(result: KernelResult | None, column: str, factor: int) -> float | None:
+        found = result.figures[column] if result else None
         return None if found is None else round(found * factor, 2)
 
     plots = []

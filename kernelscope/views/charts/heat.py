@@ -10,10 +10,11 @@ from typing import Any
 from markupsafe import Markup
 
 from kernelscope.records.variants import Value
+from kernelscope.results.kernel import KernelResult
 from kernelscope.views.charts import INK
 from kernelscope.views.charts.figure import MODEBAR
-from kernelscope.views.markup import fill, image_uri
-from kernelscope.views.overview import Overview, Result
+from kernelscope.views.markup import fill, picture_of
+from kernelscope.views.overview import Overview
 
 # A column, its title, the factor that it is shown with, and the colour of its greatest value.
 _MEASURES = (
@@ -79,27 +80,27 @@ class HeatMaps:
 def heat_maps(overview: Overview) -> HeatMaps | None:
     """None unless two axes make a grid that reads better than lines or bars."""
     values: dict[str, dict[Value, None]] = {}
-    for entry in overview.report.entries:
+    for entry in overview.results.entries:
         for name, value in entry.variant.values:
             values.setdefault(name, {})[value] = None
     axes = sorted(values, key=lambda name: -len(values[name]))[:2]
     if len(axes) < 2 or not _suits_a_grid(*(list(values[name]) for name in axes)):
         return None
     across, up = (_steps(list(values[name])) for name in axes)
-    groups: dict[str, dict[tuple[Value | None, ...], Result]] = {}
-    for result in overview.results:
-        variant = result.row.entry.variant
+    groups: dict[str, dict[tuple[Value | None, ...], KernelResult]] = {}
+    for result in overview.rows:
+        variant = result.variant
         rest = [f"{name}={value}" for name, value in variant.without(*axes).values]
-        name = " · ".join([f"{result.row.kernel} on {result.row.entry.device}", *rest])
+        name = " · ".join([f"{result.kernel} on {result.device}", *rest])
         groups.setdefault(name, {})[tuple(map(variant.get, axes))] = result
     built = [name for name, cells in groups.items() if any(result.ok for result in cells.values())]
     grids = {name: [[groups[name].get((x, y)) for x in across] for y in up] for name in built[:_MAX_ROWS]}
     drawn = [result for grid in grids.values() for row in grid for result in row if result]
-    measures = [each for each in _MEASURES if any(result.values[each[0]] for result in drawn)][:_MAX_COLUMNS]
+    measures = [each for each in _MEASURES if any(result.figures[each[0]] for result in drawn)][:_MAX_COLUMNS]
     if not measures:
         return None
     rows = tuple((name, tuple(_tile(grid, *each) for each in measures)) for name, grid in grids.items())
-    total = len(overview.results)
+    total = len(overview.rows)
     caption = f"{len(drawn):,} of {total:,} builds; stats has them all" if len(drawn) < total else ""
     return HeatMaps((axes[0], axes[1]), tuple(map(str, across)), tuple(map(str, up)), rows, caption)
 
@@ -137,7 +138,7 @@ def picture(maps: HeatMaps) -> Markup:
     """An image element, which needs no plotly."""
     sizes = {"width": _WIDTH, "left": _LEFT, "above": _ABOVE + 16, "below": _BELOW}
     svg = fill("heat.svg", maps=maps, label_ink=_LABEL, title=_title, number=_number, ink=INK, **sizes)
-    return fill("picture.html", uri=image_uri(str(svg)), chart=maps)
+    return picture_of(str(svg), maps.description, maps.caption)
 
 
 def _suits_a_grid(longer: Sequence[Value], shorter: Sequence[Value]) -> bool:
@@ -152,9 +153,9 @@ def _steps(values: list[Value]) -> list[Value]:
     return values[:: math.ceil(len(values) / _MAX_STEPS)]
 
 
-def _tile(grid: Sequence[Sequence[Result | None]], column: str, title: str, factor: int, colour: Colour) -> Tile:
-    def value(result: Result | None) -> float | None:
-        found = result.values[column] if result else None
+def _tile(grid: Sequence[Sequence[KernelResult | None]], column: str, title: str, factor: int, colour: Colour) -> Tile:
+    def value(result: KernelResult | None) -> float | None:
+        found = result.figures[column] if result else None
         return None if found is None else float(f"{found * factor:.5g}")
 
     return Tile(title, colour, tuple(tuple(map(value, row)) for row in grid))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from kernelscope.views.charts import GRID, INK, Chart, Plot, colour
-from kernelscope.views.markup import fill, image_uri
+from kernelscope.views.markup import fill, picture_of
 
 _WIDTH, _TOP, _GAP = 960, 26, 46
 _CHARACTER = 6.6  # pixels, about
@@ -35,7 +35,7 @@ class Scale:
 
 def picture(chart: Chart) -> Markup:
     """An image element, which an untrusted notebook shows too."""
-    return fill("picture.html", uri=image_uri(draw(chart)), chart=chart)
+    return picture_of(draw(chart), chart.description, chart.caption)
 
 
 def draw(chart: Chart) -> str:

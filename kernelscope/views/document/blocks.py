@@ -1,40 +1,62 @@
-"""A small document that can be shown as HTML and as text."""
+"""The blocks that every view is made of. They hold text, which each renderer escapes as its medium needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from markupsafe import Markup
 
-from kernelscope.views.markup import fill
+Tone = Literal["", "good", "bad", "warn", "note", "dim"]
 
-Tone = Literal["", "good", "bad", "warn", "dim"]
+MARKS = {"same": " ", "moved": "↕", "rewired": "~", "removed": "-", "added": "+"}
+"""What precedes an instruction in a diff."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
-    """``aside`` follows the text, smaller. ``bar`` draws a share of -1 to 1."""
+    """A figure or a few words. ``aside`` follows the text, smaller, and ``hint`` is its tooltip."""
 
     text: str
     tone: Tone = ""
     aside: str = ""
     hint: str = ""
     is_code: bool = False
+    is_badge: bool = False
+    is_text: bool = False
+    """In a table's title: whether the column holds words, and not figures."""
     bar: float | None = None
+    """A change from -1 to 1, drawn after the text."""
+    meter: float | None = None
+    """A share from 0 to 1, drawn before the text."""
+    value: float | None = None
+    """What to sort by, where the text has a unit or a mark."""
+    span: int = 1
+    """A cell that spans columns says again what other blocks say, so text leaves it out."""
 
     def __str__(self) -> str:
         return f"{self.text} ({self.aside})" if self.aside else self.text
 
 
 @dataclass(frozen=True)
+class Link:
+    """A listing of the explorer, by its index in ``stats``, and a source line in it."""
+
+    row: int
+    line: int | None = None
+
+
+@dataclass(frozen=True)
 class Heading:
     text: str
     badges: Sequence[Cell] = ()
+    remark: str = ""
+    is_headline: bool = False
+    """Whether it opens the whole output."""
 
 
 @dataclass(frozen=True)
 class Paragraph:
-    text: str
+    text: str | Sequence[Cell]
     tone: Tone = ""
 
 
@@ -44,13 +66,46 @@ class Items:
 
 
 @dataclass(frozen=True)
+class Footnotes:
+    texts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text whose lines and spaces matter."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Table:
-    """The first ``words`` columns hold text, and the rest figures. ``links`` has each row's index in ``stats``."""
+    """The first ``words`` columns hold text, and say which row it is."""
 
     titles: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     words: int = 1
-    links: Sequence[int] = ()
+    links: Sequence[Link] = ()
+    """For each row, or for none."""
+    tones: Sequence[Tone] = ()
+    """The same."""
+    groups: Sequence[tuple[str, int]] | None = None
+    """Headings over the columns that follow the words, each with how many it covers. Such a table fills the page."""
+
+    def is_text(self, column: int) -> bool:
+        return column < self.words or self.titles[column].is_text
+
+
+@dataclass(frozen=True)
+class Callout:
+    """A message about one place. ``stake`` stands under its label, and ``excerpt`` is the source there."""
+
+    label: Cell
+    stake: Cell
+    where: str
+    link: Link
+    also: str
+    excerpt: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -80,57 +135,49 @@ class SideBySide:
 
 @dataclass(frozen=True)
 class Fold:
-    """Blocks that open on a click. Text has them only if they start open."""
+    """Blocks that open on a click. Text has them only if they start open. A ``tone`` sets them off as a notice."""
 
     title: Heading
     blocks: Sequence["Block"]
     is_open: bool = False
+    tone: Tone = ""
 
 
-Block = Heading | Paragraph | Items | Table | Patch | SideBySide | Fold
+@dataclass(frozen=True)
+class More:
+    """The rest of a list, which a page folds away and text does not."""
 
-MARKS = {"same": " ", "moved": "↕", "rewired": "~", "removed": "-", "added": "+"}
-_HALF_WIDTH = 58
-
-
-def as_html(blocks: Sequence[Block]) -> Markup:
-    return fill("blocks.html", blocks=blocks, marks=MARKS) if blocks else Markup()
+    title: str
+    blocks: Sequence["Block"]
 
 
-def as_text(blocks: Sequence[Block]) -> str:
-    return "\n".join(line.rstrip() for block in blocks for line in _lines(block)).strip("\n")
+@dataclass(frozen=True)
+class Abreast:
+    """Blocks that stand beside each other where there is room."""
+
+    blocks: Sequence["Block"]
 
 
-def _lines(block: Block) -> Iterator[str]:
-    match block:
-        case Heading():
-            yield from ("", "  ".join([block.text, *(f"[{badge}]" for badge in block.badges)]))
-        case Paragraph():
-            yield block.text
-        case Items():
-            yield from (f"- {text}" for text in block.texts)
-        case Table():
-            yield from _table_lines(block)
-        case Patch():
-            yield from block.lines
-        case SideBySide():
-            yield f"{block.titles[0]:<{_HALF_WIDTH}} | {block.titles[1]}"
-            yield from (line if isinstance(line, str) else " | ".join(map(_half, line)) for line in block.lines)
-        case Fold(is_open=True):
-            yield from _lines(block.title)
-            yield from (f"  {line}" for inner in block.blocks for line in _lines(inner))
-        case Fold():
-            yield from list(_lines(block.title))[1:]
+@dataclass(frozen=True)
+class Drawing:
+    """What only HTML can show, such as a chart or the explorer. A terminal shows the blocks from ``instead``."""
+
+    draw: Callable[[], Markup]
+    instead: Callable[[], Sequence["Block"]] = tuple
 
 
-def _table_lines(table: Table) -> Iterator[str]:
-    rows = [[str(cell) for cell in row] for row in (table.titles, *table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = enumerate(zip(row, widths, strict=True))
-        yield "  ".join(text.ljust(width) if at < table.words else text.rjust(width) for at, (text, width) in cells)
-
-
-def _half(half: Half | None) -> str:
-    text = f"{MARKS[half.change].replace('↕', '>')} {half.text}" if half else ""
-    return f"{text[:_HALF_WIDTH]:<{_HALF_WIDTH}}"
+Block = (
+    Heading
+    | Paragraph
+    | Items
+    | Footnotes
+    | Code
+    | Table
+    | Callout
+    | Patch
+    | SideBySide
+    | Fold
+    | More
+    | Abreast
+    | Drawing
+)

@@ -1,20 +1,42 @@
 """What the estimates in the table took for granted, and how far they could be off for it."""
 
-from markupsafe import Markup
+from kernelscope.results.kernel import KernelResult
+from kernelscope.views.document.blocks import Block, Fold, Heading, Items
+from kernelscope.views.overview import Overview
 
-from kernelscope.views.markup import fill
-from kernelscope.views.overview import Overview, Result
-
-_MAX_SHOWN = 8
+_MAX_SHOWN, _MAX_RANGES = 8, 2
+_ON_TRIPS = "The estimates assume loop trips. Give --arg or --trips to settle them."
 
 
-def render(overview: Overview) -> Markup:
-    groups: dict[tuple[str | None, str], list[Result]] = {}
-    for result in overview.results:
-        if text := result.values.get("assumptions"):
-            groups.setdefault((result.row.kernel, text), []).append(result)
+def blocks(overview: Overview) -> list[Block]:
+    groups: dict[tuple[str | None, str], list[KernelResult]] = {}
+    for result in overview.rows:
+        if text := result.figures["assumptions"]:
+            groups.setdefault((result.kernel, text), []).append(result)
     if not groups:
-        return Markup()
-    # Those with assumed trips matter most.
-    ranked = sorted(groups.items(), key=lambda group: group[1][0].values["throughput_low"] is None)
-    return fill("assumptions.html", groups=ranked[:_MAX_SHOWN], left_out=len(ranked[_MAX_SHOWN:]))
+        return []
+    ranked = sorted(groups.values(), key=lambda results: not _has_range(results[0]))  # assumed trips matter most
+    texts = [_explained(results) for results in ranked[:_MAX_SHOWN]]
+    if more := len(ranked[_MAX_SHOWN:]):
+        texts.append(f"{more} more are in the column assumptions of report.stats.")
+    on_trips = _has_range(ranked[0][0])
+    title = Heading(_ON_TRIPS if on_trips else "What the estimates assume")
+    return [Fold(title, [Items(texts)], is_open=on_trips or overview.is_complete)]
+
+
+def _has_range(result: KernelResult) -> bool:
+    return result.figures["throughput_low"] is not None
+
+
+def _explained(results: list[KernelResult]) -> str:
+    ranges = [
+        f"With 8 to 512 trips, {result.title} does {_speed(result.figures['throughput_low'])} to "
+        f"{_speed(result.figures['throughput_high'])} M work-items/s."
+        for result in results[:_MAX_RANGES]
+        if _has_range(result)
+    ]
+    return " ".join([f"{results[0].kernel}: {results[0].figures['assumptions']}", *ranges])
+
+
+def _speed(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

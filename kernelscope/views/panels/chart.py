@@ -1,14 +1,21 @@
 """The comparison of kernels and variants, as a picture that needs no plotly."""
 
+from functools import partial
+
 from markupsafe import Markup
 
 from kernelscope.views.charts import heat
 from kernelscope.views.charts.comparison import comparison
 from kernelscope.views.charts.svg import picture
+from kernelscope.views.document.blocks import Block, Drawing
 from kernelscope.views.overview import Overview
 
 
-def render(overview: Overview) -> Markup:
+def blocks(overview: Overview) -> list[Block]:
+    return [Drawing(partial(_picture, overview))]
+
+
+def _picture(overview: Overview) -> Markup:
     if maps := heat.heat_maps(overview):
         return heat.picture(maps)
     chart = comparison(overview)

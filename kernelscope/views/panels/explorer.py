@@ -15,16 +15,19 @@ import msgspec
 from markupsafe import Markup
 
 from kernelscope.records.source import Source
+from kernelscope.results.kernel import KernelResult
+from kernelscope.views.document.blocks import Block, Drawing, Footnotes, Paragraph
 from kernelscope.views.highlight import highlight_source
+from kernelscope.views.isa import Heat
 from kernelscope.views.markup import fill
 from kernelscope.views.memo import remembered
-from kernelscope.views.overview import Overview, Result
+from kernelscope.views.overview import Overview, grouped, remark_lines
 from kernelscope.views.plain import plain_listing, plain_source
-from kernelscope.views.subject import Subject
 from kernelscope.views.tabs import code_tabs, drawn_tabs
 
 MAX_LISTINGS = 48
 _SAMPLE = 16  # of a sweep that cannot be shown whole, unless its best and worst builds are more
+_MAX_REMARKED, _MAX_REMARKS = 200, 20
 _PACKED_BYTES = 600_000
 _PLAIN_BYTES = 250_000
 _MAX_INSTRUCTIONS = 100_000  # in all, which bounds the time to render
@@ -34,37 +37,50 @@ _ROOMY_ROWS, _LEAST_SHARE = 1000, 0.25
 
 @dataclass(frozen=True)
 class _Packed:
-    subject: Subject
+    result: KernelResult
     data: str
 
 
-def render(overview: Overview) -> Markup:
+def blocks(overview: Overview) -> list[Block]:
+    return [Drawing(partial(_draw, overview), partial(_remarks, overview))]
+
+
+def _draw(overview: Overview) -> Markup:
     results = [result for result in _by_interest(overview) if result.has_code]
     ends = 2 * len(overview.kernels) * len(overview.devices)
     shown = MAX_LISTINGS if len(results) <= MAX_LISTINGS else min(max(ends, _SAMPLE), MAX_LISTINGS)
-    subjects = (
-        Subject(result, listing, overview.report.launch)
-        for result in results[:shown]
-        if (listing := result.row.outcome.listing()) and listing.code
-    )
-    return explorer(subjects, len(results), max(_ROOMY_ROWS / max(len(results), _ROOMY_ROWS), _LEAST_SHARE))
+    return explorer(results[:shown], len(results), max(_ROOMY_ROWS / max(len(results), _ROOMY_ROWS), _LEAST_SHARE))
 
 
-def explorer(subjects: Iterator[Subject], total: int, share: float = 1) -> Markup:
-    """Opens on the first subject, which is always there. ``total`` counts the listings that exist.
+def _remarks(overview: Overview) -> list[Block]:
+    """What the explorer says above a listing, for the worst kernels."""
+    budgets, notes = [], []
+    for result in overview.worst_first[:_MAX_REMARKED]:
+        if result.has_listing:
+            figures = result.listing.figures
+            notes += [(result.title, note) for note in result.listing.notes]
+            if result.spills and figures.budget_reason:
+                budgets.append((result.title, f"the budget is {figures.vgpr_budget} VGPRs. {figures.budget_reason}"))
+    said = (grouped(budgets), overview.cautions, overview.next_steps)
+    lines = [line for remarks in said for line in remark_lines(remarks, _MAX_REMARKS)]
+    return [*map(Paragraph, lines), Footnotes(remark_lines(grouped(notes), _MAX_REMARKS))]
 
-    ``share`` is how much of the usual room the listings may take.
+
+def explorer(results: Sequence[KernelResult], total: int, share: float = 1, heat: Heat = None) -> Markup:
+    """Opens on the first result, which is always there. ``total`` counts the listings that exist.
+
+    ``share`` is how much of the usual room the listings may take. ``heat`` goes with a single listing.
     """
-    packed = list(_within_budget(subjects, int(share * _PACKED_BYTES)))
+    packed = list(_within_budget(results, int(share * _PACKED_BYTES), heat))
     if not packed:
         return Markup()
-    sources = list(dict.fromkeys(each.subject.source for each in packed))
+    sources = list(dict.fromkeys(each.result.source.as_written for each in packed))
     listings = [
         {
-            "row": each.subject.result.index,
-            "title": each.subject.result.title,
-            "verdict": each.subject.result.verdict,
-            "source": sources.index(each.subject.source),
+            "row": each.result.index,
+            "title": each.result.title,
+            "verdict": each.result.verdict,
+            "source": sources.index(each.result.source.as_written),
             "data": each.data,
         }
         for each in packed
@@ -72,50 +88,52 @@ def explorer(subjects: Iterator[Subject], total: int, share: float = 1) -> Marku
     return fill(
         "explorer.html",
         payload={"listings": listings, "sources": [_pack(_source_data(source)) for source in sources]},
-        plain=_plain([each.subject for each in packed], int(share * _PLAIN_BYTES)),
+        plain=_plain([each.result for each in packed], int(share * _PLAIN_BYTES), heat),
         sources=[plain_source(source) for source in sources[:2] if source.text],
         shown=len(packed),
         total=total,
     )
 
 
-def _by_interest(overview: Overview) -> list[Result]:
+def _by_interest(overview: Overview) -> list[KernelResult]:
     """The worst build of each kernel on each device, then the best, then the rest from the worst down."""
-    families: dict[tuple[str | None, str], list[Result]] = {}
+    families: dict[tuple[str | None, str], list[KernelResult]] = {}
     for result in overview.worst_first:
-        families.setdefault((result.row.kernel, result.row.entry.device), []).append(result)
+        families.setdefault((result.kernel, result.device), []).append(result)
     ends = [family[end] for end in (0, -1) for family in families.values()]
     return list({result.index: result for result in [*ends, *overview.worst_first]}.values())
 
 
-def _within_budget(subjects: Iterator[Subject], room: int) -> Iterator[_Packed]:
+def _within_budget(results: Sequence[KernelResult], room: int, heat: Heat) -> Iterator[_Packed]:
     size = instructions = 0
-    for subject in subjects:
-        instructions += len(subject.listing.code)
+    for result in results:
+        instructions += len(result.listing.code)
         if size and instructions > _MAX_INSTRUCTIONS:
             return
-        data = remembered(subject, "packed", partial(_pack_listing, subject))
+        data = remembered(result, ("packed", heat), partial(_pack_listing, result, heat))
         if size and size + len(data) > room:
             return
         size += len(data)
-        yield _Packed(subject, data)
+        yield _Packed(result, data)
 
 
-def _plain(subjects: Sequence[Subject], room: int) -> list[Markup]:
+def _plain(results: Sequence[KernelResult], room: int, heat: Heat) -> list[Markup]:
     """A listing may take what the others leave, less a little for each that is still to come."""
     parts: list[Markup] = []
     left = room
-    for place, subject in enumerate(subjects):
-        reserved = (len(subjects) - place - 1) * room // (2 * len(subjects))
-        twins = (other.result.title for other in subjects[:place] if other.listing.code == subject.listing.code)
-        draw = partial(plain_listing, subject, left - reserved, is_first=place == 0, same_as=next(twins, None))
-        parts.append(Markup(remembered(subject, (left - reserved, *draw.keywords.values()), draw)))
+    for place, result in enumerate(results):
+        reserved = (len(results) - place - 1) * room // (2 * len(results))
+        twins = (other.title for other in results[:place] if other.listing.code == result.listing.code)
+        draw = partial(
+            plain_listing, result, left - reserved, heat=heat, is_first=place == 0, same_as=next(twins, None)
+        )
+        parts.append(Markup(remembered(result, (left - reserved, *draw.keywords.values()), draw)))
         left -= len(parts[-1])
     return parts
 
 
-def _pack_listing(subject: Subject) -> str:
-    return _pack({"facts": fill("facts.html", subject=subject), "tabs": code_tabs(subject) + drawn_tabs(subject)})
+def _pack_listing(result: KernelResult, heat: Heat) -> str:
+    return _pack({"facts": fill("facts.html", result=result), "tabs": code_tabs(result, heat) + drawn_tabs(result)})
 
 
 def _source_data(source: Source) -> dict[str, Any]:

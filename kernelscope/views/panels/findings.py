@@ -1,16 +1,90 @@
-"""What the author of these kernels would want to know, the most important first."""
+"""A report's findings, each said once however many builds have it."""
 
-from markupsafe import Markup
+from dataclasses import dataclass
 
-from kernelscope.views.findings import grouped_findings
-from kernelscope.views.markup import fill
-from kernelscope.views.overview import Overview
+from kernelscope.results.collection import Results
+from kernelscope.studies.findings.table import Found, findings_of
+from kernelscope.views.document.blocks import (
+    Block,
+    Callout,
+    Cell,
+    Fold,
+    Footnotes,
+    Heading,
+    Link,
+    More,
+)
+from kernelscope.views.overview import Overview, count, name_some, shorten
+from kernelscope.views.studies.changes import times
 
 _MAX_OPEN, _MAX_SHOWN = 4, 40
+_WORTH_SAYING = 1.05
+_OF_THE_KERNEL = ("spill", "code-growth")  # the line is only where the most of it is, which varies
 
 
-def render(overview: Overview) -> Markup:
-    groups = grouped_findings(overview.report)
-    if not groups:
-        return Markup()
-    return fill("findings.html", first=groups[:_MAX_OPEN], rest=groups[_MAX_OPEN:_MAX_SHOWN], total=len(groups))
+@dataclass(frozen=True)
+class Group:
+    """One code at one line of one kernel. Its words are those of the build that stands to gain most."""
+
+    first: Found
+    others: tuple[Found, ...]
+
+    @property
+    def also(self) -> str:
+        """The other builds that have it."""
+        devices = [each.result.device for each in self.others if each.result.device != self.first.result.device]
+        variants = {each.result.variant for each in self.others} - {self.first.result.variant}
+        kernels = [str(each.result.kernel) for each in self.others if each.result.kernel != self.first.result.kernel]
+        parts = [f"for {name_some(kernels)}"] if kernels else []
+        parts += [f"on {name_some(devices)}"] if devices else []
+        parts += [f"in {count(len(variants), 'other variant')}"] if variants else []
+        return f"also {' and '.join(parts)}" if parts else ""
+
+    @property
+    def stake(self) -> str:
+        note = self.first.note
+        if note.is_fault:
+            return ""
+        if note.gain is None:
+            return "gain unknown"
+        if note.code == "cliff":
+            return f"{times(note.gain)} out of proportion" if note.gain >= _WORTH_SAYING else "time is in proportion"
+        return f"about {times(note.gain)} to gain" if note.gain >= _WORTH_SAYING else "little to gain"
+
+
+def blocks(overview: Overview) -> list[Block]:
+    groups = _grouped(overview.results)
+    shown: list[Block] = [_callout(group) for group in groups[:_MAX_SHOWN]]
+    shown += [Footnotes(["With --name r, r.findings has them all."])] * (len(groups) > _MAX_SHOWN)
+    if len(groups) > _MAX_OPEN:
+        shown[_MAX_OPEN:] = [More(f"{len(groups) - _MAX_OPEN} more", shown[_MAX_OPEN:])]
+    return [Fold(Heading(count(len(groups), "finding")), shown, is_open=True)] if groups else []
+
+
+def _callout(group: Group) -> Callout:
+    note, result = group.first.note, group.first.result
+    is_slight = note.gain is not None and note.gain < _WORTH_SAYING
+    return Callout(
+        label=Cell(note.code, "bad" if note.is_fault else "dim" if is_slight else "warn"),
+        stake=Cell(group.stake, hint="By the model. Try --advise to have fixes built."),
+        where=shorten(result.title, 120) + (f", line {note.line}" if note.line else ""),
+        link=Link(result.index, note.line),
+        also=group.also,
+        excerpt=shorten(result.source.line(note.line).strip(), 80),
+        message=shorten(note.message, 1200),
+    )
+
+
+def _grouped(report: Results) -> list[Group]:
+    groups: dict[object, list[Found]] = {}
+    for entry in findings_of(report):
+        groups.setdefault(_key(entry), []).append(entry)
+    ordered = (sorted(members, key=lambda each: each.note.gain is None) for members in groups.values())
+    return sorted((Group(first, tuple(others)) for first, *others in ordered), key=lambda group: group.first.note.rank)
+
+
+def _key(found: Found) -> object:
+    note = found.note
+    if note.code == "invalid-launch":  # all of a cell's kernels get one launch
+        return note.message
+    return note.code, found.result.kernel, None if note.code in _OF_THE_KERNEL else note.line, note.topic

@@ -1,12 +1,26 @@
 """Why builds failed, and what the compiler warned of."""
 
-from markupsafe import Markup
-
-from kernelscope.views.markup import fill
-from kernelscope.views.overview import Overview
+from kernelscope.views.document.blocks import Block, Cell, Fold, Heading, Paragraph
+from kernelscope.views.overview import Overview, remark_blocks
 
 _MAX_EACH = 12
+_REDUCE = (
+    Cell("To find the cause, "),
+    Cell("%%clreduce", is_code=True),
+    Cell(" in place of "),
+    Cell("%%clkernel", is_code=True),
+    Cell(", or "),
+    Cell("kernelscope reduce FILE", is_code=True),
+    Cell(", shrinks the source on this machine."),
+)
 
 
-def render(overview: Overview) -> Markup:
-    return fill("messages.html", overview=overview, limit=_MAX_EACH)
+def blocks(overview: Overview) -> list[Block]:
+    failures = remark_blocks(overview.failures, _MAX_EACH) + [Paragraph(_REDUCE, "dim")] * overview.can_reduce
+    notice = Fold(Heading("Builds that failed"), failures, is_open=True, tone="bad")
+    return [*[notice] * bool(failures), *warning_blocks(overview)]
+
+
+def warning_blocks(overview: Overview) -> list[Block]:
+    warnings = remark_blocks(overview.warnings, _MAX_EACH)
+    return [Fold(Heading("Compiler warnings"), warnings, is_open=True, tone="warn")] if warnings else []

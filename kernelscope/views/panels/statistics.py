@@ -1,71 +1,67 @@
 """The table of every kernel on every device."""
 
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from markupsafe import Markup
-
-from kernelscope.views.markup import fill
-from kernelscope.views.overview import Overview, Result
-from kernelscope.views.table import Field, field_groups, key_fields
+from kernelscope.results.kernel import KernelResult
+from kernelscope.views.document.blocks import Block, Cell, Footnotes, Link, Table
+from kernelscope.views.overview import Overview, shorten
+from kernelscope.views.table import Field, field_groups, key_fields, verdict_tone
 
 MAX_ROWS = 300
-
 _HINTS = {"limiter": "next_step", "occupancy": "occupancy_note", "throughput": "assumptions"}
+_STATUS = Cell(
+    "Status",
+    hint="ok; spills, if registers did not fit; scratch, if private arrays are in memory; or why the build failed.",
+)
 
 
-class _Cell(NamedTuple):
-    """One figure. ``exact`` sorts a figure whose text has a unit, and ``meter`` is the width of its bar."""
-
-    text: str
-    classes: str
-    is_text: bool
-    hint: str | None
-    exact: str | None
-    meter: str | None
-
-
-def render(overview: Overview) -> Markup:
+def blocks(overview: Overview) -> list[Block]:
     results = _chosen(overview)
     if not results:
-        return Markup()
-    groups = field_groups(results)
-    return fill(
-        "statistics.html",
-        results=results,
-        total=len(overview.results),
-        keys=key_fields(swept=bool(overview.report.swept)),
-        groups=groups,
-        cells=partial(_cells, groups),
+        return []
+    keys, groups = key_fields(swept=bool(overview.results.swept)), field_groups(results)
+    fields = [field for members in groups.values() for field in members]
+    table = Table(
+        [*map(_title, keys), _STATUS, *map(_title, fields)],
+        [_row(result, keys, fields) for result in results],
+        words=len(keys) + 1,
+        links=[Link(result.index) for result in results],
+        tones=["warn" if result.ok and result.verdict != "ok" else "" for result in results],
+        groups=[(title, len(members)) for title, members in groups.items()],
     )
+    if len(results) == len(overview.rows):
+        return [table]
+    sample = f"{len(results)} of {len(overview.rows):,} rows: failures, the worst, and an even sample."
+    return [table, Footnotes([f"{sample} With --name r, r.stats has them all."])]
 
 
-def _cells(groups: dict[str, list[Field]], result: Result) -> list[_Cell]:
-    return [_cell(field, result, is_first=field is fields[0]) for fields in groups.values() for field in fields]
+def _title(field: Field) -> Cell:
+    return Cell(field.column.title, hint=field.explanation, is_text=not field.is_number)
 
 
-def _cell(field: Field, result: Result, *, is_first: bool) -> _Cell:
-    value, is_text = result.values[field.name], not field.is_number
-    classes = (
-        " ks-first" * is_first
-        + " ks-text" * is_text
-        + " ks-dim" * (value is None)
-        + " ks-alarm" * bool(value and field.is_alarm)
-    )
-    return _Cell(
+def _row(result: KernelResult, keys: list[Field], fields: list[Field]) -> list[Cell]:
+    cells = [Cell(shorten(field.text(result), 80)) for field in keys]
+    cells.append(Cell(result.verdict, verdict_tone(result.verdict), is_badge=True))
+    if result.ok:
+        return cells + [_cell(field, result) for field in fields]
+    return [*cells, Cell(shorten((result.outcome.message or "").partition("\n")[0], 160), span=len(fields))]
+
+
+def _cell(field: Field, result: KernelResult) -> Cell:
+    value = result.figures[field.name]
+    return Cell(
         field.text(result),
-        classes.lstrip(),
-        is_text,
-        hint=result.values[_HINTS[field.name]] if field.name in _HINTS else None,
-        exact=f"{value:.3g}" if value and (field.name == "est_seconds" or field.is_guess(result)) else None,
-        meter=f"{value:.0%}" if field.name == "occupancy" and value is not None else None,
+        "dim" if value is None else "warn" if value and field.is_alarm else "",
+        hint=result.figures[_HINTS[field.name]] or "" if field.name in _HINTS else "",
+        value=value if field.name == "est_seconds" or field.is_guess(result) else None,
+        meter=value if field.name == "occupancy" else None,
     )
 
 
-def _chosen(overview: Overview) -> list[Result]:
+def _chosen(overview: Overview) -> Sequence[KernelResult]:
     """Of too many rows: some that failed, the worst, and an even sample of all."""
-    results = overview.results
-    if len(results) <= MAX_ROWS:
+    results = overview.rows
+    if len(results) <= MAX_ROWS or overview.is_complete:
         return results
     failed = [result for result in results if not result.ok]
     notable = {result.index for result in [*failed[: MAX_ROWS // 6], *overview.worst_first[: MAX_ROWS // 6]]}

@@ -1,10 +1,10 @@
 """One line that says what was built and how it went."""
 
-from markupsafe import Markup
-
-from kernelscope.views.markup import fill
+from kernelscope.views.document.blocks import Block, Cell, Heading
 from kernelscope.views.overview import Overview
+from kernelscope.views.table import verdict_tone
 
 
-def render(overview: Overview) -> Markup:
-    return fill("summary.html", headline=overview.headline, tallies=overview.tallies)
+def blocks(overview: Overview) -> list[Block]:
+    badges = [Cell(phrase, verdict_tone(verdict)) for verdict, phrase in overview.tallies]
+    return [Heading(f"{overview.name}: " * overview.is_complete + overview.headline, badges, is_headline=True)]

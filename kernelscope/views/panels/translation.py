@@ -1,17 +1,17 @@
 """The OpenCL that was compiled in place of a source in another language."""
 
-from markupsafe import Markup
-
-from kernelscope.views.markup import fill
+from kernelscope.views.document.blocks import Block, Code, Fold, Footnotes, Heading
 from kernelscope.views.overview import Overview
 
 _MAX_CHARACTERS = 30_000
+_CUT = "It is cut short here. `kernelscope translate FILE` prints all of it."
 
 
-def render(overview: Overview) -> Markup:
-    source = next((entry.build.source for entry in overview.report.entries if entry.build.source.original), None)
+def blocks(overview: Overview) -> list[Block]:
+    source = next((entry.build.source for entry in overview.results.entries if entry.build.source.original), None)
     if source is None:
-        return Markup()
+        return []
     lines = enumerate(source.text[:_MAX_CHARACTERS].split("\n"), source.first_line)
-    shown = "\n".join(f"{number:4}  {line}" for number, line in lines if line.strip())
-    return fill("translation.html", text=shown, is_cut=len(source.text) > _MAX_CHARACTERS)
+    shown: list[Block] = [Code("\n".join(f"{number:4}  {line}" for number, line in lines if line.strip()))]
+    shown += [Footnotes([_CUT])] * (len(source.text) > _MAX_CHARACTERS)
+    return [Fold(Heading("The translation to OpenCL"), shown, tone="dim")]

@@ -8,7 +8,7 @@ function makeSortable(table) {
   titles.forEach((title, column) => {
     const isText = title.matches(".ks-text");
     const text = (row) => (row.cells[column]?.matches(".ks-dim, [colspan]") ? "" : (row.cells[column]?.textContent ?? ""));
-    const number = (row) => parseFloat(row.cells[column].dataset.value ?? text(row).replace("≤", ""));
+    const number = (row) => parseFloat(row.cells[column].dataset.value ?? text(row).replace(/[≤,]/g, ""));
     const compare = (a, b) => (isText ? collator.compare(text(a), text(b)) : number(a) - number(b));
     title.onclick = () => {
       // Largest first, then smallest first, then as it was. What is missing stays last.

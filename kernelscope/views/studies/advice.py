@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from kernelscope.studies.fixes.advice import Advice
 from kernelscope.studies.fixes.trials import Trial
 from kernelscope.views.document.blocks import Block, Cell, Fold, Heading, Paragraph, Patch, Table
-from kernelscope.views.overview import count, name_some
-from kernelscope.views.studies.changes import changes_table, shorten, speed_cell
+from kernelscope.views.overview import count, name_some, shorten
+from kernelscope.views.studies.changes import changes_table, speed_cell
 
 _MAX_OPEN, _MAX_PATCH = 4, 40
 _ALWAYS = ("vgprs", "scratch_bytes", "throughput")
@@ -39,7 +39,7 @@ def advice_blocks(advice: Advice) -> list[Block]:
         blocks.append(Fold(Heading(f"{len(rows)} tried and dropped"), [table]))
     note = "Each fix was compiled. Registers and scratch are the compiler's; speed is the model's, not a measurement."
     if advice.passed_over:
-        tried = name_some([case.title for case in advice.tried], "; ")
+        tried = name_some([result.title for result in advice.tried], "; ")
         note += f" Tried on {tried}. For the {count(advice.passed_over, 'other build')}, name one in report.advise()."
     return [*blocks, Paragraph(note, "dim")]
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from kernelscope.results.columns import COLUMNS
 from kernelscope.studies.comparing.pairs import FIGURES, Pair, verdict_on
-from kernelscope.views.document.blocks import Cell, Table, Tone
+from kernelscope.views.document.blocks import Cell, Link, Table, Tone
+from kernelscope.views.overview import shorten
 from kernelscope.views.table import MISSING
 
 _MORE_IS_BETTER = ("occupancy", "throughput")
@@ -40,14 +41,14 @@ def changes_table(
         ]
         for pair, words in zip(pairs, keys, strict=True)
     ]
-    return Table(titles, rows, len(key_titles) + 1, [pair.after.index for pair in pairs] if linked else ())
+    return Table(titles, rows, len(key_titles) + 1, [Link(pair.after.index) for pair in pairs] if linked else ())
 
 
 def speed_cell(pair: Pair) -> Cell:
     if pair.before.ok and pair.after.ok:
         return speedup_cell(pair.speedup)
     failed = pair.before if pair.after.ok else pair.after
-    return Cell(pair.verdict, "warn", hint=(failed.row.outcome.message or "")[:300])
+    return Cell(pair.verdict, "warn", hint=(failed.outcome.message or "")[:300])
 
 
 def speedup_cell(speedup: float | None) -> Cell:
@@ -61,10 +62,6 @@ def speedup_cell(speedup: float | None) -> Cell:
 
 def times(factor: float) -> str:
     return f"{factor:,.0f}x" if factor >= 20 else f"{factor:.1f}x" if factor >= 2 else f"{factor:.2f}x"
-
-
-def shorten(text: str, length: int = 70) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def _figure_cell(name: str, before: Any, after: Any) -> Cell:

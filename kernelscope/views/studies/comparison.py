@@ -9,8 +9,8 @@ from kernelscope.studies.comparing.inputs import differences, source_diff
 from kernelscope.studies.comparing.isa_diff import IsaDiff, Side
 from kernelscope.studies.comparing.pairs import Pair
 from kernelscope.views.document.blocks import Block, Cell, Fold, Half, Heading, Paragraph, Patch, SideBySide, Table
-from kernelscope.views.overview import count, name_some
-from kernelscope.views.studies.changes import changes_table, shorten, speed_cell
+from kernelscope.views.overview import count, name_some, shorten
+from kernelscope.views.studies.changes import changes_table, speed_cell
 
 _MAX_ROWS, _MAX_GROWTHS, _MAX_PATCH = 60, 10, 60
 _MAX_OPEN_ROWS, _CONTEXT = 8, 2
@@ -84,7 +84,7 @@ def _patch(pair: Pair) -> list[Block]:
 
 
 def _explanation(pair: Pair, limit: int, *, is_open: bool) -> list[Block]:
-    if not all((listing := case.row.outcome.listing()) and listing.code for case in (pair.before, pair.after)):
+    if not (pair.before.has_code and pair.after.has_code):
         return []
     diff, growths = diff_of(pair), growth_of(pair)
     title = shorten(": ".join(filter(None, (pair.shared, " → ".join(pair.names)))), 110)

@@ -3,8 +3,8 @@
 from kernelscope.studies.comparing.pairs import verdict_on
 from kernelscope.studies.comparing.splits import Call, Contest, Split
 from kernelscope.views.document.blocks import Block, Cell, Fold, Heading, Items, Paragraph, Table
-from kernelscope.views.overview import count
-from kernelscope.views.studies.changes import TONES, shorten
+from kernelscope.views.overview import count, shorten
+from kernelscope.views.studies.changes import TONES
 from kernelscope.views.table import MISSING
 
 _MAX_CONTESTS, _MAX_DETAILED, _MAX_ASSUMPTIONS = 24, 4, 20
@@ -42,7 +42,7 @@ def _totals(contest: Contest) -> list[Cell]:
 
 
 def _launch(contest: Contest, call: Call) -> list[Cell]:
-    estimate, figures = call.estimate, call.case.figures
+    estimate, figures = call.estimate, call.result.figures
     modelled = [estimate.bottleneck, _time(estimate.seconds), f"{estimate.counts['alu']:,.0f}"] if estimate else []
     forms = (("vgprs", "d"), ("occupancy", ".0%"), ("code_bytes", ",d"))
     static = [MISSING if figures[name] is None else format(figures[name], form) for name, form in forms]

@@ -1,12 +1,13 @@
 """The tabs of the explorer. Each shows one side of a listing."""
 
+from functools import partial
 from typing import Any, Protocol
 
 from markupsafe import Markup
 
+from kernelscope.results.kernel import KernelResult
 from kernelscope.views.markup import guarded
 from kernelscope.views.memo import remembered
-from kernelscope.views.subject import Subject
 from kernelscope.views.tabs import graph, mix, occupancy, registers, time
 from kernelscope.views.tabs.code import code_tabs
 
@@ -22,7 +23,7 @@ class Tab(Protocol):
     TITLE: str
     BESIDE_SOURCE: bool
 
-    def render(self, subject: Subject) -> Markup:
+    def render(self, result: KernelResult) -> Markup:
         """Empty if the tab does not apply."""
 
 
@@ -30,14 +31,14 @@ TABS: tuple[Tab, ...] = (time, occupancy, registers, graph, mix)
 _NEEDS_NO_STYLE: tuple[Tab, ...] = (time, occupancy, registers, mix)
 
 
-def drawn_tabs(subject: Subject) -> list[dict[str, Any]]:
-    drawn = [(tab, _render(tab, subject)) for tab in TABS]
+def drawn_tabs(result: KernelResult) -> list[dict[str, Any]]:
+    drawn = [(tab, _render(tab, result)) for tab in TABS]
     return [{"title": tab.TITLE, "html": html, "wide": not tab.BESIDE_SOURCE} for tab, html in drawn if html]
 
 
-def plain_tabs(subject: Subject) -> list[tuple[str, Markup]]:
-    return [(tab.TITLE, html) for tab in _NEEDS_NO_STYLE if (html := _render(tab, subject))]
+def plain_tabs(result: KernelResult) -> list[tuple[str, Markup]]:
+    return [(tab.TITLE, html) for tab in _NEEDS_NO_STYLE if (html := _render(tab, result))]
 
 
-def _render(tab: Tab, subject: Subject) -> Markup:
-    return Markup(remembered(subject, tab.TITLE, lambda: guarded(tab.render, subject)))
+def _render(tab: Tab, result: KernelResult) -> Markup:
+    return Markup(remembered(result, tab.TITLE, lambda: guarded(partial(tab.render, result))))

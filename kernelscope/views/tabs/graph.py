@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from kernelscope.analysis.flow import Block
+from kernelscope.results.kernel import KernelResult
 from kernelscope.views.markup import fill
 from kernelscope.views.overview import count
-from kernelscope.views.subject import Subject
 
 TITLE = "Control flow"
 BESIDE_SOURCE = True
@@ -36,8 +36,8 @@ class _Jump:
     lane: int
 
 
-def render(subject: Subject) -> Markup:
-    flow = subject.flow
+def render(result: KernelResult) -> Markup:
+    flow = result.flow
     blocks = flow.blocks[:MAX_BLOCKS]
     edges = [(number, after) for number, block in enumerate(blocks) for after in block.successors]
     edges = [(origin, target) for origin, target in edges if target < len(blocks)]
@@ -46,7 +46,7 @@ def render(subject: Subject) -> Markup:
     }
     return fill(
         "graph.html",
-        nodes=[_node(subject, block, headings.get(number, "")) for number, block in enumerate(blocks)],
+        nodes=[_node(result, block, headings.get(number, "")) for number, block in enumerate(blocks)],
         steps=[origin for origin, target in edges if target == origin + 1],
         forward=_in_lanes([(origin, target) for origin, target in edges if target > origin + 1]),
         backward=_in_lanes([(origin, target) for origin, target in edges if target <= origin]),
@@ -55,8 +55,8 @@ def render(subject: Subject) -> Markup:
     )
 
 
-def _node(subject: Subject, block: Block, heading: str) -> _Node:
-    code = subject.listing.code[block.start : block.stop]
+def _node(result: KernelResult, block: Block, heading: str) -> _Node:
+    code = result.listing.code[block.start : block.stop]
     counts = Counter(each.line or 0 for each in code if each.line)
     lines = sorted(line for line, _ in counts.most_common(3))
     text = f"line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines))}" if lines else ""

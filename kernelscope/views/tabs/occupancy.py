@@ -3,29 +3,29 @@
 from markupsafe import Markup
 
 from kernelscope.analysis.occupancy import Curve, what_if
+from kernelscope.results.kernel import KernelResult
 from kernelscope.views.charts import Chart, Plot, Series
 from kernelscope.views.charts.svg import picture
 from kernelscope.views.markup import fill
 from kernelscope.views.memo import remembered_text
-from kernelscope.views.subject import Subject
 
 TITLE = "Occupancy"
 BESIDE_SOURCE = False
 
 
-def render(subject: Subject) -> Markup:
-    if subject.occupancy is None:
+def render(result: KernelResult) -> Markup:
+    if result.occupancy is None:
         return Markup()
-    figures, device = subject.listing.figures, subject.result.row.entry.build.device
+    figures, device = result.listing.figures, result.build.device
     # Most variants of a kernel, and most edits of it, leave all of these as they were.
-    use = subject.listing.residency, figures.lds_bytes, figures.wavefront, figures.work_group_size, device.max_workgroup
-    drawing = _drawing(subject) if subject.launch else remembered_text(use, lambda: _drawing(subject))
-    return fill("occupancy.html", occupancy=subject.occupancy, figures=figures, drawing=drawing)
+    use = result.listing.residency, figures.lds_bytes, figures.wavefront, figures.work_group_size, device.max_workgroup
+    drawing = _drawing(result) if result.launch else remembered_text(use, lambda: _drawing(result))
+    return fill("occupancy.html", occupancy=result.occupancy, figures=figures, drawing=drawing)
 
 
-def _drawing(subject: Subject) -> str:
-    entry = subject.result.row.entry
-    curves = what_if(subject.listing, subject.launch, entry.variant, entry.build.device.max_workgroup)
+def _drawing(result: KernelResult) -> str:
+    entry = result.entry
+    curves = what_if(result.listing, result.launch, entry.variant, entry.build.device.max_workgroup)
     plots = tuple(map(_plot, curves))
     description = f"Waves against {', '.join(curve.quantity for curve in curves)}"
     return picture(Chart("steps", plots, description)) if plots else ""

@@ -2,8 +2,8 @@
 
 from markupsafe import Markup
 
+from kernelscope.results.kernel import KernelResult
 from kernelscope.views.markup import fill
-from kernelscope.views.subject import Subject
 
 TITLE = "Live registers"
 BESIDE_SOURCE = True
@@ -12,11 +12,11 @@ _COLUMNS = 160
 _MAX_HOLDERS = 12
 
 
-def render(subject: Subject) -> Markup:
-    if not subject.liveness:
+def render(result: KernelResult) -> Markup:
+    if not result.liveness:
         return Markup()
-    files = [(live, _outline(live.counts)) for live in subject.liveness]
-    return fill("registers.html", subject=subject, files=files, limit=_MAX_HOLDERS)
+    files = [(live, _outline(live.counts)) for live in result.liveness]
+    return fill("registers.html", result=result, files=files, limit=_MAX_HOLDERS)
 
 
 def _outline(counts: tuple[int, ...]) -> list[tuple[int, int]]:

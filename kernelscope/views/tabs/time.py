@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from kernelscope.analysis.cost import Estimate, estimate_row
+from kernelscope.analysis.cost import Estimate
+from kernelscope.results.kernel import KernelResult
 from kernelscope.views.charts import colour, roofline
 from kernelscope.views.markup import fill, image_uri
-from kernelscope.views.subject import Subject
 from kernelscope.views.units import duration
 
 TITLE = "Time"
@@ -19,9 +19,9 @@ _MEANINGS = {
     "transcendental": "Roots, logarithms, sines and conversions",
     "double precision": "Arithmetic on doubles",
     "scalar ALU": "Work done once for a whole wavefront",
-    "fetch": "Addresses and data through the first cache",
+    "fetch": "Addresses and data through the L1 cache",
     "local memory": "Local memory, with its bank conflicts",
-    "cache": "Traffic to and from the last cache",
+    "cache": "Traffic to and from the L2 cache",
     "memory": "Traffic to and from the card's memory",
     "atomics": "Atomics that take turns at one address",
     "latency": "Each wavefront's waits, shared among those resident",
@@ -40,8 +40,8 @@ class _Limit:
     scratch: float
 
 
-def render(subject: Subject) -> Markup:
-    found = estimate_row(subject.result.row, subject.launch)
+def render(result: KernelResult) -> Markup:
+    found = result.estimate
     if found is None:
         return Markup()
     limits = [
@@ -53,7 +53,9 @@ def render(subject: Subject) -> Markup:
         "time.html",
         estimate=found,
         limits=limits,
-        lines=[(line, share, subject.source_line(line)) for line, share in _busiest_lines(found)],
+        lines=[
+            (line, share, result.source.as_written.line(line).strip()[:120]) for line, share in _busiest_lines(found)
+        ],
         roofline=_roofline(found),
         duration=duration,
         colour=colour,

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import kernelscope
+from kernelscope.views.document.text import as_brief_text
 from kernelscope.views.overview import Overview
 from kernelscope.views.panels import assumptions
-from kernelscope.views.subject import Subject
 from kernelscope.views.tabs import time
 
 SOURCE = """kernel void k(global float *x, int rounds) {
@@ -20,8 +20,7 @@ SOURCE = """kernel void k(global float *x, int rounds) {
 
 def shown(launch):
     overview = Overview(kernelscope.analyze(SOURCE, "Turks", launch=launch))
-    result = overview.results[0]
-    return assumptions.render(overview), time.render(Subject(result, result.row.outcome.listing(), launch))
+    return as_brief_text(assumptions.blocks(overview)), time.render(overview.rows[0])
 
 
 def test_assumed_trips_are_shown_with_their_range():

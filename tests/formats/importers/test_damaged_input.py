@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from samples import ROOT
 
 import kernelscope
 from kernelscope.languages.brook import translate
@@ -15,6 +16,7 @@ from kernelscope.languages.c.tolerant import Outline, text_of, words_of
 from kernelscope.studies.reducing import edits
 
 SAMPLES = Path(__file__).with_name("samples")
+BROOK = (ROOT / "tests" / "languages" / "brook" / "streams.br").read_text()
 WRITTEN = {
     "headerless": "Radeon HD 3870,5,4.00,9.50,6.25,6.25,3.13,6.25,2.60,6.25,2.23,ALU,ALU,ALU,2.56,2.56,2.56,0\n" * 2,
     "log": "Compiling for device: Turks\nWarning: f kernel has register spilling.\nError: E010: Irreducible\n",
@@ -107,7 +109,7 @@ def test_a_long_run_of_one_thing_does_not_stall_a_parser(name, place, unit):
 @settings(quick, max_examples=200)
 @given(changes=CHANGES)
 def test_damaged_brook_is_translated_line_for_line_or_refused(changes):
-    text = damaged(sample("streams.br"), changes)
+    text = damaged(BROOK, changes)
     with promptly(), contextlib.suppress(kernelscope.CompileError):
         assert translate(text).count("\n") == text.count("\n")
 
@@ -115,7 +117,7 @@ def test_damaged_brook_is_translated_line_for_line_or_refused(changes):
 @settings(quick, max_examples=30)
 @given(changes=CHANGES)
 def test_the_reducer_proposes_edits_for_any_text(changes):
-    words = words_of(damaged(sample("streams.br")[:1200], changes))
+    words = words_of(damaged(BROOK[:1200], changes))
     outline = Outline(words)
     for propose in edits.passes(outline):
         assert len(edits.apply(words, list(propose(outline)))) <= len(words)

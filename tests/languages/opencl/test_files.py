@@ -4,8 +4,9 @@ import pytest
 
 import kernelscope
 from kernelscope.errors import ArgumentError, CompileError
+from kernelscope.languages.c.programs import read_programs, with_headers
 from kernelscope.languages.c.wrappers import unwrap
-from kernelscope.records.source import Source, read_programs
+from kernelscope.records.source import Source
 
 HELPER = "int twice(int v) { return 2 * v; }\n"
 MAIN = "kernel void f(global int *x) {\n    x[0] = twice(x[1]);\n}\n"
@@ -106,11 +107,11 @@ def test_a_shared_header_is_found_and_named_in_errors():
 
 
 def test_headers_that_are_not_included_are_dropped():
-    source = Source.from_text('#include "a.h"').with_headers({"a.h": "", "b.h": ""})
+    source = with_headers(Source.from_text('#include "a.h"'), {"a.h": "", "b.h": ""})
     assert [header.name for header in source.headers] == ["a.h"]
 
 
 @pytest.mark.parametrize("name", ["../a.h", "/a.h", "a b.h", "", "C:\\a.h"])
 def test_a_header_cannot_be_named_as_a_path_elsewhere(name):
     with pytest.raises(ArgumentError, match="cannot name a header"):
-        Source.from_text("").with_headers({name: ""})
+        with_headers(Source.from_text(""), {name: ""})

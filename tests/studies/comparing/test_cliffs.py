@@ -2,10 +2,9 @@ import pytest
 from samples import CASES
 
 import kernelscope
-from kernelscope.api.report import Entry, Row
-from kernelscope.records.builds import Outcome
+from kernelscope.records.builds import Entry, Outcome
 from kernelscope.records.variants import Variant
-from kernelscope.results.kernel import Case
+from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.jumps import find_jumps
 
 
@@ -32,9 +31,10 @@ def test_bisection_needs_numbers():
 
 def spans(places, alu):
     blank = dict.fromkeys(("throughput", "fetch", "write", "vgprs", "occupancy", "spill_stores", "scratch_bytes"))
-    rows = [Row("f", Entry("card", Variant((("N", n),)), None, None), Outcome("f", "ok")) for n in places]
-    cases = [Case(0, row, blank | {"alu": alu(n)}, None) for row, n in zip(rows, places, strict=True)]
-    return [jump.span for jump in find_jumps(cases, "N")]
+    rows = [KernelResult("f", Entry("card", Variant((("N", n),)), None, None), Outcome("f", "ok")) for n in places]
+    for row, n in zip(rows, places, strict=True):
+        vars(row)["figures"] = blank | {"alu": alu(n)}
+    return [jump.span for jump in find_jumps(rows, "N")]
 
 
 @pytest.mark.parametrize("places", [range(1, 65), [1, 2, 4, 8, 16, 32, 64], [4, 16, 64]])

@@ -2,7 +2,8 @@ import pytest
 from samples import CASES
 
 import kernelscope
-from kernelscope.views.document.blocks import as_html, as_text
+from kernelscope.views.document.html import as_html
+from kernelscope.views.document.text import as_text
 from kernelscope.views.studies.studies import study_blocks
 
 BEFORE = """
@@ -75,7 +76,7 @@ def test_the_view_keeps_source_as_text(edit):
     blocks = study_blocks(edit)
     assert "&lt;b&gt;two" in as_html(blocks)
     assert "<b>two" not in as_html(blocks)
-    assert "+// <b>two</b>" in as_text(blocks)
+    assert "+// <b>two</b>" in as_text(blocks).plain
 
 
 def test_a_renamed_kernel_is_still_paired_and_a_failure_is_a_row_with_no_speed():

@@ -2,13 +2,12 @@ import pytest
 from samples import CASES
 
 import kernelscope
-from kernelscope.results.kernel import cases_of
 from kernelscope.studies.fixes.candidates import candidates
 
 
 def proposed(source, code, device="Turks", **more):
-    (case,) = cases_of(kernelscope.analyze(source, device, **more))
-    return case, [fix for fix in candidates(case, case.row.outcome.listing()) if fix.code == code]
+    (case,) = kernelscope.analyze(source, device, **more).rows
+    return case, [fix for fix in candidates(case, case.listing) if fix.code == code]
 
 
 def test_a_smaller_group_removes_the_spills():

@@ -9,7 +9,7 @@ from samples import CASES
 import kernelscope
 from kernelscope.execution.device.program_text import program_text
 from kernelscope.execution.device.records import Call, DriverView, RealDevice
-from kernelscope.studies.measuring.results import Results
+from kernelscope.studies.measuring.results import TrialResults
 from kernelscope.studies.measuring.trials import Trial
 
 H100 = RealDevice("NVIDIA H100 80GB HBM3", "NVIDIA CUDA", "GPU", "580.178.04", 132, 1980, (0, 0))
@@ -28,7 +28,7 @@ def measurement(report):
     trial.calls = [Call("bare", (1 << 24,), (256,), {"out": None, "in": None})]
     trial.signatures = {"bare": report.listing("bare", "H100").signature}
     trial.views = {"bare": DriverView(256, 32, 1, 0, PTX)}
-    return kernelscope.Measurement.of(Results(report, H100, [trial], has_reference=False, notes=[]))
+    return kernelscope.Measurement.of(TrialResults(report, H100, [trial], has_reference=False, notes=[]))
 
 
 def test_only_the_card_that_ran_has_its_prediction_checked(measurement):

@@ -2,9 +2,9 @@ import pytest
 from long_source import long_source
 
 import kernelscope
+from kernelscope.api.reducing import reduce
 from kernelscope.languages.c.tolerant import Outline, text_of, words_of
 from kernelscope.studies.reducing import edits
-from kernelscope.studies.reducing.reduction import reduce
 from kernelscope.studies.reducing.search import most_that_work
 from kernelscope.ui.cli import main
 
