@@ -24,9 +24,10 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from kernelscope.devices import find_device
-from kernelscope.languages.opencl.clang import link_builtins
+from kernelscope.languages.program import link_builtins
+from kernelscope.targets.architecture import find_llvm
+from kernelscope.targets.libclc import find_libclc
 from kernelscope.targets.terascale.chips import libclc_name
-from kernelscope.toolchain.locate import find_libclc, find_llvm
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
 CHIPS = ("turks", "cypress")

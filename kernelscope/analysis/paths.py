@@ -1,4 +1,4 @@
-"""The cheapest, dearest and mean way through a kernel, as Stream KernelAnalyzer saw them.
+"""The cheapest, most expensive and mean way through a kernel, as Stream KernelAnalyzer saw them.
 
 A wavefront takes one side of each branch, either with probability one half, and runs each loop once.
 """
@@ -11,25 +11,22 @@ from msgspec import structs
 
 from kernelscope.analysis.flow import Flow, control_flow
 from kernelscope.records.listing import Instruction
-
-# Machines with clauses spell their structure out. On the others, the graph alone decides.
-_OTHER_SIDE = "ELSE"
-_LOOP_CONTROL = ("LOOP", "BREAK", "CONTINUE")
+from kernelscope.targets.architecture import IsaSyntax
 
 
 @dataclass(frozen=True)
 class Paths:
-    """The cost of the cheapest, dearest and mean path, for each of several units."""
+    """The cost of the cheapest, most expensive and mean path, for each of several units."""
 
     cheapest: tuple[float, ...]
-    dearest: tuple[float, ...]
+    most_expensive: tuple[float, ...]
     mean: tuple[float, ...]
     has_loops: bool
 
 
-def measure_paths(code: Sequence[Instruction], costs: Sequence[Sequence[float]]) -> Paths:
+def measure_paths(code: Sequence[Instruction], costs: Sequence[Sequence[float]], syntax: IsaSyntax) -> Paths:
     """``costs`` has, for each unit, a cost for each instruction. A path costs what its busiest unit does."""
-    flow = control_flow(_one_side_only(code))
+    flow = control_flow(_one_side_only(code, syntax))
     after = _without_cycles(flow)
     order = list(TopologicalSorter(dict(enumerate(after))).static_order())
     own = [tuple(sum(unit[block.start : block.stop]) for unit in costs) for block in flow.blocks]
@@ -46,23 +43,26 @@ def measure_paths(code: Sequence[Instruction], costs: Sequence[Sequence[float]])
 
     return Paths(
         cheapest=min((extreme(min, unit) for unit in range(len(costs))), key=max),
-        dearest=max((extreme(max, unit) for unit in range(len(costs))), key=max),
+        most_expensive=max((extreme(max, unit) for unit in range(len(costs))), key=max),
         mean=walk(lambda ways: tuple(sum(unit) / len(ways) for unit in zip(*ways, strict=True))),
         has_loops=bool(flow.loops),
     )
 
 
-def _one_side_only(code: Sequence[Instruction]) -> list[Instruction]:
-    """The hardware may run both sides of an if/else, or neither. Rewire it to run exactly one."""
+def _one_side_only(code: Sequence[Instruction], syntax: IsaSyntax) -> list[Instruction]:
+    """The hardware may run both sides of an if/else, or neither. Rewire it to run exactly one.
+
+    Machines with clauses spell their structure out. On the others, the graph alone decides.
+    """
     rewired = list(code)
     paired: set[int] = set()
     for index, instruction in enumerate(code):
         target = instruction.target
-        if target is None or target <= index or instruction.opcode == _OTHER_SIDE:
+        if target is None or target <= index or instruction.opcode == syntax.else_opcode:
             continue
-        if instruction.clause is not None and any(word in instruction.opcode for word in _LOOP_CONTROL):
+        if instruction.clause is not None and any(word in instruction.opcode for word in syntax.loop_opcodes):
             rewired[index] = structs.replace(instruction, target=None)
-        elif target < len(code) and code[target].opcode == _OTHER_SIDE and target not in paired:
+        elif target < len(code) and code[target].opcode == syntax.else_opcode and target not in paired:
             paired.add(target)  # later jumps to it come from branches nested in the first side
             rewired[index] = structs.replace(instruction, target=target + 1)
             rewired[target] = structs.replace(code[target], falls_through=code[target].target is None)

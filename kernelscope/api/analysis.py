@@ -10,12 +10,15 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
+from msgspec import structs
+
 from kernelscope.api.report import Report
 from kernelscope.compiling.pipeline import Progress, run_builds
 from kernelscope.compiling.variation import vary
 from kernelscope.devices import select_devices
 from kernelscope.errors import ArgumentError, CompileError
 from kernelscope.languages.c.programs import read_program, with_headers
+from kernelscope.languages.language import SUFFIXES, language_named, language_of_file
 from kernelscope.records.builds import Build, BuildResult, Entry
 from kernelscope.records.launch import Launch, Size, resolve_size
 from kernelscope.records.options import parse_options
@@ -110,15 +113,10 @@ def analyze(
 
 
 def read_source(source: Input, language: str | None = None) -> Source:
-    """The OpenCL to compile. With no ``language``, a file named ``*.br`` is Brook+."""
-    if language not in (None, "opencl", "brook"):
-        raise ArgumentError(f"language must be 'opencl' or 'brook', not {language!r}.")
+    """The text to compile. With no ``language``, the suffix of its name decides."""
     text = _source(source)
-    if language == "brook" or (language is None and text.name.lower().endswith(".br")):
-        from kernelscope.languages.brook import translate_source
-
-        return translate_source(text)
-    return text
+    name = language or language_of_file(text.name) or text.language
+    return language_named(name).prepare(structs.replace(text, language=name))
 
 
 def _source(source: Input) -> Source:
@@ -130,7 +128,7 @@ def _source(source: Input) -> Source:
         return read_program([Path(path) for path in source])
     if not isinstance(source, str):
         raise ArgumentError(f"source must be OpenCL text, a Path or a list of Paths, not {type(source).__name__}.")
-    if source.endswith((".cl", ".br")) and not set(source) & set("\n{;"):
+    if source.endswith(tuple(SUFFIXES.values())) and not set(source) & set("\n{;"):
         raise ArgumentError(f"A str is taken as OpenCL text. To read a file, pass Path({source!r}).")
     return Source.from_text(source)
 

@@ -19,9 +19,8 @@ from typing import Any
 
 from kernelscope.errors import ArgumentError, ToolchainError
 from kernelscope.records.files import replacing
-from kernelscope.targets.libclc import LIBCLC_FILES
+from kernelscope.targets.libclc import LIBCLC_FILES, Libclc
 from kernelscope.toolchain.conda import MIRROR_VARIABLE, channel
-from kernelscope.toolchain.locate import Libclc
 
 # The oldest system that a pack serves, by the first word of conda's name for the platform.
 _OLDEST = {"linux": {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}, "osx": {"__osx": "12.0", "__unix": "0"}}

@@ -3,7 +3,6 @@
 import queue
 import tempfile
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -13,14 +12,17 @@ import psutil
 from msgspec import structs
 
 from kernelscope.compiling import cache
-from kernelscope.errors import BuildError, KernelscopeError
+from kernelscope.errors import BuildError
 from kernelscope.ir.job import Job
-from kernelscope.languages.opencl.clang import Program
+from kernelscope.languages.language import language_named
+from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build, BuildResult, Outcome
 from kernelscope.records.listing import Signature
 from kernelscope.records.provenance import source_hash
-from kernelscope.targets import target_for
-from kernelscope.toolchain.locate import LLVM_MAJOR, Llvm, find_llvm
+from kernelscope.targets.architecture import find_llvm
+from kernelscope.targets.kernels import take_apart
+from kernelscope.targets.target import target_for
+from kernelscope.toolchain.locate import LLVM_MAJOR, Llvm
 from kernelscope.toolchain.memo import Memo
 from kernelscope.toolchain.runner import Runner
 
@@ -53,11 +55,13 @@ def run_builds(
     finished: queue.SimpleQueue[Future[BuildResult]] = queue.SimpleQueue()
     places, unseen = {key: index for index, key in enumerate(keys)}, deque(results)
     started, memo = time.time(), Memo()
+    # Threads that have no build of their own share out the kernels of the others.
+    threads = 1 if executor else -(-_threads() // max(len(distinct) - len(results), 1))
     try:
         for key, build in distinct.items():
             if key not in results:
                 label = tools[build.llvm, build.device].label
-                future = pool.submit(run_build, build, compilers[build.llvm], label, runner, memo)
+                future = pool.submit(run_build, build, compilers[build.llvm], label, runner, memo, threads)
                 futures[future] = key
                 future.add_done_callback(finished.put)
         if progress and futures:
@@ -84,37 +88,53 @@ def run_builds(
     return [results[key] for key in keys]
 
 
-def run_build(build: Build, llvm: Llvm, compiler: str, runner: Runner, memo: Memo | None = None) -> BuildResult:
+def run_build(
+    build: Build, llvm: Llvm, compiler: str, runner: Runner, memo: Memo | None = None, threads: int = 1
+) -> BuildResult:
     """Compile one build, with no cache."""
     with tempfile.TemporaryDirectory(prefix="kernelscope-", ignore_cleanup_errors=True) as folder:
-        job = Job(llvm, runner, Path(folder), memo or Memo())
+        job = Job(llvm, build.device.target, runner, Path(folder), memo or Memo(), threads)
         try:
-            program = target_for(build.device).front_end(job, build)
+            description, program = _compile(job, build)
         except BuildError as error:
             return BuildResult((Outcome.failed(None, error),), compiler, source_hash=source_hash(build.source))
         chosen = [kernel for kernel in program.kernels if not build.kernels or kernel.name in build.kernels]
-        outcomes = tuple(_generate(job, build, program, kernel) for kernel in chosen)
-    names = tuple(kernel.name for kernel in program.kernels)
-    digest = source_hash(build.source, program.includes)
-    notes = program.notes
-    if build.source.original:
-        from kernelscope.languages.brook import NOTE
+        wanted = [kernel for kernel in chosen if kernel.name not in program.refusals]
+        outcomes = {**program.refusals, **_generate(job, build, description, program, wanted)}
+    return BuildResult(
+        tuple(outcomes[kernel.name] for kernel in chosen),
+        compiler,
+        program.log,
+        description.notes + program.notes,
+        tuple(kernel.name for kernel in program.kernels),
+        program.includes,
+        source_hash(build.source, program.includes),
+    )
 
-        notes += (NOTE,)
-    return BuildResult(outcomes, compiler, program.log, notes, names, program.includes, digest)
+
+def _compile(job: Job, build: Build) -> tuple[TargetDescription, Program]:
+    target, language = target_for(build.device), language_named(build.source.language)
+    description = target.describe(job, build)
+    program = language.compile_program(job, build, description)
+    if completed := description.completed(program):
+        description, program = completed, language.compile_program(job, build, completed)
+    target.link(job, build, description, program)
+    return description, program
 
 
-def _generate(job: Job, build: Build, program: Program, kernel: Signature) -> Outcome:
-    if refusal := program.refusals.get(kernel.name):
-        return refusal
+def _generate(
+    job: Job, build: Build, description: TargetDescription, program: Program, kernels: Sequence[Signature]
+) -> dict[str, Outcome]:
+    if not kernels:
+        return {}
     try:
-        return Outcome.of(target_for(build.device).back_end(job, build, program, kernel))
+        found = target_for(build.device).generate(job, build, take_apart(job, program, description.cpu, kernels))
     except BuildError as error:
-        return Outcome.failed(kernel.name, error)
-    except KernelscopeError:
-        raise
-    except Exception:  # our own bug, which must not cost the user the other rows
-        return Outcome(kernel.name, "crashed", f"kernelscope failed on this kernel:\n{traceback.format_exc(-3)}")
+        found = [error for _ in kernels]
+    return {
+        kernel.name: Outcome.failed(kernel.name, each) if isinstance(each, BuildError) else Outcome.of(each)
+        for kernel, each in zip(kernels, found, strict=True)
+    }
 
 
 def _sharing(result: BuildResult, listings: dict[bytes | None, bytes | None]) -> BuildResult:

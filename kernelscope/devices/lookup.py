@@ -10,7 +10,7 @@ from kernelscope.devices.card_files import SUFFIXES, installed_files, read_cards
 from kernelscope.errors import ArgumentError
 from kernelscope.records.device import Device
 
-_TARGET_GROUPS = {"terascale": ("terascale", "amd"), "amdgcn": ("amd",), "nvidia": ("nvidia",)}
+_TARGET_GROUPS = {"terascale": ("terascale", "amd"), "amdgcn": ("amd",)}  # any other target is a group by its name
 _SERIES = ("gcn", "rdna", "cdna")
 _SHORT_NAMES = ("MI50", "MI100", "MI210", "MI250X", "MI300X", "T4", "A100", "H100")  # whose full names have spaces
 
@@ -27,7 +27,7 @@ def device_groups() -> dict[str, tuple[Device, ...]]:
     for card in catalogue():
         family = name_key(card.family)
         series = [name for name in _SERIES if name == family.rstrip(string.digits)]
-        for name in dict.fromkeys((family, *series, *_TARGET_GROUPS[card.target], "all")):
+        for name in dict.fromkeys((family, *series, *_TARGET_GROUPS.get(card.target, [card.target]), "all")):
             groups[name] = (*groups.get(name, ()), card)
     return groups
 

@@ -1,5 +1,5 @@
 """LLVM IR as objects, through the C API of the toolchain's own libLLVM.
 
 LLVM aborts the process when it is misused, so this code runs only in workers: see
-:func:`kernelscope.toolchain.workers.in_worker`.
+:func:`kernelscope.ir.worker.in_worker`.
 """

@@ -22,7 +22,7 @@ _TYPES: dict[str, Any] = {
 
 
 class _Library:
-    def load(self, path: str) -> None:
+    def load(self, path: str, back_ends: Sequence[str]) -> None:
         library = ctypes.PyDLL(path)  # a worker has one thread, so there is no use in releasing the GIL
         tables = sorted(Path(__file__).with_name("prototypes").glob("*.txt"))
         for line in "\n".join(table.read_text(encoding="utf-8") for table in tables).splitlines():
@@ -33,9 +33,10 @@ class _Library:
                     function.restype = _TYPES[result]
                     function.argtypes = [_TYPES[letter] for letter in parameters.strip("-")]
                     setattr(self, name, function)
-        for backend in ("AMDGPU", "NVPTX"):
-            for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"):
-                library[f"LLVMInitialize{backend}{part}"]()
+        for backend in back_ends:
+            for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"):
+                if hasattr(library, name := f"LLVMInitialize{backend}{part}"):  # not every back end can read assembly
+                    library[name]()
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"LLVM{name} is not in prototypes/ or in this LLVM, or this is not a worker process")

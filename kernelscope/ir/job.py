@@ -1,18 +1,22 @@
 """What one build works with."""
 
+import tempfile
+import traceback
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from kernelscope.errors import BuildError, KernelscopeError
+from kernelscope.ir.worker import in_worker
 from kernelscope.toolchain.locate import Llvm
 from kernelscope.toolchain.memo import Memo
-from kernelscope.toolchain.preloaded import run_clang
 from kernelscope.toolchain.runner import Finished, Runner
-from kernelscope.toolchain.workers import in_worker
 
 P = ParamSpec("P")
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -20,14 +24,14 @@ class Job:
     """The compilers, the limits, and a temporary folder in which tools run."""
 
     llvm: Llvm
+    target: str
     runner: Runner
     folder: Path
     memo: Memo = field(default_factory=Memo)
+    threads: int = 1
+    """How many things it may do at once."""
 
     def run(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:
-        is_clang = command[0] == self.llvm.clang and seconds is None
-        if is_clang and (finished := run_clang(self.llvm, self.runner, command[1:], self.folder)):
-            return finished
         return self.runner.run(command, self.folder, seconds)
 
     def check(self, command: Sequence[str | Path], seconds: float | None = None) -> Finished:
@@ -38,4 +42,22 @@ class Job:
         return replace(self, runner=replace(self.runner, seconds=min(seconds, self.runner.seconds)))
 
     def in_worker(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return in_worker(self.llvm, self.runner, function, *args, **kwargs)
+        return in_worker(self.llvm, self.target, self.runner, function, *args, **kwargs)
+
+    def each(self, work: Callable[["Job", T], U], items: Sequence[T]) -> list[U | BuildError]:
+        """Work on the items side by side, each in a folder of its own. One that fails gives its error instead."""
+
+        def attempt(item: T) -> U | BuildError:
+            try:
+                return work(replace(self, folder=Path(tempfile.mkdtemp(dir=self.folder)), threads=1), item)
+            except BuildError as error:
+                return error
+            except KernelscopeError:
+                raise
+            except Exception:  # our own bug, which must not cost the user the other kernels
+                return BuildError("crashed", f"kernelscope failed on this kernel:\n{traceback.format_exc(-3)}")
+
+        if min(self.threads, len(items)) <= 1:
+            return list(map(attempt, items))
+        with ThreadPoolExecutor(self.threads, "kernelscope") as pool:
+            return list(pool.map(attempt, items))

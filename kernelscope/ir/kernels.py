@@ -1,6 +1,7 @@
 """The kernels of a module: their signatures, and cutting one out from the rest."""
 
 import ctypes
+from collections.abc import Sequence
 from pathlib import Path
 
 from kernelscope.ir.capi import Ref, array, llvm, sized_text
@@ -8,13 +9,8 @@ from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.ir.module import INTERNAL_LINKAGE, Module, attribute_kind, name_of, parameters
 from kernelscope.records.listing import Argument, Signature, Space
 
+_FEW, _PARTS = 8, 4
 _SPACES: dict[int, Space] = {1: "global", 2: "constant", 3: "local"}  # as clang numbers them in metadata
-
-
-def read_signatures(bitcode: Path, cpu: str) -> list[Signature]:
-    """The kernels of a module that was built with ``-cl-kernel-arg-info``, in the order of the source."""
-    with Module(bitcode, cpu) as module:
-        return [signature_of(module, kernel) for kernel in module.kernels()]
 
 
 def signature_of(module: Module, kernel: Ref) -> Signature:
@@ -50,12 +46,16 @@ def signature_of(module: Module, kernel: Ref) -> Signature:
 
 def isolate(module: Module, name: str) -> Ref:
     """Drop all that one kernel does not use, clang's callable twin of it included. Returns the kernel."""
-    kernel = module.function(name)
+    _keep_only(module, [name])
+    return module.function(name)
+
+
+def _keep_only(module: Module, names: Sequence[str]) -> None:
+    kernels = set(map(module.function, names))
     for value in module.functions() + module.globals():
-        if value != kernel and not llvm.IsDeclaration(value) and not name_of(value).startswith("llvm."):
+        if value not in kernels and not llvm.IsDeclaration(value) and not name_of(value).startswith("llvm."):
             llvm.SetLinkage(value, INTERNAL_LINKAGE)
     module.run_passes("globaldce")
-    return kernel
 
 
 def _line(kernel: Ref) -> int | None:
@@ -97,3 +97,19 @@ def _metadata(module: Module, function: Ref, name: str) -> list[Ref]:
             values = list(found)
     llvm.DisposeValueMetadataEntries(entries)
     return values
+
+
+def split(bitcode: Path, cpu: str, names: Sequence[str]) -> dict[str, Path]:
+    """For each kernel, a module that has few others, so that the time to isolate them all is not quadratic.
+
+    A copy made in memory would lose the order of each value's uses, so each part is parsed afresh.
+    """
+    if len(names) <= _FEW:
+        return dict.fromkeys(names, bitcode)
+    found, size = dict[str, Path](), -(-len(names) // _PARTS)
+    for start in range(0, len(names), size):
+        with Module(bitcode, cpu) as module:
+            _keep_only(module, names[start : start + size])
+            module.write(part := bitcode.with_stem(f"{bitcode.stem}-{start}"))
+        found |= split(part, cpu, names[start : start + size])
+    return found

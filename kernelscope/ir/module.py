@@ -12,18 +12,19 @@ from kernelscope.ir.capi import Ref, array, llvm, owned_text, sized_text
 FUNCTION_INDEX = 0xFFFF_FFFF
 POINTER_KIND, VECTOR_KIND = 12, 13
 _EXTERNAL_LINKAGE, INTERNAL_LINKAGE = 0, 8
+_PIC = 2
 _LONG_TABLE = 256  # bytes
 _TABLES_NOTE = f"; Constant tables of more than {_LONG_TABLE} bytes are shown as external, without their values.\n"
 _KERNEL_CONVENTIONS = {71, 76, 91}  # PTX, SPIR and AMDGPU kernels
 
 
 class Module:
-    """A module in a context of its own. Use it in a ``with`` block."""
+    """A module in a context of its own, from a file or from IR itself. Use it in a ``with`` block."""
 
-    def __init__(self, path: Path, cpu: str) -> None:
+    def __init__(self, path: Path | bytes, cpu: str) -> None:
         self.cpu = cpu
         self.context: Ref = llvm.ContextCreate()
-        self.ref = self._parse(path.read_bytes())
+        self.ref = self._parse(path if isinstance(path, bytes) else path.read_bytes())
         self.layout: Ref = llvm.GetModuleDataLayout(self.ref)
         self._builder: Ref = llvm.CreateBuilderInContext(self.context)
 
@@ -82,10 +83,10 @@ class Module:
             raise BuildError("error", "LLVM could not link kernelscope's support code.")
 
     @contextlib.contextmanager
-    def target_machine(self) -> Iterator[Ref]:
+    def target_machine(self, features: str = "", *, is_pic: bool = False) -> Iterator[Ref]:
         triple, target = llvm.GetTarget(self.ref), ctypes.c_void_p()
         llvm.GetTargetFromTriple(triple, ctypes.byref(target), None)
-        machine = llvm.CreateTargetMachine(target, triple, self.cpu.encode(), b"", 3, 0, 0)
+        machine = llvm.CreateTargetMachine(target, triple, self.cpu.encode(), features.encode(), 3, _PIC * is_pic, 0)
         try:
             yield machine
         finally:

@@ -1,10 +1,10 @@
 """Refuse recursion. OpenCL forbids it, so the back ends assume that there is none and reserve no stack for it."""
 
-from kernelscope.devices.capabilities import on_line
 from kernelscope.errors import BuildError
 from kernelscope.ir.calls import demangled, place_of
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import instructions, name_of
+from kernelscope.records.base import on_line
 
 
 def refuse_recursion(kernel: Ref) -> None:

@@ -1,10 +1,10 @@
 """Refuse a kernel that calls a function which no library defines. The back ends would emit the call and succeed."""
 
-from kernelscope.devices.capabilities import on_line
 from kernelscope.errors import BuildError
 from kernelscope.ir.calls import calls, demangled, place_of
 from kernelscope.ir.capi import llvm
 from kernelscope.ir.module import Module, name_of
+from kernelscope.records.base import on_line
 
 
 def refuse_undefined(module: Module, libraries: str, provided: tuple[str, ...] = ()) -> None:

@@ -1,4 +1,4 @@
-"""The main loop of a worker process: read a job, run it, write the reply."""
+"""Worker processes, which have libLLVM loaded: how one is called, and its main loop."""
 
 import ctypes
 import os
@@ -6,23 +6,46 @@ import pickle
 import signal
 import sys
 import traceback
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar, cast
 
 from kernelscope.errors import BuildError, KernelscopeError
 from kernelscope.ir.capi import llvm
+from kernelscope.toolchain.locate import Llvm
+from kernelscope.toolchain.runner import Runner
+from kernelscope.toolchain.workers import borrowed
 
-_FIRST_WITH_USE_LIST_FLAG = 22
+P = ParamSpec("P")
+T = TypeVar("T")
+
+FIRST_TO_KEEP_USE_LISTS = 22
+"""The first release of LLVM in which a worker writes bitcode with the order of each value's uses."""
 
 
-def serve(library: str) -> None:
+def in_worker(
+    tools: Llvm, target: str, runner: Runner, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """Call a module-level function in a worker, under the runner's limits. A crash is a BuildError.
+
+    A worker serves one ``target`` only: LLVM keeps the size of the first address that it emits in a static variable.
+    """
+    with borrowed("The LLVM worker", __name__, target, str(tools.library), *tools.back_ends) as worker:
+        succeeded, value = worker.ask(runner, (function, args, kwargs))
+    if not succeeded:
+        raise value
+    return cast(T, value)
+
+
+def serve(_target: str, library: str, *back_ends: str) -> None:
     """Serve jobs until the parent closes the pipe or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what an interrupt stops
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever LLVM prints must not get among the replies
-    llvm.load(library)
+    llvm.load(library, back_ends)
     # The order of a value's uses steers code generation, so it must survive each trip through bitcode.
     major = ctypes.c_uint()
     llvm.GetVersion(ctypes.byref(major), None, None)
-    if major.value >= _FIRST_WITH_USE_LIST_FLAG:
+    if major.value >= FIRST_TO_KEEP_USE_LISTS:
         flags = (ctypes.c_char_p * 2)(b"kernelscope", b"-preserve-bc-uselistorder")
         llvm.ParseCommandLineOptions(len(flags), flags, None)
     while True:

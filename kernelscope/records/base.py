@@ -13,3 +13,9 @@ class Frame(Record, frozen=True):
     line: int
     column: int
     file: str | None = None
+
+
+def on_line(place: Frame | None) -> str:
+    if place is None:
+        return ""
+    return f" on line {place.line}" + (f" of {place.file}" if place.file else "")

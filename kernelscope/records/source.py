@@ -24,6 +24,8 @@ class Source(Record, frozen=True):
     """The other files of a program of several, compiled as one text with this."""
     original: str = ""
     """What the user wrote, if ``text`` is a translation of it with the same line numbers."""
+    language: str = "opencl"
+    """What the user wrote it in: a folder of ``kernelscope/languages``."""
 
     @staticmethod
     def from_text(text: str, name: str = "source", first_line: int = 1) -> "Source":

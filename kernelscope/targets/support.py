@@ -5,13 +5,23 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from kernelscope.errors import BuildError
 from kernelscope.ir.job import Job
 from kernelscope.toolchain.folders import cache_dir
 from kernelscope.toolchain.locate import file_identity
 
 
-def support_bitcode(job: Job, source: Path, flags: Sequence[str]) -> Path:
-    """The bitcode of a ``.cl`` file. It has no line tables, so its code is charged to the line that calls it."""
+def support_bitcode(job: Job, files: Sequence[tuple[Path, Sequence[str]]]) -> list[Path]:
+    """The bitcode of ``.cl`` files, each with its flags. With no line tables, it is charged to its callers."""
+    paths = []
+    for found in job.each(lambda job, file: _bitcode(job, *file), files):
+        if isinstance(found, BuildError):
+            raise found
+        paths.append(found)
+    return paths
+
+
+def _bitcode(job: Job, source: Path, flags: Sequence[str]) -> Path:
     libraries = [file_identity(Path(flag)) for flag in flags if flag.endswith(".bc")]
     digest = hashlib.sha256(repr((job.llvm.identity, flags, libraries)).encode())
     for path in [source, *sorted(source.parent.glob("*.h"))]:

@@ -1,13 +1,12 @@
-"""Find an installed LLVM and libclc."""
+"""Find an installed LLVM."""
 
 import functools
-import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +29,8 @@ class Llvm:
     llc: Path
     library: Path
     version: str
+    back_ends: tuple[str, ...]
+    """Those that it was sought for, as its library names them."""
 
     @property
     def major(self) -> int:
@@ -47,28 +48,6 @@ class Llvm:
         raise ToolchainError(f"{name} is missing from the LLVM in {self.prefix}. {SETUP_HINT}")
 
 
-@dataclass(frozen=True)
-class Libclc:
-    """A folder of libclc's bitcode libraries."""
-
-    folder: Path
-
-    def library(self, name: str) -> Path:
-        """The library for a target, named as in ``cedar-r600--``."""
-        path = self.folder / f"{name}.bc"
-        if not path.is_file():
-            raise ToolchainError(f"The libclc in {self.folder} has no {path.name}. {SETUP_HINT}")
-        return path
-
-    @property
-    def version(self) -> str:
-        """The release, which setup records; otherwise a digest, since the bitcode does not state one."""
-        stamp = self.folder / "VERSION"
-        if stamp.is_file():
-            return stamp.read_text(encoding="utf-8").strip()
-        return hashlib.sha256(self.library("cedar-r600--").read_bytes()).hexdigest()[:8]
-
-
 def file_identity(path: Path) -> str:
     """Changes when the file is replaced."""
     status = path.stat()
@@ -79,43 +58,36 @@ def managed_llvm(major: int = LLVM_MAJOR) -> Path:
     return home() / f"llvm-{major}"
 
 
-def managed_libclc(major: int = LLVM_MAJOR) -> Path:
-    """Each release has a libclc of its own, since LLVM cannot read the bitcode of a later one."""
-    return home() / ("libclc" if major == LLVM_MAJOR else f"libclc-{major}")
+def locate_llvm(major: int, back_ends: Mapping[str, str]) -> Llvm:
+    """The first complete LLVM of a release. ``KERNELSCOPE_LLVM`` names the only prefix to try for the default.
 
-
-def find_llvm(major: int = LLVM_MAJOR) -> Llvm:
-    """The first complete LLVM of a release. ``KERNELSCOPE_LLVM`` names the only prefix to try for the default."""
+    ``back_ends`` has the architectures that llc must know, each with the back end that serves it.
+    """
     chosen = os.environ.get("KERNELSCOPE_LLVM") if major == LLVM_MAJOR else None
     for prefix in [Path(chosen)] if chosen else _llvm_prefixes(major):
-        if llvm := _probe(prefix, major):
+        if llvm := _probe(prefix, major, back_ends):
             return llvm
     if chosen:
         raise ToolchainError(f"KERNELSCOPE_LLVM is {chosen}, which holds no LLVM {major}. Unset it.")
-    raise ToolchainError(f"The compilers (clang and llc {major}) are not installed. {_setup_hint(major)}")
+    raise ToolchainError(f"The compilers (clang and llc {major}) are not installed. {setup_hint(major)}")
 
 
-def find_libclc(llvm: Llvm | None = None) -> Libclc:
-    """The libclc that setup has installed for an LLVM; for the default one if none is given."""
-    major = llvm.major if llvm else LLVM_MAJOR
-    if (managed_libclc(major) / "cedar-r600--.bc").is_file():
-        return Libclc(managed_libclc(major))
-    raise ToolchainError(f"libclc, the library of OpenCL builtins, is not installed. {_setup_hint(major)}")
-
-
-def _setup_hint(major: int) -> str:
+def setup_hint(major: int) -> str:
     return SETUP_HINT if major == LLVM_MAJOR else SETUP_HINT.replace("setup`", f"setup --llvm {major}`")
 
 
-def _probe(prefix: Path, major: int) -> Llvm | None:
-    """The LLVM under ``prefix``, if it is complete, runs, and has the GPU back ends."""
+def _probe(prefix: Path, major: int, back_ends: Mapping[str, str]) -> Llvm | None:
+    """The LLVM under ``prefix``, if it is complete, runs, and has the back ends."""
     clang, llc = _program(prefix, "clang", major), _program(prefix, "llc", major)
     if not (clang and llc):
         return None
     patterns = (f"lib*/libLLVM*{major}*", "lib*/libLLVM.so", "lib/libLLVM.dylib", "bin/LLVM-C.dll")
     library = next((path for pattern in patterns for path in sorted(prefix.glob(pattern))), None)
-    version = _version(llc, file_identity(llc))
-    return Llvm(prefix, clang, llc, library, version) if library and version.startswith(f"{major}.") else None
+    about = _about(llc, file_identity(llc))
+    version = re.search(rf"LLVM version ({major}\.[\d.]+)", about)
+    if not (library and version and back_ends.keys() <= set(about.split())):
+        return None
+    return Llvm(prefix, clang, llc, library, version[1], tuple(dict.fromkeys(back_ends.values())))
 
 
 def _llvm_prefixes(major: int) -> Iterator[Path]:
@@ -135,11 +107,9 @@ def _program(prefix: Path, name: str, major: int) -> Path | None:
 
 
 @functools.cache
-def _version(llc: Path, _identity: str) -> str:
-    """Empty if this llc does not run, or has no back end for TeraScale."""
+def _about(llc: Path, _identity: str) -> str:
+    """Its version and its architectures; empty if it does not run."""
     try:
-        text = subprocess.run([llc, "--version"], capture_output=True, text=True, timeout=60).stdout
+        return subprocess.run([llc, "--version"], capture_output=True, text=True, timeout=60).stdout
     except (OSError, subprocess.TimeoutExpired):
         return ""
-    version = re.search(r"LLVM version ([\d.]+)", text)
-    return version[1] if version and "r600" in text else ""

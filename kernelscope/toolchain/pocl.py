@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from kernelscope.toolchain.conda import install_packages
 from kernelscope.toolchain.folders import home
 
 POCL_PACKAGES = ("pocl-cpu",)
 
 
 def install_pocl() -> None:
-    from kernelscope.toolchain.conda import install_packages
 
     install_packages(list(POCL_PACKAGES), _prefix())
 
@@ -20,13 +20,6 @@ def opencl_environment() -> dict[str, str]:
     """
     vendors = _prefix() / "etc" / "OpenCL" / "vendors"
     return {"OCL_ICD_VENDORS": str(vendors)} if vendors.is_dir() else {}
-
-
-def opencl_devices(environment: dict[str, str]) -> list[str]:
-    """The names of the machine's own devices, and of those that ``environment`` leads to."""
-    from kernelscope.execution.device.session import all_devices
-
-    return [device.name for device in all_devices(environment)]
 
 
 def _prefix() -> Path:

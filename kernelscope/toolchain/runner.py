@@ -66,7 +66,7 @@ class Runner:
             child = subprocess.Popen(
                 command,
                 cwd=cwd,
-                env=tool_environment(),
+                env=_tool_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -80,7 +80,7 @@ class Runner:
             stdout, stderr = self.watch(child, name, lambda wait: child.communicate(timeout=wait), seconds)
         if child.returncode == -signal.SIGINT:
             raise CancelledError("The build was interrupted.")
-        if is_crash(finished := Finished(child.returncode, stdout, stderr)):
+        if _is_crash(finished := Finished(child.returncode, stdout, stderr)):
             raise BuildError("crashed", describe_crash(name, child.returncode, stderr))
         return finished
 
@@ -121,12 +121,12 @@ class Runner:
                 process.rlimit(psutil.RLIMIT_CPU, (self.cpu_seconds,) * 2)
 
 
-def tool_environment() -> dict[str, str]:
+def _tool_environment() -> dict[str, str]:
     environment = {key: value for key, value in os.environ.items() if key not in _HIDDEN_VARIABLES}
     return environment | {"LLVM_DISABLE_SYMBOLIZATION": "1"}  # a stack trace takes seconds, and is not shown
 
 
-def is_crash(finished: Finished) -> bool:
+def _is_crash(finished: Finished) -> bool:
     return not 0 <= finished.returncode < 0x8000_0000 or "PLEASE submit a bug report" in finished.stderr
 
 

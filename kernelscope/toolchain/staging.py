@@ -1,9 +1,15 @@
 """Install into a folder in one step, so that an interrupted install leaves nothing half done."""
 
 import contextlib
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+
+import filelock
+
+from kernelscope.errors import ToolchainError
+from kernelscope.toolchain.folders import home
 
 
 @contextlib.contextmanager
@@ -21,3 +27,17 @@ def staged(folder: Path) -> Iterator[Path]:
     finally:
         for leftover in (partial, previous):
             shutil.rmtree(leftover, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def exclusive(what: str) -> Iterator[None]:
+    """Keep other processes from installing at the same time."""
+    try:
+        home().mkdir(parents=True, exist_ok=True)
+        # A shared home may be read-only, which matters only if something turns out to be missing.
+        with filelock.FileLock(home() / "setup.lock") if os.access(home(), os.W_OK) else contextlib.nullcontext():
+            yield
+    except OSError as error:
+        raise ToolchainError(
+            f"Cannot install {what} into {home()}: {error}. KERNELSCOPE_HOME can name another folder."
+        ) from None

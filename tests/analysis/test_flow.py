@@ -1,7 +1,8 @@
 from samples import CASES
 
 from kernelscope import analyze
-from kernelscope.analysis.flow import control_flow, find_loops
+from kernelscope.analysis.flow import control_flow
+from kernelscope.records.graphs import find_loops
 
 
 def test_loops_nest():

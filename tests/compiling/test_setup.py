@@ -5,6 +5,8 @@ import tarfile
 import pytest
 
 from kernelscope import ToolchainError, analyze
+from kernelscope.targets.architecture import find_llvm
+from kernelscope.targets.libclc import find_libclc
 from kernelscope.toolchain import locate
 from kernelscope.toolchain.debian import unpack_deb
 from kernelscope.toolchain.staging import staged
@@ -29,8 +31,8 @@ def make_deb(path, files):
 @pytest.fixture
 def without_libclc(tmp_path, monkeypatch):
     """An empty home, with the real LLVM. Gives the real libclc's folder."""
-    folder = locate.find_libclc().folder
-    monkeypatch.setenv("KERNELSCOPE_LLVM", str(locate.find_llvm().prefix))
+    folder = find_libclc().folder
+    monkeypatch.setenv("KERNELSCOPE_LLVM", str(find_llvm().prefix))
     monkeypatch.setenv("KERNELSCOPE_HOME", str(tmp_path / "home"))
     return folder
 

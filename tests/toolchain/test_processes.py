@@ -8,9 +8,9 @@ import pytest
 
 from kernelscope import analyze
 from kernelscope.errors import BuildError, CancelledError
-from kernelscope.toolchain.locate import find_llvm
+from kernelscope.ir.worker import in_worker
+from kernelscope.targets.architecture import find_llvm
 from kernelscope.toolchain.runner import Runner
-from kernelscope.toolchain.workers import in_worker
 
 KERNEL = "kernel void f(global int *x) { x[0] = 1; }\n"
 # The preprocessor has 2^40 tokens to expand.
@@ -59,16 +59,16 @@ def test_a_child_that_takes_too_much_memory_is_stopped(tmp_path):
 
 def test_a_worker_that_dies_is_replaced():
     with pytest.raises(BuildError, match="crashed"):
-        in_worker(find_llvm(), Runner(), os.abort)
-    assert in_worker(find_llvm(), Runner(), os.getpid) != os.getpid()
+        in_worker(find_llvm(), "terascale", Runner(), os.abort)
+    assert in_worker(find_llvm(), "terascale", Runner(), os.getpid) != os.getpid()
 
 
 def test_a_worker_is_used_again():
-    assert len({in_worker(find_llvm(), Runner(), os.getpid) for _ in range(3)}) == 1
+    assert len({in_worker(find_llvm(), "terascale", Runner(), os.getpid) for _ in range(3)}) == 1
 
 
 def test_a_worker_that_hangs_can_be_cancelled():
     runner = Runner()
     threading.Timer(0.2, runner.cancelled.set).start()
     with pytest.raises(CancelledError):
-        in_worker(find_llvm(), runner, time.sleep, 600)
+        in_worker(find_llvm(), "terascale", runner, time.sleep, 600)

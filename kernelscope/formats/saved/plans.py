@@ -57,7 +57,7 @@ class Plan(Record, frozen=True):
         def resolve(path: str) -> str:
             return str((folder / path).resolve())
 
-        sources = [_moved_source(source, resolve) for source in self.sources]
+        sources = [_with_language(_moved_source(source, resolve)) for source in self.sources]
         builds = []
         for step in self.steps:
             bare = {**step.settings, "source": {"text": ""}, "device": msgspec.to_builtins(self.cards[step.card])}
@@ -81,3 +81,8 @@ def _moved_source(source: Source, relocate: Relocate) -> Source:
         for name in ("headers", "before", "after")
     }
     return structs.replace(source, directory=relocate(source.directory), **parts)
+
+
+def _with_language(source: Source) -> Source:
+    """A translation that was saved with no language is one of Brook+."""
+    return structs.replace(source, language="brook") if source.original and source.language == "opencl" else source

@@ -51,7 +51,7 @@ def _tag_block(module: Module, block: Ref, tag: int, scope: Ref, program: Ref) -
             llvm.InstructionSetDebugLoc(instruction, inside_tag(old))
 
 
-def tie(listing: Listing) -> Listing:
+def attach_block_ids(listing: Listing) -> Listing:
     """Move the marks from the frames of a listing's instructions to its facts."""
     split: dict[tuple[Frame, ...], tuple[tuple[Frame, ...], int]] = {}
     for frames in {instruction.frames for instruction in listing.code}:

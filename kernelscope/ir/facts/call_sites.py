@@ -10,16 +10,16 @@ from kernelscope.ir.facts.locations import Locations, frame_at
 from kernelscope.ir.module import Module, name_of
 from kernelscope.records.base import Frame
 from kernelscope.records.facts import Call
+from kernelscope.toolchain.yaml_output import load_yaml
 
 RECORD_FILE = "inlining.yaml"
 RECORD_FLAGS = (f"-foptimization-record-file={RECORD_FILE}", "-foptimization-record-passes=inline")
 """What makes clang write the record."""
 
+_UNNAMED = "''"  # some of ROCm's own functions have no name
 _TWIN = "__clang_ocl_kern_imp_"
-_PLACE = re.compile(r"^DebugLoc: +\{ File: +(.*?),\s+Line: (\d+),\s+Column: (\d+)", re.MULTILINE | re.DOTALL)
 _FLOATS = re.compile(r"(Dv\d+_)?f")
 _CALL = re.compile(rb"(\w+)\s*\(")
-_CALLEE = re.compile(r"- Callee: +(\S+)\n( +DebugLoc)?")
 
 
 def calls_in(module: Module) -> tuple[Call, ...]:
@@ -54,16 +54,21 @@ def _call(place: Frame, mangled: str, *, builtin: bool) -> Call:
 
 
 def recorded_calls(record: Path) -> tuple[Call, ...]:
-    return _parse(record.read_text(encoding="utf-8", errors="replace")) if record.exists() else ()
+    """The calls in the user's code that the inliner has considered."""
+    remarks = record.read_text(encoding="utf-8", errors="replace").split("\n...\n") if record.exists() else []
+    # Most remarks are about the libraries, and have no location. The rest name the callee before the caller.
+    found = (_recorded_call(each.partition("\n  - Caller:")[0]) for each in remarks if "\nDebugLoc:" in each)
+    # The libraries' own functions come up again at the location of the builtin that called them.
+    return tuple(sorted(dict.fromkeys(filter(None, found)), key=lambda call: call.name.startswith("__")))
 
 
-@functools.lru_cache(maxsize=1)  # the kernels of a build share one record
-def _parse(text: str) -> tuple[Call, ...]:
-    found = []
-    for remark in text.split("\n--- "):
-        place, callee = _PLACE.search(remark), _CALLEE.search(remark)
-        if place and callee and not callee[1].startswith(_TWIN):
-            frame = frame_at(place[1].strip("'\""), int(place[2]), int(place[3]))
-            found.append(_call(frame, callee[1], builtin=not callee[2] or "NoDefinition" in remark))
-    # The libraries' own functions come up again at the place of the builtin that called them.
-    return tuple(sorted(dict.fromkeys(found), key=lambda call: call.name.startswith("__")))
+@functools.lru_cache(maxsize=4096)  # the variants of a sweep have most in common
+def _recorded_call(text: str) -> Call | None:
+    remark = load_yaml(text)
+    callee = next((each for each in remark["Args"] if "Callee" in each), None)
+    if callee is None or callee["Callee"].startswith(_TWIN):
+        return None
+    frame = frame_at(remark["DebugLoc"]["File"], int(remark["DebugLoc"]["Line"]), int(remark["DebugLoc"]["Column"]))
+    return _call(
+        frame, callee["Callee"] or _UNNAMED, builtin="DebugLoc" not in callee or remark["Name"] == "NoDefinition"
+    )

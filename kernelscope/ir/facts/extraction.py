@@ -1,7 +1,8 @@
-"""Gather the facts of one kernel. Runs in a worker."""
+"""Extract the facts of one kernel. Runs in a worker."""
 
 from collections import Counter
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec import structs
@@ -9,7 +10,8 @@ from msgspec import structs
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.facts import printers
 from kernelscope.ir.facts.block_ids import tag_blocks
-from kernelscope.ir.facts.call_sites import calls_in, recorded_calls, replaced_calls
+from kernelscope.ir.facts.call_sites import calls_in, replaced_calls
+from kernelscope.ir.facts.conventions import IrConventions
 from kernelscope.ir.facts.copies import copies_of
 from kernelscope.ir.facts.dependence import dependents, reachable, strides
 from kernelscope.ir.facts.locations import Locations, instructions_in
@@ -17,43 +19,42 @@ from kernelscope.ir.facts.loops import anchors_of, copies_in, statement_of, stay
 from kernelscope.ir.facts.preparing import flatten, keep_only_control, name_blocks, ordered_blocks, successors
 from kernelscope.ir.facts.slicing import Slicer, opcode_of
 from kernelscope.ir.kernels import signature_of
-from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.ir.module import Module, address_space, callee_name, name_of, operands, parameters
 from kernelscope.records.base import Frame
-from kernelscope.records.facts import Access, Barrier, Branch, Call, Facts, IrBlock, LoopFact, MemorySpace, Node
+from kernelscope.records.facts import Access, Barrier, Branch, Call, Facts, IrBlock, LoopFact, Node
 
-_SPACES: dict[int | None, MemorySpace] = {3: "local", 4: "constant", 5: "private"}
-_BARRIERS = ("llvm.r600.group.barrier", "llvm.amdgcn.s.barrier", "llvm.nvvm.barrier", "llvm.nvvm.bar.sync")
 _DERIVED = ("getelementptr", "addrspacecast", "bitcast", "freeze", "phi", "select")
 _IDS = ("local_id", "group_id")
 
 
-def survey(bitcode: Path, cpu: str, name: str, record: Path, calls: Sequence[Call]) -> Facts:
+def extract(
+    bitcode: Path, cpu: str, name: str, conventions: IrConventions, source: Path, calls: Sequence[Call]
+) -> Facts:
     with Module(bitcode, cpu) as module:
-        calls = tuple(dict.fromkeys((*calls, *recorded_calls(record), *calls_in(module))))
+        calls = tuple(dict.fromkeys((*calls, *calls_in(module))))
         named = {call.place for call in calls}
-        calls += tuple(call for call in replaced_calls(module, record.with_name(MAIN_FILE)) if call.place not in named)
+        calls += tuple(call for call in replaced_calls(module, source) if call.place not in named)
         tag_blocks(module)
         marked = bitcode.with_suffix(".marked")
         module.write(marked)
         marked.replace(bitcode)
         kernel = module.function(name)
         flatten(module, kernel)
-        return _Survey(module, kernel, calls).facts()
+        return _Extraction(module, kernel, conventions, calls).facts()
 
 
-class _Survey:
+class _Extraction:
     """Reads a kernel whose calls are all inlined. It spoils the module."""
 
-    def __init__(self, module: Module, kernel: Ref, calls: Sequence[Call]) -> None:
-        self.module, self.kernel, self.calls = module, kernel, calls
+    def __init__(self, module: Module, kernel: Ref, conventions: IrConventions, calls: Sequence[Call]) -> None:
+        self.module, self.kernel, self.conventions, self.calls = module, kernel, conventions, calls
         self.builtins = {call.place for call in calls if call.builtin}
         self.locations = Locations()
         self.places: set[Frame] = set()
         names = [argument.name for argument in signature_of(module, kernel).arguments]
         self.arguments = dict(zip(parameters(kernel), names, strict=False))
-        self.slicer = Slicer(module, self.arguments)
-        self.tangles = self._untangle() if len(ordered_blocks(kernel)) > 1 else {}
+        self.slicer = Slicer(module, self.arguments, conventions)
+        self.irreducible_entries = self._make_reducible() if len(ordered_blocks(kernel)) > 1 else {}
         self.blocks = ordered_blocks(kernel)
         self.number = {block: index for index, block in enumerate(self.blocks)}
         self.named = {name: self.number[block] for name, block in name_blocks(self.blocks).items()}
@@ -75,7 +76,7 @@ class _Survey:
         facts = structs.replace(facts, barriers=tuple(self.barriers), copies=copies)
         return self._with_analyses(facts) if self.has_choices else facts
 
-    def _untangle(self) -> dict[Ref, tuple[Frame, ...]]:
+    def _make_reducible(self) -> dict[Ref, tuple[Frame, ...]]:
         """Give each loop one entry and one way back. Returns the entries of those that were irreducible."""
         blocks = ordered_blocks(self.kernel)
         # A target may have mended such a loop already. LLVM's pass leaves a block of this name before its entries.
@@ -84,9 +85,9 @@ class _Survey:
         entries = mended + [
             named[name] for cycle in printers.cycles(self.module) if cycle.entries[1:] for name in cycle.entries
         ]
-        tangles = {block: self._first_place(block) for block in entries}
+        irreducible_entries = {block: self._first_place(block) for block in entries}
         self.module.run_passes("function(lower-switch,fix-irreducible,loop-simplify,lcssa)")
-        return tangles
+        return irreducible_entries
 
     def _first_place(self, block: Ref) -> tuple[Frame, ...]:
         return next(filter(None, map(self.locations.frames, instructions_in(block))), ())
@@ -110,7 +111,7 @@ class _Survey:
                 self.operations[location, op] += 1
             if op in ("load", "store", "atomicrmw", "cmpxchg"):
                 self._add_access(index, instruction, op)
-            elif op == "call" and (name := callee_name(instruction)).startswith(_BARRIERS) and "wait" not in name:
+            elif op == "call" and self._is_barrier(callee_name(instruction)):
                 self.barriers.append(Barrier(index, self.locations.frames(instruction)))
         tags = []
         for frames, chain in map(self.locations.read, locations):
@@ -123,13 +124,18 @@ class _Survey:
         condition = self.slicer.slice(llvm.GetCondition(end)) if len(self.successors[index]) == 2 else None
         return IrBlock(tuple(self.successors[index]), condition, tags=tuple(sorted(tags)))
 
+    def _is_barrier(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.conventions.barriers)
+
     def _add_access(self, block: int, instruction: Ref, op: str) -> None:
         pointer = llvm.GetOperand(instruction, int(op == "store"))
         root = _root_of(pointer)
         if callee_name(root).startswith("llvm."):  # the arguments and sizes of the launch
             return
         moved = instruction if op == "load" else llvm.GetOperand(instruction, int(op != "store"))
-        space = "private" if llvm.IsAAllocaInst(root) else _SPACES.get(address_space(root), "global")
+        space = (
+            "private" if llvm.IsAAllocaInst(root) else self.conventions.spaces.get(address_space(root) or 0, "global")
+        )
         access = Access(
             block,
             *self._place(instruction),
@@ -162,7 +168,7 @@ class _Survey:
             loop = LoopFact(header, frames, builtin, path[-2] if path[1:] else None)
             factor, rolled = unroll_factor(self.blocks[header], copies), stays_rolled(self.module, closing)
             loops.append(structs.replace(loop, unrolled=factor, stays_rolled=rolled))
-        for entry, frames in self.tangles.items():
+        for entry, frames in self.irreducible_entries.items():
             if (at := blocks[self.number[entry]].loop) is not None and not loops[at].irreducible:
                 loops[at] = structs.replace(loops[at], irreducible=True, frames=frames or loops[at].frames)
         unrolled = {(loop.frames[:1], loop.parent) for loop in loops if loop.unrolled > 1}

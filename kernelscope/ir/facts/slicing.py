@@ -3,26 +3,10 @@
 import ctypes
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from kernelscope.ir.capi import Ref, llvm
+from kernelscope.ir.facts.conventions import IrConventions
 from kernelscope.ir.module import POINTER_KIND, VECTOR_KIND, Module, callee_name, lanes, operands
-from kernelscope.records.base import Record
-from kernelscope.records.tables import read_table
-
-
-class _Query(Record, frozen=True):
-    intrinsic: str
-    query: str
-    dimension: int
-    offset: int | None = None
-
-
-QUERIES = {
-    (row.intrinsic, row.offset): (row.query, row.dimension)
-    for row in read_table(Path(__file__).with_name("queries.csv"), _Query)
-}
-"""How each back end asks for ids and sizes: by an intrinsic, or by a load at an offset from one."""
 
 # The numbers are those of the enumerations in llvm-c/Core.h.
 _ARITHMETIC = ("add", "fadd", "sub", "fsub", "mul", "fmul", "udiv", "sdiv", "fdiv", "urem", "srem", "frem")
@@ -71,9 +55,9 @@ class Step:
 class Slicer:
     """Turns values into steps. ``arguments`` names the kernel's parameters."""
 
-    def __init__(self, module: Module, arguments: Mapping[Ref, str]) -> None:
+    def __init__(self, module: Module, arguments: Mapping[Ref, str], conventions: IrConventions) -> None:
         self.steps: list[Step] = []
-        self._module, self._arguments = module, arguments
+        self._module, self._arguments, self._queries = module, arguments, conventions.queries
         self._known: dict[tuple[Ref, int], int] = {}
         self._constants: dict[int, int] = {}
         self._open_phis: list[tuple[Step, int]] = []
@@ -91,12 +75,12 @@ class Slicer:
     def query_of(self, instruction: Ref) -> tuple[str, int] | None:
         """The id or size that an instruction reads, and its dimension."""
         if not llvm.IsALoadInst(instruction):
-            return QUERIES.get((callee_name(instruction), None))
+            return self._queries.get((callee_name(instruction), None))
         pointer, offset = llvm.GetOperand(instruction, 0), 0
         while opcode_of(pointer) == "getelementptr":
             offset += self._offsets(pointer)[0]
             pointer = llvm.GetOperand(pointer, 0)
-        return QUERIES.get((callee_name(pointer), offset))
+        return self._queries.get((callee_name(pointer), offset))
 
     def _step(self, value: Ref, lane: int, depth: int) -> int:
         if (value, lane) not in self._known:

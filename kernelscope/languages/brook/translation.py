@@ -4,9 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from msgspec import structs
-
-from kernelscope.errors import ArgumentError, CompileError
+from kernelscope.errors import CompileError
 from kernelscope.languages.brook import entries
 from kernelscope.languages.brook.cursor import Cursor, RefusalError, Word
 from kernelscope.languages.brook.expressions import Expressions
@@ -15,12 +13,7 @@ from kernelscope.languages.brook.program import Kernel, Program, read_header, re
 from kernelscope.languages.brook.statements import Statements
 from kernelscope.languages.brook.values import INT, UNKNOWN, Type
 from kernelscope.languages.c.tokens import Token, code_tokens, tokenize
-from kernelscope.records.source import Source
 
-NOTE = (
-    "Translated from Brook+. Streams are OpenCL buffers here, so the figures include address arithmetic, which "
-    "Brook+ got from the texture units, and math functions are the precise ones."
-)
 # Free for use as names in Brook+, but not in OpenCL C.
 _RESERVED = {
     *("global", "local", "constant", "private", "generic", "uniform", "pipe", "half", "quad", "complex", "imaginary"),
@@ -40,15 +33,6 @@ def translate(text: str, name: str = "source", first_line: int = 1) -> str:
         raise CompileError(f"{name}:{refusal.line}: Brook+: {refusal.reason}.") from None
     except RecursionError:
         raise CompileError(f"{name}: Brook+: the code is nested too deeply. Split the statement.") from None
-
-
-def translate_source(source: Source) -> Source:
-    """The source to compile in place of a Brook+ one, which it keeps as its ``original``."""
-    if source.original:
-        return source
-    if source.before or source.after:
-        raise ArgumentError("Brook+ files are separate programs. Analyse them one at a time.")
-    return structs.replace(source, text=translate(source.text, source.name, source.first_line), original=source.text)
 
 
 def _renamed(text: str, first_line: int) -> list[Token]:

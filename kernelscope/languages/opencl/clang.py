@@ -1,24 +1,23 @@
-"""Run clang on a build's source, again and again if the source needs bending."""
+"""Run clang on a build's source, again and again while there are fix-its for its errors."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
-from kernelscope.devices.capabilities import Feature, lacking
+from kernelscope.devices.capabilities import Feature
 from kernelscope.errors import BuildError
-from kernelscope.ir.facts import RECORD_FLAGS
+from kernelscope.ir.facts.call_sites import RECORD_FLAGS
 from kernelscope.ir.job import Job
 from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.languages.c.diagnostics import Diagnostic, parse_diagnostics
-from kernelscope.languages.opencl.dialect import added_extensions, device_flags
-from kernelscope.languages.opencl.emulation import pretence_flags, start_pretending
-from kernelscope.languages.opencl.fixits import apply_remedies
+from kernelscope.languages.opencl.dialect import device_flags
+from kernelscope.languages.opencl.emulation import emulation_flags, start_emulating
+from kernelscope.languages.opencl.fixits import apply_fixits
 from kernelscope.languages.opencl.inspection import Needs, inspect
 from kernelscope.languages.opencl.refusals import macro_hint, no_kernel, refusals_of, users_undefined
-from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, Draft
-from kernelscope.records.builds import Build, Outcome
-from kernelscope.records.listing import Signature
+from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, TranslationUnit
+from kernelscope.languages.program import Program, TargetDescription
+from kernelscope.records.builds import Build
 
 _MAX_LOG, _MAX_DIAGNOSTICS, _MAX_ROUNDS = 20_000, 20, 24
 _BITCODE, _RULE = "program.bc", "program.d"
@@ -36,91 +35,77 @@ _REFUSED_BY_CLANG = {Feature.DOUBLES, Feature.HALVES, Feature.WIDE_ATOMICS, Feat
 _INLINE_NOTE = "A plain `inline` function is given a body of its own, as vendors' compilers did and C99 does not."
 
 
-@dataclass(frozen=True)
-class Program:
-    """A source that clang has accepted."""
-
-    bitcode: Path
-    kernels: tuple[Signature, ...]
-    log: str
-    includes: tuple[str, ...]
-    notes: tuple[str, ...] = ()
-    refusals: Mapping[str, Outcome] = field(default_factory=dict)
-    """Why a kernel cannot be built for this device, by its name."""
-    undefined: frozenset[str] = frozenset()
-    """The functions that are called and not defined, under the names that LLVM knows them by."""
-    intrinsics: frozenset[str] = frozenset()
-
-
-def link_builtins(*libraries: Path) -> list[str]:
-    """The flags that link bitcode libraries, in order, each for what is still undefined."""
-    return [word for path in libraries for word in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(path))]
-
-
-def compile_source(job: Job, build: Build, triple: str, cpu: str, flags: Sequence[str]) -> Program:
-    """Optimised bitcode with line tables. ``flags`` are the target's own, and name its processor."""
-    draft, target = Draft(job.folder, build), ["-target", triple, *flags]
-    bitcode, sought = job.folder / _BITCODE, lacking(build.device) - _REFUSED_BY_CLANG
-    log = _compile(job, draft, target)
-    kernels = job.in_worker(inspect, bitcode, cpu, sought)
+def compile_source(job: Job, build: Build, target: TargetDescription) -> Program:
+    """Bitcode with line tables, which is optimised unless the target's flags say otherwise."""
+    unit, capabilities = TranslationUnit(job.folder, build, target), target.capabilities
+    bitcode, sought = job.folder / _BITCODE, capabilities.lacking - _REFUSED_BY_CLANG
+    log = _compile(job, unit)
+    kernels = job.in_worker(inspect, bitcode, target.cpu, sought)
     if missing := {name for needs in kernels for name in users_undefined(needs)}:
-        draft.add_flags("-fgnu89-inline")
-        log = _compile(job, draft, target)
-        kernels = job.in_worker(inspect, bitcode, cpu, sought)
+        unit.add_flags("-fgnu89-inline")
+        log = _compile(job, unit)
+        kernels = job.in_worker(inspect, bitcode, target.cpu, sought)
         if missing.difference(*(needs.undefined for needs in kernels)):
-            draft.note(_INLINE_NOTE)
+            unit.note(_INLINE_NOTE)
     if not kernels:
-        raise no_kernel(build, draft.texts[MAIN_FILE])
+        raise no_kernel(build, capabilities, unit.texts[MAIN_FILE])
     includes = _includes(job)
-    if draft.pretends:
-        _add_pretended_features(job, draft, target, cpu, kernels)
-    signatures = tuple(needs.signature for needs in kernels)
-    undefined = frozenset(name for needs in kernels for name in needs.undefined)
-    refusals = refusals_of(build.device, kernels)
-    return Program(bitcode, signatures, log, includes, draft.notes(), refusals, undefined, kernels[0].intrinsics)
+    if unit.emulates:
+        _add_emulated_features(job, unit, kernels)
+    return Program(
+        bitcode,
+        job.folder / MAIN_FILE,
+        tuple(needs.signature for needs in kernels),
+        log,
+        includes,
+        unit.notes(),
+        refusals_of(capabilities, kernels),
+        frozenset(name for needs in kernels for name in needs.undefined),
+        kernels[0].intrinsics,
+    )
 
 
-def _compile(job: Job, draft: Draft, target: Sequence[str]) -> str:
-    """Write the bitcode and return the warnings. A source that needs no bending takes one run."""
+def _compile(job: Job, unit: TranslationUnit) -> str:
+    """Write the bitcode and return the warnings. A source that needs no fix-it takes one run."""
     for _ in range(_MAX_ROUNDS):
-        finished = job.run([*_command(job, draft, target), "-o", _BITCODE, "-MMD", "-MF", _RULE])
+        finished = job.run([*_command(job, unit, unit.target.flags), "-o", _BITCODE, "-MMD", "-MF", _RULE])
         diagnostics = parse_diagnostics(finished.stderr)
         errors = [diagnostic for diagnostic in diagnostics if diagnostic.is_error]
-        if draft.adopt([*_includes(job), *_files_named(errors)]):
+        if unit.adopt([*_includes(job), *_files_named(errors)]):
             continue
         if not finished.returncode:
-            return _log(draft, diagnostics)
-        if not (start_pretending(draft, errors) or apply_remedies(draft, errors)):
+            return _log(unit, diagnostics)
+        if not (start_emulating(unit, errors) or apply_fixits(unit, errors)):
             break
-    message = (_log(draft, diagnostics) or finished.stderr[:_MAX_LOG]) + macro_hint(errors)
-    raise BuildError("error", "\n".join([message, *(f"Note: {note}" for note in draft.notes())]))
+    message = (_log(unit, diagnostics) or finished.stderr[:_MAX_LOG]) + macro_hint(errors)
+    raise BuildError("error", "\n".join([message, *(f"Note: {note}" for note in unit.notes())]))
 
 
-def _command(job: Job, draft: Draft, target: Sequence[str]) -> list[str | Path]:
-    options, device = draft.build.options, draft.build.device
+def _command(job: Job, unit: TranslationUnit, machine: Sequence[str]) -> list[str | Path]:
+    target, options = unit.target, unit.target.options
     level = "-O3" if options.optimises else "-O0"  # to clang, any level outranks -cl-opt-disable
-    dialect = [*device_flags(device), *(pretence_flags(job.folder, draft) if draft.pretends else ())]
-    own = [*_FLAGS, level, *target, *dialect, *draft.flags, *draft.file_flags()]
+    dialect = [*device_flags(target), *(emulation_flags(job.folder, unit) if unit.emulates else ())]
+    own = [*_FLAGS, level, "-target", target.triple, *machine, *dialect, *unit.flags, *unit.file_flags()]
     return [job.llvm.clang, *own, *options.macros, *options.flags, MAIN_FILE]
 
 
-def _add_pretended_features(job: Job, draft: Draft, target: Sequence[str], cpu: str, kernels: list[Needs]) -> None:
+def _add_emulated_features(job: Job, unit: TranslationUnit, kernels: list[Needs]) -> None:
     """Look at the code as it was written: the optimiser may turn a kernel's doubles into floats."""
-    unlinked = [word for word in target if word.startswith("-m") and word != "-mlink-builtin-bitcode"]
-    command = _command(job, draft, [*target[:2], *unlinked, "-nogpulib"])
-    job.check([*command, "-Xclang", "-disable-llvm-passes", "-w", "-o", "written.bc"])
-    sought = lacking(draft.build.device) & _REFUSED_BY_CLANG
-    for needs, written in zip(kernels, job.in_worker(inspect, job.folder / "written.bc", cpu, sought), strict=True):
-        needs.features |= written.features
+    target, written = unit.target, job.folder / "written.bc"
+    unlinked = [word for word in target.flags if word.startswith("-m") and word != "-mlink-builtin-bitcode"]
+    job.check([*_command(job, unit, [*unlinked, "-nogpulib"]), "-Xclang", "-disable-llvm-passes", "-w", "-o", written])
+    sought = target.capabilities.lacking & _REFUSED_BY_CLANG
+    for needs, as_written in zip(kernels, job.in_worker(inspect, written, target.cpu, sought), strict=True):
+        needs.features |= as_written.features
 
 
-def _log(draft: Draft, diagnostics: Sequence[Diagnostic]) -> str:
-    provided = [f"OpenCL extension '{name}'" for name in added_extensions(draft.build.device)]
+def _log(unit: TranslationUnit, diagnostics: Sequence[Diagnostic]) -> str:
+    provided = [f"OpenCL extension '{name}'" for name in unit.target.dialect.extensions]
     shown = [each for each in diagnostics if not any(words in each.message for words in provided)]
     if len(shown) > _MAX_DIAGNOSTICS:
         shown.sort(key=lambda each: not each.is_error)
     lines = [line for each in shown[:_MAX_DIAGNOSTICS] for line in each.lines]
-    log = draft.as_users_name_it("\n".join(lines)).strip()
+    log = unit.as_users_name_it("\n".join(lines)).strip()
     return log if len(log) <= _MAX_LOG and len(shown) <= _MAX_DIAGNOSTICS else f"{log[:_MAX_LOG]}\n(cut short)"
 
 

@@ -1,6 +1,6 @@
-"""Compile as if a device had every extension, so that one kernel with doubles does not fail its neighbours.
+"""Extension emulation: compile as if a device had them all, so that a kernel with doubles fails alone.
 
-Clang refuses a whole file for one use of a missing extension. Under the pretence it builds, and each kernel is
+Clang refuses a whole file for one use of a missing extension. With them emulated it builds, and each kernel is
 then refused or not for what it uses. The extensions' macros stay undefined, so fallbacks are still chosen.
 """
 
@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from kernelscope.devices.capabilities import Feature, lacking, missing_extensions
+from kernelscope.devices.capabilities import Feature
 from kernelscope.languages.c.diagnostics import Diagnostic
-from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, Draft
+from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, TranslationUnit
 
 _SYMPTOMS = {
     Feature.DOUBLES: re.compile(r"requires cl_khr_fp64|'((as|convert)_)?double\d*(_\w+)?'|'DBL_\w+'"),
@@ -24,25 +24,25 @@ _KEEP_DOUBLES = "-D__KERNELSCOPE_KEEP_FP64"
 _HIDING = "__hidden__.h"
 
 
-def start_pretending(draft: Draft, errors: Sequence[Diagnostic]) -> bool:
-    """Begin the pretence if some of these errors come of a missing extension. True if that changed anything."""
-    missing = lacking(draft.build.device)
+def start_emulating(unit: TranslationUnit, errors: Sequence[Diagnostic]) -> bool:
+    """Begin the emulation if some of these errors come of a missing extension. True if that changed anything."""
+    missing = unit.target.capabilities.lacking
     demands = [error for error in errors if _DEMANDS_DOUBLES.search("\n".join(error.lines))]
-    if demands and Feature.DOUBLES in missing and draft.add_flags(_KEEP_DOUBLES):
+    if demands and Feature.DOUBLES in missing and unit.add_flags(_KEEP_DOUBLES):
         note = "The source stops with #error unless cl_khr_fp64 is defined, so it is, though doubles cannot be built."
-        draft.note(note, next(iter(demands[0].places), None))
-        draft.pretends = True
+        unit.note(note, next(iter(demands[0].places), None))
+        unit.emulates = True
         return True
     symptoms = [pattern for feature, pattern in _SYMPTOMS.items() if feature in missing | _NOT_ALWAYS_DECLARED]
-    if draft.pretends or not any(pattern.search(error.message) for error in errors for pattern in symptoms):
+    if unit.emulates or not any(pattern.search(error.message) for error in errors for pattern in symptoms):
         return False
-    draft.pretends = True
+    unit.emulates = True
     return True
 
 
-def pretence_flags(folder: Path, draft: Draft) -> list[str]:
-    extensions = missing_extensions(draft.build.device)
-    hidden = [name for name in extensions if name != "cl_khr_fp64" or _KEEP_DOUBLES not in draft.flags]
+def emulation_flags(folder: Path, unit: TranslationUnit) -> list[str]:
+    extensions = unit.target.capabilities.missing_extensions
+    hidden = [name for name in extensions if name != "cl_khr_fp64" or _KEEP_DOUBLES not in unit.flags]
     (folder / _HIDING).write_text("".join(f"#undef {name}\n" for name in hidden), encoding="utf-8")
     return [
         *(word for name in extensions for word in ("-Xclang", f"-cl-ext=+{name}")),

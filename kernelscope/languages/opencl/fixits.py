@@ -1,4 +1,4 @@
-"""What vendors' compilers tolerated and clang refuses. Each remedy answers one diagnostic, and leaves a note."""
+"""What vendors' compilers tolerated and clang refuses. Each fix-it answers one diagnostic, and leaves a note."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,17 +7,12 @@ from pathlib import Path, PureWindowsPath
 
 from kernelscope.languages.c.diagnostics import Diagnostic, Place
 from kernelscope.languages.c.scanning import blank, code_only
-from kernelscope.languages.opencl.dialect import added_extensions
-from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, Draft, Edit
+from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, Edit, TranslationUnit
 from kernelscope.records.options import CPP_FLAG
 
 _TAKES_INTEGERS = {"min", "max", "clamp", "abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "mad_hi"}
 _TAKES_INTEGERS |= {"mad_sat", "mul24", "mad24", "rotate", "bitselect", "amd_bitalign", "amd_bytealign"}
 _MIXED_ARGUMENTS = re.compile(r"abs$|select|shuffle|ldexp|pown|rootn|upsample|atom|v?load|v?store|read_|write_|convert")
-_CATALYST_NAMES = {
-    "popcnt": ("cl_amd_popcnt", "popcount"),
-    "counter32_t": ("cl_ext_atomic_counters_32", "volatile __global uint *"),
-}
 
 
 @dataclass(frozen=True)
@@ -195,84 +190,83 @@ _SWITCHES = (
 )
 
 
-def apply_remedies(draft: Draft, errors: Sequence[Diagnostic]) -> bool:
-    """Bend the draft so that some of these errors go. False if none has a remedy."""
+def apply_fixits(unit: TranslationUnit, errors: Sequence[Diagnostic]) -> bool:
+    """Change the unit so that some of these errors go. False if none has a fix-it."""
     edits: list[Edit] = []
-    switched, remedies = False, (_rewrite, _narrow_scalar, _compare_condition, _respell_include)
+    switched, fixits = False, (_rewrite, _narrow_scalar, _compare_condition, _respell_include)
     for error in errors:
-        switched |= _switch(draft, error) | _define_catalyst_name(draft, error)
-        edits += next(filter(None, (remedy(draft, error) for remedy in remedies)), [])
+        switched |= _switch(unit, error) | _define_alias(unit, error)
+        edits += next(filter(None, (fixit(unit, error) for fixit in fixits)), [])
     if any(edit.text.startswith("__common(") for edit in edits):
-        draft.add_flags("-include", str(OWN_HEADERS / "common_type.h"))
-    draft.apply(edits)
+        unit.add_flags("-include", str(OWN_HEADERS / "common_type.h"))
+    unit.apply(edits)
     return switched or bool(edits)
 
 
-def _switch(draft: Draft, error: Diagnostic) -> bool:
+def _switch(unit: TranslationUnit, error: Diagnostic) -> bool:
     for switch in _SWITCHES:
         if found := re.match(switch.error, error.message):
-            draft.note(found.expand(switch.note), next(iter(error.places), None))
-            return draft.add_flags(*map(found.expand, switch.flags))
+            unit.note(found.expand(switch.note), next(iter(error.places), None))
+            return unit.add_flags(*map(found.expand, switch.flags))
     return False
 
 
-def _define_catalyst_name(draft: Draft, error: Diagnostic) -> bool:
-    """These are defined only when missed, since many kernels have a function of their own by the name."""
+def _define_alias(unit: TranslationUnit, error: Diagnostic) -> bool:
     found = re.match(r"(?:use of undeclared identifier|unknown type name) '(\w+)'", error.message)
-    extension, meaning = _CATALYST_NAMES.get(found[1] if found else "", ("", ""))
-    if not found or extension not in added_extensions(draft.build.device):
+    dialect = unit.target.dialect
+    if not found or not (meaning := dialect.aliases.get(found[1])):
         return False
-    draft.note(f"Catalyst's `{found[1]}` is taken as `{meaning}`.", next(iter(error.places), None))
-    return draft.add_flags(f"-D{found[1]}={meaning}")
+    unit.note(f"{dialect.compiler}'s `{found[1]}` is taken as `{meaning}`.", next(iter(error.places), None))
+    return unit.add_flags(f"-D{found[1]}={meaning}")
 
 
-def _rewrite(draft: Draft, error: Diagnostic) -> Sequence[Edit]:
+def _rewrite(unit: TranslationUnit, error: Diagnostic) -> Sequence[Edit]:
     for rewrite in _REWRITES:
         if found := re.match(rewrite.error, error.message):
-            for site in _sites(draft, error):
+            for site in _sites(unit, error):
                 if edits := rewrite.edits(site, found):
-                    draft.note(rewrite.note, site.place)
+                    unit.note(rewrite.note, site.place)
                     return edits
     return []
 
 
-def _narrow_scalar(draft: Draft, error: Diagnostic) -> list[Edit]:
+def _narrow_scalar(unit: TranslationUnit, error: Diagnostic) -> list[Edit]:
     """Cast the scalar in ``0.5 * v``, where the vector's elements are narrower."""
     if not error.message.startswith("scalar operand type has greater rank") or len(error.operands) != 2:
         return []
     vector = re.search(r"\(vector of \d+ '([a-z ]+)' values\)+( and)?", error.message)
     note = "A scalar that is wider than the elements of the vector beside it is converted to them."
-    return _wrap(draft, error, bool(vector[2]), (f"({vector[1]})(", ")"), note) if vector else []
+    return _wrap(unit, error, bool(vector[2]), (f"({vector[1]})(", ")"), note) if vector else []
 
 
-def _compare_condition(draft: Draft, error: Diagnostic) -> list[Edit]:
+def _compare_condition(unit: TranslationUnit, error: Diagnostic) -> list[Edit]:
     if not re.match("used type '(float|double)' where floating point type is not allowed", error.message):
         return []
     return _wrap(
-        draft, error, 0, ("((", ") != 0)"), "A floating-point condition of `?:` is compared with zero, as in C."
+        unit, error, 0, ("((", ") != 0)"), "A floating-point condition of `?:` is compared with zero, as in C."
     )
 
 
-def _wrap(draft: Draft, error: Diagnostic, operand: int, around: tuple[str, str], note: str) -> list[Edit]:
+def _wrap(unit: TranslationUnit, error: Diagnostic, operand: int, around: tuple[str, str], note: str) -> list[Edit]:
     """Put text around an expression that the error underlines."""
     if operand >= len(error.operands) or len(error.places) > 1:  # in a macro, the ranges are those of its call
         return []
-    start, end = (_site(draft, place) for place in error.operands[operand])
+    start, end = (_site(unit, place) for place in error.operands[operand])
     if not (start and end):
         return []
-    draft.note(note, start.place)
+    unit.note(note, start.place)
     return [start.edit(start.at, start.at, around[0]), end.edit(end.at, end.at, around[1])]
 
 
-def _respell_include(draft: Draft, error: Diagnostic) -> list[Edit]:
+def _respell_include(unit: TranslationUnit, error: Diagnostic) -> list[Edit]:
     """Find a header as Windows would: with backslashes, and in any case."""
-    found, site = re.match("'(.+)' file not found", error.message), next(_sites(draft, error), None)
+    found, site = re.match("'(.+)' file not found", error.message), next(_sites(unit, error), None)
     if not found or not site or not site.text.startswith(found[1], site.at + 1):
         return []
-    build = draft.build
+    build = unit.build
     for folder in (str(Path(site.place.file).parent), build.source.directory, *build.options.include_dirs):
         if Path(folder).is_absolute() and (spelling := _spelling(Path(folder), found[1])) not in (None, found[1]):
-            draft.note(f"{found[1]} was found as {spelling}.", site.place)
+            unit.note(f"{found[1]} was found as {spelling}.", site.place)
             return [site.edit(site.at + 1, site.at + 1 + len(found[1]), str(spelling))]
     return []
 
@@ -288,12 +282,12 @@ def _spelling(folder: Path, name: str) -> str | None:
     return "/".join(parts)
 
 
-def _sites(draft: Draft, error: Diagnostic) -> Iterator[_Site]:
-    return filter(None, (_site(draft, place) for place in error.places))
+def _sites(unit: TranslationUnit, error: Diagnostic) -> Iterator[_Site]:
+    return filter(None, (_site(unit, place) for place in error.places))
 
 
-def _site(draft: Draft, place: Place) -> _Site | None:
-    text = draft.text_of(place.file) or ""
+def _site(unit: TranslationUnit, place: Place) -> _Site | None:
+    text = unit.text_of(place.file) or ""
     lines = text.split("\n")
     if not text or place.line > len(lines):
         return None

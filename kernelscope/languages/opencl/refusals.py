@@ -3,23 +3,23 @@
 import re
 from collections.abc import Iterable
 
-from kernelscope.devices.capabilities import explain_lack, feature_of, lacking, on_line, refusal
+from kernelscope.devices.capabilities import Capabilities, feature_of
 from kernelscope.errors import BuildError
 from kernelscope.languages.c.diagnostics import Diagnostic
 from kernelscope.languages.c.scanning import Guard, kernel_places
 from kernelscope.languages.opencl.inspection import Needs
+from kernelscope.records.base import on_line
 from kernelscope.records.builds import Build, Outcome
-from kernelscope.records.device import Device
 
 _UNKNOWN_CAPITALS = re.compile(r"(?:use of undeclared identifier|unknown type name) '([A-Z][A-Z\d_]*)'")
 
 
-def refusals_of(device: Device, kernels: Iterable[Needs]) -> dict[str, Outcome]:
+def refusals_of(capabilities: Capabilities, kernels: Iterable[Needs]) -> dict[str, Outcome]:
     found = {}
     for needs in kernels:
         name = needs.signature.name
         if needs.features:
-            found[name] = refusal(device, name, needs.features)
+            found[name] = capabilities.refusal(name, needs.features)
         elif missing := users_undefined(needs):
             place = on_line(needs.undefined[missing[0]])
             found[name] = Outcome(
@@ -37,7 +37,7 @@ def users_undefined(needs: Needs) -> list[str]:
     return [name for name in needs.undefined if not name.startswith(reserved) and name not in ("printf", "vprintf")]
 
 
-def no_kernel(build: Build, text: str) -> BuildError:
+def no_kernel(build: Build, capabilities: Capabilities, text: str) -> BuildError:
     """The error for a text that compiled, and gave no kernel."""
     source, device = build.source, build.device
     guards = list(dict.fromkeys(guard for place in kernel_places(text) for guard in place.guards))
@@ -45,8 +45,8 @@ def no_kernel(build: Build, text: str) -> BuildError:
         return BuildError("error", f"{source.name} has no kernel. One starts as in `kernel void f(global int *x)`.")
     opening = f"No kernel is left in {source.name} after preprocessing"
     for guard in guards:
-        for feature in lacking(device).intersection(map(feature_of, guard.macros)):
-            return BuildError("unsupported", f"{opening}: {_quote(guard)} is false. {explain_lack(device, feature)}")
+        for feature in capabilities.lacking.intersection(map(feature_of, guard.macros)):
+            return BuildError("unsupported", f"{opening}: {_quote(guard)} is false. {capabilities.explain(feature)}")
     conditions = " and ".join(map(_quote, guards[:3]))
     if all(macro.startswith(("__", "cl_")) for guard in guards for macro in guard.macros) and guards[0].macros:
         return BuildError(

@@ -1,4 +1,4 @@
-"""The files and flags that clang is given, which start as the user's and are bent until they build."""
+"""The files and flags that clang is given, which start as the user's and get fix-its until they build."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.languages.c.diagnostics import Place
 from kernelscope.languages.c.scanning import without_long_long
 from kernelscope.languages.c.wrappers import unwrap
+from kernelscope.languages.program import TargetDescription
 from kernelscope.records.builds import Build
 from kernelscope.records.text import read_text
 
@@ -30,14 +31,14 @@ class Edit:
     text: str
 
 
-class Draft:
+class TranslationUnit:
     """Files are known by the names that clang gives them. The user's own files are never written to."""
 
-    def __init__(self, folder: Path, build: Build) -> None:
-        self.build = build
+    def __init__(self, folder: Path, build: Build, target: TargetDescription) -> None:
+        self.build, self.target = build, target
         self.texts: dict[str, str] = {}
         self.flags: list[str] = []
-        self.pretends = False
+        self.emulates = False
         """Whether clang is told that the device has everything, so that each kernel can be judged alone."""
         self._folder = folder
         self._notes: dict[str, list[Place]] = {}

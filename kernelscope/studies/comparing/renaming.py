@@ -2,17 +2,16 @@
 
 import functools
 import re
-import tomllib
 from collections.abc import Callable
-from importlib import resources
+
+from kernelscope.targets.architecture import syntax_of
 
 
 @functools.cache
 def anonymiser(target: str) -> Callable[[str], str]:
-    """By the patterns in the target's ``renaming.toml``. Without that file, text is compared as it is."""
-    path = resources.files("kernelscope.targets") / target / "renaming.toml"
-    if not path.is_file():
+    """By the target's patterns. Without any, text is compared as it is."""
+    syntax = syntax_of(target)
+    if not (syntax.registers and syntax.layout):
         return str
-    patterns = tomllib.loads(path.read_text(encoding="utf-8"))
-    registers, layout = (re.compile("|".join(patterns[key])) for key in ("registers", "layout"))
+    registers, layout = (re.compile("|".join(patterns)) for patterns in (syntax.registers, syntax.layout))
     return lambda text: " ".join(registers.sub("_", layout.sub("", text)).split())

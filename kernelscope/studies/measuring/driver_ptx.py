@@ -8,7 +8,8 @@ from kernelscope.ir.job import Job
 from kernelscope.records.builds import BuildResult, Entry, Outcome
 from kernelscope.records.listing import Signature
 from kernelscope.studies.measuring.results import TrialResults
-from kernelscope.toolchain.locate import find_llvm
+from kernelscope.targets.architecture import find_llvm
+from kernelscope.targets.nvidia.assembler import PtxKernel, assemble
 from kernelscope.toolchain.runner import Runner
 
 _NOTE = "These figures come from the PTX of NVIDIA's OpenCL driver, not from clang's. It has no source lines."
@@ -41,10 +42,10 @@ def driver_entries(results: TrialResults) -> list[Entry]:
 
 
 def _assemble(entry: Entry, signature: Signature, ptx: str) -> Outcome:
-    from kernelscope.targets.nvidia.assembler import listing_from_ptx
-
+    try:
+        kernel = PtxKernel.of(entry.build, signature, ptx)
+    except BuildError as error:
+        return Outcome.failed(signature.name, error)
     with tempfile.TemporaryDirectory(prefix="kernelscope-", ignore_cleanup_errors=True) as folder:
-        try:
-            return Outcome.of(listing_from_ptx(Job(find_llvm(), Runner(), Path(folder)), entry.build, signature, ptx))
-        except BuildError as error:
-            return Outcome.failed(signature.name, error)
+        (found,) = assemble(Job(find_llvm(), entry.build.device.target, Runner(), Path(folder)), entry.build, [kernel])
+    return Outcome.failed(signature.name, found) if isinstance(found, BuildError) else Outcome.of(found)

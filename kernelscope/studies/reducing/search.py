@@ -15,8 +15,8 @@ from kernelscope.records.variants import Variant
 from kernelscope.results.collection import Results
 from kernelscope.studies.reducing import edits, renaming
 from kernelscope.studies.reducing.symptoms import Symptom
-from kernelscope.targets import target_for
-from kernelscope.toolchain.locate import find_llvm
+from kernelscope.targets.architecture import find_llvm
+from kernelscope.targets.target import target_for
 from kernelscope.toolchain.runner import Runner
 
 T = TypeVar("T")

@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass
 
+import yaml
+
 from kernelscope.records.listing import Figures, Instruction
 from kernelscope.targets.amdgcn.instructions import parse_code
 from kernelscope.targets.counting import with_counts
+from kernelscope.toolchain.yaml_output import load_yaml
 
 _FUNCTION = re.compile(r"^\s*\.type\s+([\w.$]+),@function\n", re.MULTILINE)
 _BODY_END = re.compile(r"^\s*(\.section\s+\.rodata|\.Lfunc_end\d+:)", re.MULTILINE)
 _REMARK = re.compile(r"^; (\w+)(?::| =) (\d+)\b", re.MULTILINE)
 _SETTING = re.compile(r"^\s*\.amdhsa_(\w+) (\d+)$", re.MULTILINE)
-_METADATA_ENTRY = re.compile(r"^  [- ] \.(\w+): +(\S+)$", re.MULTILINE)
 _SYMBOL = re.compile(r"([\w.$]+)@(?:gotpc)?rel32@lo")
 _DESCRIPTOR = re.compile(r"^\s*\.amdhsa_kernel .*?\.end_amdhsa_kernel", re.MULTILINE | re.DOTALL)
 _PROCESSOR = re.compile(r'\.amdgcn_target\s+"[^"]*?(gfx[\w-]+)')
@@ -44,10 +46,7 @@ def without_descriptors(assembly: str) -> str:
 def parse_kernels(assembly: str) -> dict[str, Kernel]:
     _, *parts = _FUNCTION.split(assembly)
     functions = dict(zip(parts[::2], parts[1::2], strict=True))
-    entries = re.split(r"^(?=  - \.)", assembly.partition("amdhsa.kernels:")[2], flags=re.MULTILINE)
-    metadata = {
-        entry.get("name", "").strip("'"): entry for entry in (dict(_METADATA_ENTRY.findall(e)) for e in entries)
-    }
+    metadata = _metadata(assembly)
     return {
         name: _kernel(name, functions, metadata.get(name, {}))
         for name, text in functions.items()
@@ -55,11 +54,22 @@ def parse_kernels(assembly: str) -> dict[str, Kernel]:
     }
 
 
-def _kernel(name: str, functions: dict[str, str], entry: dict[str, str]) -> Kernel:
+def _metadata(assembly: str) -> dict[object, dict[str, object]]:
+    """The fields of each kernel, as text, by its name. A listing that was pasted may have lost them."""
+    _, key, rest = assembly.partition("amdhsa.kernels:")
+    try:
+        kernels = load_yaml(key + rest.partition(".end_amdgpu_metadata")[0].rstrip())["amdhsa.kernels"]
+        entries = [{name.removeprefix("."): value for name, value in entry.items()} for entry in kernels]
+        return {entry.get("name"): entry for entry in entries}
+    except (yaml.YAMLError, TypeError, AttributeError, LookupError, RecursionError):
+        return {}
+
+
+def _kernel(name: str, functions: dict[str, str], entry: dict[str, object]) -> Kernel:
     used = [name]
     for caller in used:
         used += [f for f in dict.fromkeys(_SYMBOL.findall(functions[caller])) if f in functions and f not in used]
-    metadata = {key: int(value) for key, value in entry.items() if value.isdigit()}
+    metadata = {key: int(value) for key, value in entry.items() if isinstance(value, str) and value.isdecimal()}
     remarks, settings = _numbers(_REMARK, functions[name]), _numbers(_SETTING, functions[name])
     lines = [line for each in used for line in _BODY_END.split(functions[each])[0].splitlines()]
     code = parse_code(lines, spills_sgprs=len(used) > 1 or metadata.get("sgpr_spill_count", 1) > 0)

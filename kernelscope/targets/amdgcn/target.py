@@ -1,32 +1,42 @@
 """The target for GCN, CDNA and RDNA: clang with ROCm's device libraries, then llc and the assembler."""
 
 import dataclasses
+from collections.abc import Sequence
 
 from msgspec import structs
 
 from kernelscope.errors import BuildError
-from kernelscope.ir.facts import RECORD_FLAGS, read_facts, tie
+from kernelscope.ir.facts.block_ids import attach_block_ids
+from kernelscope.ir.facts.call_sites import RECORD_FLAGS
 from kernelscope.ir.job import Job
 from kernelscope.ir.symbols import symbol_for
-from kernelscope.languages.opencl.clang import Program, compile_source
+from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
 from kernelscope.records.device import Device
-from kernelscope.records.listing import Listing, Signature
-from kernelscope.targets import Tools
-from kernelscope.targets.amdgcn.assembly import parse_kernels, without_descriptors
+from kernelscope.records.listing import Listing
+from kernelscope.records.options import Options
+from kernelscope.targets.amdgcn import opcodes
+from kernelscope.targets.amdgcn.assembly import parse_kernels
 from kernelscope.targets.amdgcn.budget import vgpr_budget
+from kernelscope.targets.amdgcn.codegen import TRIPLE, generate_assembly
+from kernelscope.targets.amdgcn.dialect import capabilities_of, dialect_of
 from kernelscope.targets.amdgcn.generic_pointers import rename_generic_builtins
 from kernelscope.targets.amdgcn.libraries import find_device_libraries
 from kernelscope.targets.amdgcn.lowering import Lowered, lower, set_limits
-from kernelscope.targets.amdgcn.opcodes import describe
 from kernelscope.targets.amdgcn.resources import residency, resources_of
 from kernelscope.targets.group_size import DEFAULT_GROUP, GroupSize, group_size
+from kernelscope.targets.kernels import KernelCode, code_key, once, read_facts
 from kernelscope.targets.optimisation import optimisation_level
-from kernelscope.targets.reuse import once
+from kernelscope.targets.target import Extra, Tools
 from kernelscope.toolchain.locate import Llvm, file_identity
 
-TRIPLE = "amdgcn-amd-amdhsa"
+EXTRA: Extra | None = None
+_LOWERED = "lowered.bc"
 _STACK_NOTE = "This kernel's calls are indirect, so it needs more scratch memory than is shown."
+
+
+def prepare(llvm: Llvm) -> None:
+    """ROCm's libraries are used as they come."""
 
 
 def tools(llvm: Llvm, device: Device) -> Tools:
@@ -35,41 +45,43 @@ def tools(llvm: Llvm, device: Device) -> Tools:
     return Tools(f"LLVM {llvm.version}, rocm-device-libs {libraries.version}", identity)
 
 
-def front_end(job: Job, build: Build) -> Program:
-    build = _with_wavefront(build)
-    cpu, libraries = build.device.llvm_cpu, find_device_libraries(job.llvm)
-    if not libraries.supports(cpu):
-        raise BuildError("unsupported", f"rocm-device-libs {libraries.version} has no builtins for {cpu}.")
-    flags = [f"-mcpu={cpu}", f"--rocm-device-lib-path={libraries.folder}"]
-    group = build.work_group_size
-    if not group and (build.device.max_workgroup or DEFAULT_GROUP) < DEFAULT_GROUP:
-        group = build.device.max_workgroup
-    if group or build.options.max_registers:
-        # The optimiser reads these limits too, so they are set before it runs.
-        program = compile_source(job, build, TRIPLE, cpu, [*flags, "-Xclang", "-disable-llvm-passes"])
-        job.in_worker(set_limits, program.bitcode, cpu, group, _vgpr_attribute(build))
-        _optimise(job, build, program, flags)
-    else:
-        program = compile_source(job, build, TRIPLE, cpu, flags)
+def describe(job: Job, build: Build) -> TargetDescription:
+    device, libraries = build.device, find_device_libraries(job.llvm)
+    if not libraries.supports(device.llvm_cpu):
+        raise BuildError("unsupported", f"rocm-device-libs {libraries.version} has no builtins for {device.llvm_cpu}.")
+    # The optimiser reads the limits too, so it must wait until they are set.
+    flags = _machine_flags(job, device) + ["-Xclang", "-disable-llvm-passes"] * any(_limits(build))
+    return TargetDescription(
+        TRIPLE, device.llvm_cpu, flags, _with_wavefront(build), capabilities_of(device), dialect_of(device)
+    )
+
+
+def link(job: Job, build: Build, description: TargetDescription, program: Program) -> None:
+    if any(limits := _limits(build)):
+        job.in_worker(set_limits, program.bitcode, description.cpu, *limits)
+        _optimise(job, build, description.options, program)
     has_gaps = any(name.startswith("_Z") for name in program.undefined)
     if has_gaps:
-        job.in_worker(rename_generic_builtins, program.bitcode, cpu, libraries.folder / "opencl.bc")
+        builtins = find_device_libraries(job.llvm).folder / "opencl.bc"
+        job.in_worker(rename_generic_builtins, program.bitcode, description.cpu, builtins)
     # The optimiser turns printf into calls to the libraries, after clang has linked them.
     if has_gaps or not program.undefined.isdisjoint(("printf", "__printf_alloc")):
-        _optimise(job, build, program, flags)
-    return program
+        _optimise(job, build, description.options, program)
 
 
-def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
-    bitcode = job.folder / "lowered.bc"
-    lowered = job.in_worker(lower, program.bitcode, build.device.llvm_cpu, kernel.name, bitcode)
-    return once(job, build, kernel, bitcode, lowered, lambda: _listing(job, build, kernel, lowered))
+def generate(job: Job, build: Build, kernels: Sequence[KernelCode]) -> list[Listing | BuildError]:
+    def listing(job: Job, kernel: KernelCode) -> Listing:
+        bitcode = job.folder / _LOWERED
+        lowered = job.in_worker(lower, kernel.bitcode, build.device.llvm_cpu, kernel.signature.name, bitcode)
+        return once(job, code_key(build, kernel, bitcode, lowered), lambda: _listing(job, build, kernel, lowered))
+
+    return job.each(listing, kernels)
 
 
-def _listing(job: Job, build: Build, kernel: Signature, lowered: Lowered) -> Listing:
-    device, size, symbol = build.device, group_size(build, kernel), symbol_for(kernel.name)
-    facts = read_facts(job, job.folder / "lowered.bc", device.llvm_cpu, symbol)
-    assembly = _generate(job, build)
+def _listing(job: Job, build: Build, kernel: KernelCode, lowered: Lowered) -> Listing:
+    device, size, symbol = build.device, group_size(build, kernel.signature), symbol_for(kernel.signature.name)
+    facts = read_facts(job, build, kernel, job.folder / _LOWERED, device.llvm_cpu, symbol)
+    assembly = generate_assembly(job, build, job.folder / _LOWERED)
     compiled = parse_kernels(assembly)[symbol]
     figures, resources = compiled.figures, resources_of(device.llvm_cpu)
     if figures.work_group_size not in (None, size.items):
@@ -79,7 +91,7 @@ def _listing(job: Job, build: Build, kernel: Signature, lowered: Lowered) -> Lis
         caps = dataclasses.replace(caps, vgprs=2 * caps.vgprs)
     budget, reason = vgpr_budget(shares, size, figures.wavefront or device.wavefront, caps)
     listing = Listing(
-        signature=kernel,
+        signature=kernel.signature,
         figures=structs.replace(
             figures,
             vgpr_budget=budget,
@@ -88,59 +100,42 @@ def _listing(job: Job, build: Build, kernel: Signature, lowered: Lowered) -> Lis
             max_sgprs=resources.max_sgprs,
         ),
         code=compiled.code,
-        opcodes={opcode: describe(opcode).opcode for opcode in dict.fromkeys(i.opcode for i in compiled.code)},
+        opcodes={opcode: opcodes.describe(opcode).opcode for opcode in dict.fromkeys(i.opcode for i in compiled.code)},
         residency=shares,
         assembly=assembly,
         stages={"LLVM IR": lowered.ir},
         notes=(_STACK_NOTE,) if compiled.dynamic_stack else (),
         facts=facts,
     )
-    return tie(listing)
+    return attach_block_ids(listing)
 
 
-def _with_wavefront(build: Build) -> Build:
+def _machine_flags(job: Job, device: Device) -> list[str]:
+    return [f"-mcpu={device.llvm_cpu}", f"--rocm-device-lib-path={find_device_libraries(job.llvm).folder}"]
+
+
+def _with_wavefront(build: Build) -> Options:
     """Only RDNA has a choice of wavefront size. A card file can make 64 its default."""
     flags = build.options.flags
     if not resources_of(build.device.llvm_cpu).paired:
         flags = tuple(flag for flag in flags if not flag.endswith(("wavefrontsize64", "cumode")))
     elif build.device.wavefront == 64:
         flags = ("-mwavefrontsize64", *flags)
-    return structs.replace(build, options=structs.replace(build.options, flags=flags))
+    return structs.replace(build.options, flags=flags)
 
 
-def _vgpr_attribute(build: Build) -> int | None:
-    """Where AGPRs share the file, LLVM doubles the attribute."""
-    if (cap := build.options.max_registers) is None:
-        return None
-    return cap // 2 if resources_of(build.device.llvm_cpu).agprs == "shared" else cap
+def _limits(build: Build) -> tuple[int | None, int | None]:
+    """The work-group size and the VGPRs to give each kernel. Where AGPRs share the file, LLVM doubles the latter."""
+    group, cap = build.work_group_size, build.options.max_registers
+    if not group and (build.device.max_workgroup or DEFAULT_GROUP) < DEFAULT_GROUP:
+        group = build.device.max_workgroup
+    return group, cap // 2 if cap and resources_of(build.device.llvm_cpu).agprs == "shared" else cap
 
 
-def _optimise(job: Job, build: Build, program: Program, flags: list[str]) -> None:
+def _optimise(job: Job, build: Build, options: Options, program: Program) -> None:
     """Link the libraries into the program's bitcode and optimise it, in place."""
     output = ("-Xclang", "-emit-llvm-uselists", "-c", "-emit-llvm", "-o", "optimised.bc")
-    tuning = (f"-O{optimisation_level(build.options)}", "-w", *RECORD_FLAGS, *build.options.flags)
+    tuning = (f"-O{optimisation_level(options)}", "-w", *RECORD_FLAGS, *options.flags)
+    flags = _machine_flags(job, build.device)
     job.check([job.llvm.clang, "--no-default-config", "-target", TRIPLE, *flags, *tuning, *output, program.bitcode])
     (job.folder / "optimised.bc").replace(program.bitcode)
-
-
-def _generate(job: Job, build: Build) -> str:
-    cpu = f"-mcpu={build.device.llvm_cpu}"
-    level = optimisation_level(build.options).replace("s", "2").replace("z", "2")
-    finished = job.run([job.llvm.llc, f"-O{level}", cpu, "-relocation-model=pic", "lowered.bc", "-o", "kernel.s"])
-    if finished.returncode:
-        raise _refusal(build.device, finished.stderr)
-    assembly = (job.folder / "kernel.s").read_text(encoding="utf-8", errors="replace")
-    # llc prints some instructions that the chip lacks, and inline assembly unchecked. The assembler does not.
-    (job.folder / "code.s").write_text(without_descriptors(assembly), encoding="utf-8")
-    wave64 = ["-mattr=+wavefrontsize64"] if ".amdhsa_wavefront_size32 0" in assembly else []
-    command = [f"-triple={TRIPLE}", cpu, *wave64, "-filetype=obj", "code.s", "-o", "kernel.o"]
-    finished = job.run([job.llvm.tool("llvm-mc"), *command])
-    if finished.returncode:
-        raise _refusal(build.device, finished.stderr)
-    return assembly
-
-
-def _refusal(device: Device, log: str) -> BuildError:
-    complaint = "\n".join(log.replace("<unknown>:0:0: ", "").strip().splitlines()[:6])
-    is_limit = any(words in log for words in ("exceeds limit", "not supported", "unsupported"))
-    return BuildError("unsupported" if is_limit else "error", f"LLVM has no code for the {device.name}: {complaint}")

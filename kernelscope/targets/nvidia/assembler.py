@@ -1,6 +1,9 @@
-"""From PTX to a Listing, whichever compiler wrote the PTX."""
+"""From PTX to Listings, whichever compiler wrote the PTX."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec import structs
 
 from kernelscope.errors import BuildError
 from kernelscope.ir.job import Job
@@ -11,6 +14,7 @@ from kernelscope.records.listing import Figures, Listing, Signature
 from kernelscope.targets.counting import with_counts
 from kernelscope.targets.group_size import GroupSize, group_size
 from kernelscope.targets.nvidia.annotations import spill_addresses
+from kernelscope.targets.nvidia.batches import batches, merged, own_parts
 from kernelscope.targets.nvidia.opcodes import describe
 from kernelscope.targets.nvidia.ptx import for_reading, with_directives, with_version_of
 from kernelscope.targets.nvidia.ptxas_log import Usage, parse_log
@@ -26,44 +30,83 @@ _ANGLE_NOTE = (
 )
 
 
-def listing_from_ptx(
-    job: Job, build: Build, kernel: Signature, ptx: str, places: Mapping[int, tuple[Frame, ...]] | None = None
-) -> Listing:
-    """Assemble one kernel of a PTX module. ``places`` says what its line numbers stand for, if not for lines."""
-    device, size, toolkit = build.device, group_size(build, kernel), require_toolkit(build.device)
-    cap = build.options.max_registers
-    budget, reason = register_budget(size, cap and max(cap, _MIN_REGISTERS))
-    symbol = symbol_for(kernel.name)
-    ptx = with_directives(ptx, symbol, _limits(kernel, size) | ({".maxnreg": str(budget)} if cap else {}))
-    usage = _assemble(job, build, toolkit, symbol, ptx)
-    text = job.check([toolkit.nvdisasm, "--print-code", "--print-line-info", _CUBIN]).stdout
+@dataclass(frozen=True)
+class PtxKernel:
+    """One kernel of a PTX module. ``places`` says what its line numbers stand for, if not for lines."""
+
+    signature: Signature
+    ptx: str
+    places: Mapping[int, tuple[Frame, ...]] | None
+    planned: Figures
+    """What is settled before it is assembled."""
+
+    @staticmethod
+    def of(
+        build: Build, signature: Signature, ptx: str, places: Mapping[int, tuple[Frame, ...]] | None = None
+    ) -> "PtxKernel":
+        """With the build's limits among its directives."""
+        size, cap = group_size(build, signature), build.options.max_registers
+        budget, reason = register_budget(size, cap and max(cap, _MIN_REGISTERS))
+        directives = _limits(signature, size) | ({".maxnreg": str(budget)} if cap else {})
+        planned = Figures(
+            vgpr_budget=budget,
+            budget_reason=reason,
+            max_vgprs=REGISTERS_PER_LANE,
+            work_group_size=size.items,
+            wavefront=WARP,
+        )
+        return PtxKernel(signature, with_directives(ptx, symbol_for(signature.name), directives), places, planned)
+
+
+def assemble(job: Job, build: Build, kernels: Sequence[PtxKernel]) -> list[Listing | BuildError]:
+    """The listing of each kernel, or why it has none."""
+    found: dict[int, Listing | BuildError] = {}
+    pending = batches([kernel.ptx for kernel in kernels])
+    while pending:
+        results = job.each(lambda job, batch: _assemble_batch(job, build, [kernels[at] for at in batch]), pending)
+        failed = []
+        for batch, result in zip(pending, results, strict=True):
+            if not isinstance(result, BuildError):
+                found.update(zip(batch, result, strict=True))
+            elif len(batch) == 1:
+                found[batch[0]] = result
+            else:
+                failed.append(batch)
+        pending = [half for batch in failed for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :])]
+    return [found[index] for index in range(len(kernels))]
+
+
+def _assemble_batch(job: Job, build: Build, kernels: Sequence[PtxKernel]) -> list[Listing]:
+    toolkit, symbols = require_toolkit(build.device), [symbol_for(kernel.signature.name) for kernel in kernels]
+    usages = _run_ptxas(job, build, toolkit, symbols, merged([kernel.ptx for kernel in kernels]))
+    texts = own_parts(job.check([toolkit.nvdisasm, "--print-code", "--print-line-info", _CUBIN]).stdout, symbols)
+    return [_listing(job, build, *each) for each in zip(kernels, usages, texts, strict=True)]
+
+
+def _listing(job: Job, build: Build, kernel: PtxKernel, usage: Usage, text: str) -> Listing:
     spills: frozenset[int] = frozenset()
     if usage.spill_store_bytes or usage.spill_load_bytes:
-        dump = job.check([job.llvm.tool("llvm-readelf"), "-x", f".nv.info.{symbol}", _CUBIN])
-        spills = spill_addresses(dump.stdout)
-    sass = parse_sass(text, spills, places)
-    figures = Figures(
+        section = f".nv.info.{symbol_for(kernel.signature.name)}"
+        spills = spill_addresses(job.check([job.llvm.tool("llvm-readelf"), "-x", section, _CUBIN]).stdout)
+    sass = parse_sass(text, spills, kernel.places)
+    figures = structs.replace(
+        kernel.planned,
         vgprs=usage.registers,
-        vgpr_budget=budget,
-        budget_reason=reason,
-        max_vgprs=REGISTERS_PER_LANE,
         scratch_bytes=usage.stack_bytes,
         lds_bytes=usage.shared_bytes,
-        work_group_size=size.items,
-        wavefront=WARP,
         code_bytes=sass.code_bytes,
     )
-    readable, lines = for_reading(ptx, places)
+    readable, lines = for_reading(kernel.ptx, kernel.places)
     return Listing(
-        signature=kernel,
+        signature=kernel.signature,
         figures=with_counts(figures, sass.code),
         code=sass.code,
         opcodes={opcode: describe(opcode).opcode for opcode in dict.fromkeys(i.opcode for i in sass.code)},
-        residency=residency(device, usage.registers),
+        residency=residency(build.device, usage.registers),
         assembly=without_line_comments(text),
         stages={"PTX": readable},
         stage_lines={"PTX": lines},
-        notes=(_ANGLE_NOTE,) if figures.scratch_bytes and "__cudart_i2opi" in ptx else (),
+        notes=(_ANGLE_NOTE,) if figures.scratch_bytes and "__cudart_i2opi" in kernel.ptx else (),
     )
 
 
@@ -74,17 +117,19 @@ def _limits(kernel: Signature, size: GroupSize) -> dict[str, str]:
     return {} if size.is_assumed else {".maxntid": str(size.items)}
 
 
-def _assemble(job: Job, build: Build, toolkit: Toolkit, name: str, ptx: str) -> Usage:
+def _run_ptxas(job: Job, build: Build, toolkit: Toolkit, symbols: Sequence[str], ptx: str) -> list[Usage]:
+    name = ",".join(symbols)
     (job.folder / _PTX).write_text(ptx, encoding="utf-8")
     command = ["--verbose", "-lineinfo", f"--gpu-name={build.device.llvm_cpu}", f"--entry={name}", "-o", _CUBIN, _PTX]
     finished = job.run([toolkit.ptxas, *command])
     log = finished.stdout + finished.stderr
     if finished.returncode:
         if (older := with_version_of(ptx, log)) and older != ptx:
-            return _assemble(job, build, toolkit, name, older)
+            return _run_ptxas(job, build, toolkit, symbols, older)
         complaint = "\n".join([line for line in log.splitlines() if not line.startswith("ptxas info")][:6])
         is_limit = any(words in log for words in ("too much", "requires .target", "not supported"))
         raise BuildError("unsupported" if is_limit else "error", f"ptxas refuses {name}: {complaint}")
-    if (usage := dict(parse_log(log)).get(name)) is None:
+    usages = dict(parse_log(log))
+    if not usages.keys() >= set(symbols):
         raise BuildError("error", f"ptxas gave no figures for {name}: {log[:500]}")
-    return usage
+    return [usages[symbol] for symbol in symbols]

@@ -46,11 +46,15 @@ def with_version_of(ptx: str, complaint: str) -> str | None:
     return _VERSION.sub(f".version {newest[1]}", ptx, count=1) if newest else None
 
 
+def without_debug_sections(ptx: str) -> str:
+    return _DEBUG_SECTION.sub("", ptx)
+
+
 def for_reading(ptx: str, places: Mapping[int, tuple[Frame, ...]] | None) -> tuple[str, tuple[int | None, ...]]:
     """The PTX with comments in place of its line directives, and the source line of each of its lines."""
     rows: list[tuple[str, int | None]] = []
     line = None
-    for text in _DEBUG_SECTION.sub("", ptx).splitlines():
+    for text in without_debug_sections(ptx).splitlines():
         if directive := _LOC.match(text):
             frames = frames_at(int(directive[1]), places)
             before, line = line, next((frame.line for frame in frames if frame.file is None), None)

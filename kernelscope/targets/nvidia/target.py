@@ -1,29 +1,40 @@
 """The NVIDIA target: clang with the builtins mapped as the driver maps them, llc to PTX, then ptxas."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
 
-from kernelscope.errors import ArgumentError
-from kernelscope.ir.facts import read_facts, tie
+from kernelscope.errors import ArgumentError, BuildError
+from kernelscope.ir.facts.block_ids import attach_block_ids
 from kernelscope.ir.job import Job
 from kernelscope.ir.symbols import symbol_for
-from kernelscope.languages.opencl.clang import Program, compile_source, link_builtins
+from kernelscope.languages.program import Program, TargetDescription, link_builtins
 from kernelscope.records.builds import Build
 from kernelscope.records.device import Device
-from kernelscope.records.listing import Listing, Signature
+from kernelscope.records.facts import Facts
+from kernelscope.records.listing import Listing
 from kernelscope.records.options import Options
-from kernelscope.targets import Tools
-from kernelscope.targets.nvidia.assembler import listing_from_ptx
-from kernelscope.targets.nvidia.lowering import Lowered, lower, with_numbered_places
+from kernelscope.targets.kernels import KernelCode, code_key, read_facts
+from kernelscope.targets.libclc import find_libclc
+from kernelscope.targets.nvidia.assembler import PtxKernel, assemble
+from kernelscope.targets.nvidia.dialect import capabilities_of, dialect_of
+from kernelscope.targets.nvidia.lowering import lower, with_numbered_places
 from kernelscope.targets.nvidia.ptx import with_opencl_images, with_whole_calls
 from kernelscope.targets.nvidia.resources import residency
-from kernelscope.targets.nvidia.toolkit import find_toolkit, require_toolkit, toolkits
+from kernelscope.targets.nvidia.toolkit import (
+    RELEASES,
+    find_toolkit,
+    install_nvidia_tools,
+    package_specs,
+    require_toolkit,
+    toolkits,
+)
 from kernelscope.targets.optimisation import optimisation_level
-from kernelscope.targets.reuse import once
 from kernelscope.targets.support import support_bitcode
-from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
+from kernelscope.targets.target import Extra, Tools
+from kernelscope.toolchain.locate import Llvm, file_identity
 
 TRIPLE = "nvptx64--nvidiacl"
 _PTX_VERSION = "+ptx78"
@@ -45,6 +56,15 @@ _NOTE = (
 )
 
 
+EXTRA: Extra | None = Extra(
+    "NVIDIA", "compiling for NVIDIA GPUs", list(map(package_specs, RELEASES)), install_nvidia_tools
+)
+
+
+def prepare(llvm: Llvm) -> None:
+    """The libraries are used as they come."""
+
+
 def tools(llvm: Llvm, device: Device) -> Tools:
     libclc, toolkit = find_libclc(llvm), find_toolkit(device.llvm_cpu)
     if toolkit is None:
@@ -55,33 +75,61 @@ def tools(llvm: Llvm, device: Device) -> Tools:
     return Tools(f"LLVM {llvm.version}, libclc {libclc.version}, ptxas {toolkit.version}", identity)
 
 
-def front_end(job: Job, build: Build) -> Program:
-    """The bitcode is not optimised yet: each kernel is, once its callees can be inlined."""
-    toolkit, cpu = require_toolkit(build.device), _ptx_target(build.device)
-    flags = tuple(flag for flag in build.options.flags if not flag.startswith("-m"))  # those are AMD's
-    build = structs.replace(build, options=structs.replace(build.options, flags=flags))
+def describe(job: Job, build: Build) -> TargetDescription:
+    """The bitcode is not to be optimised yet: each kernel is, once its callees can be inlined."""
+    device = build.device
+    toolkit, cpu = require_toolkit(device), _ptx_target(device)
+    options = structs.replace(
+        build.options, flags=tuple(f for f in build.options.flags if not f.startswith("-m"))
+    )  # AMD's
     machine = [f"-march={cpu}", f"--cuda-feature={_PTX_VERSION}", *_EXTENSIONS]
-    machine += ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"] * _flushes(build.options)
-    support = [_support(job, name, build.options) for name in _SUPPORT]
+    machine += ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"] * _flushes(options)
+    support = support_bitcode(job, [_support(name, options) for name in _SUPPORT])
     libraries = link_builtins(*support, find_libclc(job.llvm).library(TRIPLE), toolkit.libdevice)
-    program = compile_source(job, build, TRIPLE, cpu, [*machine, *libraries, *_CLANG_FLAGS])
-    return dataclasses.replace(program, notes=(_NOTE, *program.notes))
+    flags = [*machine, *libraries, *_CLANG_FLAGS]
+    return TargetDescription(TRIPLE, cpu, flags, options, capabilities_of(device), dialect_of(device), (_NOTE,))
 
 
-def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
+def link(job: Job, build: Build, description: TargetDescription, program: Program) -> None:
+    """Clang has linked all that there is."""
+
+
+@dataclasses.dataclass(frozen=True)
+class _Unassembled:
+    """A kernel as far as LLVM takes it."""
+
+    key: bytes
+    kernel: PtxKernel
+    ir: str
+    facts: Facts | None
+
+
+def generate(job: Job, build: Build, kernels: Sequence[KernelCode]) -> list[Listing | BuildError]:
+    """NVIDIA's tools are slow to start, so they get the kernels together."""
+    begun = job.each(lambda job, kernel: _to_ptx(job, build, kernel), kernels)
+    assembled = iter(assemble(job, build, [each.kernel for each in begun if isinstance(each, _Unassembled)]))
+    return [_finished(job, each, next(assembled)) if isinstance(each, _Unassembled) else each for each in begun]
+
+
+def _to_ptx(job: Job, build: Build, kernel: KernelCode) -> _Unassembled | Listing:
+    """A listing, if another variant has had the same code."""
     cpu, level, bitcode = _ptx_target(build.device), optimisation_level(build.options), job.folder / "lowered.bc"
-    lowered = job.in_worker(lower, program.bitcode, cpu, kernel.name, level, bitcode)
-    return once(job, build, kernel, bitcode, lowered, lambda: _listing(job, build, kernel, lowered, bitcode))
-
-
-def _listing(job: Job, build: Build, kernel: Signature, lowered: Lowered, bitcode: Path) -> Listing:
-    cpu, level = _ptx_target(build.device), optimisation_level(build.options)
-    facts = read_facts(job, bitcode, cpu, symbol_for(kernel.name), lowered.calls)
+    lowered = job.in_worker(lower, kernel.bitcode, cpu, kernel.signature.name, level, bitcode)
+    if listing := job.memo.get(key := code_key(build, kernel, bitcode, lowered)):
+        return listing
+    facts = read_facts(job, build, kernel, bitcode, cpu, symbol_for(kernel.signature.name), lowered.calls)
     places = job.in_worker(with_numbered_places, bitcode, cpu, lowered.has_twin)
     flags = [f"-O{level if level.isdigit() else 2}", f"-mcpu={cpu}", f"-mattr={_PTX_VERSION}"]
     ptx = job.check([job.llvm.llc, *flags, *_precision(build.options), bitcode, "-o", "-"]).stdout
-    listing = listing_from_ptx(job, build, kernel, with_opencl_images(with_whole_calls(ptx), lowered.handles), places)
-    return tie(structs.replace(listing, stages=listing.stages | {"LLVM IR": lowered.ir}, facts=facts))
+    ptx = with_opencl_images(with_whole_calls(ptx), lowered.handles)
+    return _Unassembled(key, PtxKernel.of(build, kernel.signature, ptx, places), lowered.ir, facts)
+
+
+def _finished(job: Job, begun: _Unassembled, listing: Listing | BuildError) -> Listing | BuildError:
+    if isinstance(listing, Listing):
+        stages = listing.stages | {"LLVM IR": begun.ir}
+        job.memo.put(begun.key, listing := attach_block_ids(structs.replace(listing, stages=stages, facts=begun.facts)))
+    return listing
 
 
 def _refuse_name(device: Device) -> None:
@@ -94,7 +142,7 @@ def _ptx_target(device: Device) -> str:
     return f"sm_{next((target for target in _PTX_TARGETS if target <= number), _PTX_TARGETS[-1])}"
 
 
-def _support(job: Job, name: str, options: Options) -> Path:
+def _support(name: str, options: Options) -> tuple[Path, list[str]]:
     flags = ["-target", TRIPLE, "-march=sm_50", *_EXTENSIONS]
     if name == "math.cl":
         modes = {
@@ -103,7 +151,7 @@ def _support(job: Job, name: str, options: Options) -> Path:
             "EXACT": _EXACT_FLAG in options.flags,
         }
         flags += [f"-D{mode}={int(is_on)}" for mode, is_on in modes.items()]
-    return support_bitcode(job, Path(__file__).with_name("support") / name, flags)
+    return Path(__file__).with_name("support") / name, flags
 
 
 def _is_fast(options: Options) -> bool:

@@ -62,8 +62,8 @@ def require_toolkit(device: Device) -> Toolkit:
     raise BuildError("unsupported", f"The {device.name} needs {needs}. {SETUP_HINT}")
 
 
-def install_nvidia_tools(say: Callable[[str], None] = print) -> None:
-    """Install what is missing. Raises ToolchainError if that fails, or on a system that NVIDIA does not serve."""
+def install_nvidia_tools(say: Callable[[str], None]) -> str:
+    """Install what is missing, and return the versions. Raises ToolchainError if that fails, or cannot be done here."""
     if not is_available():
         raise ToolchainError(_UNAVAILABLE)
     for release in RELEASES:
@@ -75,6 +75,7 @@ def install_nvidia_tools(say: Callable[[str], None] = print) -> None:
                 path.unlink()
             if not any(map(_probe, (prefix, prefix / "Library"))):
                 raise ToolchainError(f"The ptxas that was installed in {prefix} does not run on this system.")
+    return ", ".join(dict.fromkeys(f"ptxas {toolkit.version}" for toolkit in toolkits()))
 
 
 def package_specs(release: str) -> list[str]:

@@ -14,11 +14,11 @@ from kernelscope.errors import BuildError
 from kernelscope.ir.calls import demangled
 from kernelscope.ir.capi import llvm
 from kernelscope.ir.module import Module, name_of
+from kernelscope.ir.worker import in_worker
 from kernelscope.languages.c.scanning import possible_names
 from kernelscope.records.builds import Build
 from kernelscope.toolchain.locate import Llvm
 from kernelscope.toolchain.runner import Runner
-from kernelscope.toolchain.workers import in_worker
 
 _RARE = (
     r"convert_\w+_(?:sat|rt[eznp])|shuffle2?|async_work_group_\w*copy|prefetch|v(?:load|store)a?_half\w*"
@@ -36,7 +36,7 @@ def abridge(tools: Llvm, library: Path) -> None:
     for name in _RULED_OUT_BY:
         if not (path := _copy_of(library, name)).is_file():
             with contextlib.suppress(BuildError, OSError):
-                in_worker(tools, Runner(), _write, library, name, partial := path.with_suffix(".partial"))
+                in_worker(tools, "terascale", Runner(), _write, library, name, partial := path.with_suffix(".partial"))
                 partial.replace(path)
 
 
@@ -54,7 +54,7 @@ def smallest_copy(library: Path, build: Build) -> Path:
 
 
 def may_be_left_out(undefined: Iterable[str]) -> bool:
-    """Whether the whole library may define one of these. The front end adds calls where it bends the source."""
+    """Whether the whole library may define one of these. A fix-it can add a call that the source does not name."""
     return any(_is_left_out("scalar", name) and "image" not in name and "amd_" not in name for name in undefined)
 
 

@@ -1,11 +1,12 @@
 """What LLVM calls each chip, and which of libclc's libraries serves it."""
 
-from kernelscope.devices.capabilities import predates_evergreen
 from kernelscope.records.device import Device
 
-__all__ = ["libclc_name", "predates_evergreen", "processor"]
-
 _LIBRARIES = {"cypress": "cypress", "cayman": "cayman", "barts": "barts", "turks": "barts", "caicos": "barts"}
+
+
+def predates_evergreen(device: Device) -> bool:
+    return device.family in ("R600", "R700")
 
 
 def processor(device: Device) -> str:

@@ -40,7 +40,7 @@ class Code:
     notes: tuple[str, ...] = ()
 
 
-def generate(job: Job, bitcode: Path, cpu: str, budget: int) -> Code:
+def generate_code(job: Job, bitcode: Path, cpu: str, budget: int) -> Code:
     llc = _Llc(job, cpu)
     kernel = job.in_worker(inspect, bitcode, cpu)
     if kernel.array_bytes > MAX_ARRAY_BYTES:

@@ -6,14 +6,15 @@ from pathlib import Path
 
 from kernelscope.ir.calls import demangled
 from kernelscope.ir.job import Job
-from kernelscope.languages.opencl.clang import link_builtins
+from kernelscope.languages.program import link_builtins
 from kernelscope.records.builds import Build
 from kernelscope.records.device import Device
+from kernelscope.targets.libclc import find_libclc
 from kernelscope.targets.support import support_bitcode
 from kernelscope.targets.terascale.abridged import smallest_copy
 from kernelscope.targets.terascale.chips import libclc_name, processor
 from kernelscope.targets.terascale.runtime_abi import PRINTF_BASE, PRINTF_BYTES
-from kernelscope.toolchain.locate import Llvm, find_libclc
+from kernelscope.toolchain.locate import Llvm
 
 TRIPLE = "r600--"
 
@@ -37,4 +38,4 @@ def support_for(job: Job, device: Device, undefined: Iterable[str]) -> list[Path
     files = [file for file, pattern in _DEFINES.items() if any(re.match(pattern, name) for name in names)]
     files = [file for file in files if file != "fma.cl" or processor(device) not in _WITH_FMA]
     folder = Path(__file__).with_name("support")
-    return [support_bitcode(job, folder / file, [*_FLAGS, *target_flags(job.llvm, device)]) for file in files]
+    return support_bitcode(job, [(folder / file, [*_FLAGS, *target_flags(job.llvm, device)]) for file in files])

@@ -1,32 +1,37 @@
 """The TeraScale target: clang with libclc, kernelscope's passes, then llc."""
 
 import dataclasses
+import os
 import re
+from collections.abc import Sequence
 
 from msgspec import structs
 
 from kernelscope.errors import BuildError
-from kernelscope.ir.facts import read_facts, tie
+from kernelscope.ir.facts.block_ids import attach_block_ids
 from kernelscope.ir.job import Job
 from kernelscope.languages.c.scanning import code_only
-from kernelscope.languages.opencl.clang import Program, compile_source
+from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
 from kernelscope.records.device import Device
 from kernelscope.records.facts import Facts
-from kernelscope.records.listing import UNKNOWN_OPCODE, Listing, Signature
-from kernelscope.targets import Tools
-from kernelscope.targets.reuse import once
-from kernelscope.targets.terascale.abridged import may_be_left_out
+from kernelscope.records.listing import UNKNOWN_OPCODE, Listing
+from kernelscope.targets.architecture import architecture_of
+from kernelscope.targets.kernels import KernelCode, code_key, once, read_facts
+from kernelscope.targets.libclc import find_libclc
+from kernelscope.targets.target import Extra, Tools
+from kernelscope.targets.terascale.abridged import abridge, may_be_left_out
 from kernelscope.targets.terascale.assembly import parse_assembly
 from kernelscope.targets.terascale.budget import budget_for, residency
 from kernelscope.targets.terascale.chips import libclc_name, predates_evergreen, processor
-from kernelscope.targets.terascale.codegen import Code, generate
+from kernelscope.targets.terascale.codegen import Code, generate_code
+from kernelscope.targets.terascale.dialect import capabilities_of, dialect_of
 from kernelscope.targets.terascale.figures import count_figures
 from kernelscope.targets.terascale.libraries import TRIPLE, support_for, target_flags
 from kernelscope.targets.terascale.lowering import Lowering, lower
 from kernelscope.targets.terascale.opcodes import OPCODES
 from kernelscope.targets.terascale.waits import has_end, write_waits
-from kernelscope.toolchain.locate import Llvm, file_identity, find_libclc
+from kernelscope.toolchain.locate import Llvm, file_identity
 
 _LLVM_NOTE = "TeraScale figures come from LLVM. AMD's Catalyst compiler gave other counts for the same source."
 _DIRECTED_HALF_STORE = re.compile(r"\bvstorea?_half\d*_rt[pn]\b")
@@ -40,51 +45,69 @@ _SCRATCH_NOTE = (
 )
 
 
+EXTRA: Extra | None = None
+
+
+def prepare(llvm: Llvm) -> None:
+    libclc = find_libclc(llvm)
+    for name in architecture_of("terascale").libclc if os.access(libclc.folder, os.W_OK) else ():
+        abridge(llvm, libclc.library(name))
+
+
 def tools(llvm: Llvm, device: Device) -> Tools:
     libclc = find_libclc(llvm)
     identity = f"{llvm.identity} {file_identity(libclc.library(libclc_name(device)))}"
     return Tools(f"LLVM {llvm.version}, libclc {libclc.version}", identity)
 
 
-def front_end(job: Job, build: Build) -> Program:
-    device, cpu = build.device, processor(build.device)
-    quick, whole = target_flags(job.llvm, device, build), target_flags(job.llvm, device)
-    program = compile_source(job, build, TRIPLE, cpu, quick)
-    if quick != whole and may_be_left_out(program.undefined):
-        program = compile_source(job, build, TRIPLE, cpu, whole)
-    notes = [_LLVM_NOTE]
+def describe(job: Job, build: Build) -> TargetDescription:
+    device, notes = build.device, [_LLVM_NOTE]
     if "_half" in build.source.text and _DIRECTED_HALF_STORE.search(code_only(build.source.text)):
         notes.append(_HALF_NOTE)
     if predates_evergreen(device):
         notes.append(
-            f"LLVM cannot compile kernels for the {device.name}, so this is Evergreen code ({cpu}), "
+            f"LLVM cannot compile kernels for the {device.name}, so this is Evergreen code ({processor(device)}), "
             "which has the same ALU. The limits and rates are the card's own."
         )
-    return dataclasses.replace(program, notes=(*notes, *program.notes))
+    flags, quick = target_flags(job.llvm, device), target_flags(job.llvm, device, build)
+    whole = TargetDescription(
+        TRIPLE, processor(device), flags, build.options, capabilities_of(device), dialect_of(device), tuple(notes)
+    )
+    if quick == flags:
+        return whole
+    return dataclasses.replace(whole, flags=quick, completed=lambda p: whole if may_be_left_out(p.undefined) else None)
 
 
-def back_end(job: Job, build: Build, program: Program, kernel: Signature) -> Listing:
+def link(job: Job, build: Build, description: TargetDescription, program: Program) -> None:
+    """Support code is linked into each kernel that needs it."""
+
+
+def generate(job: Job, build: Build, kernels: Sequence[KernelCode]) -> list[Listing | BuildError]:
+    program, cpu = kernels[0].program, processor(build.device)
     libraries = support_for(job, build.device, program.undefined | program.intrinsics)
-    task = Lowering(program.bitcode, kernel.name, processor(build.device), libraries, build.options.optimises)
-    bitcode = job.folder / "lowered.bc"
-    notes = job.in_worker(lower, task, bitcode)
-    return once(job, build, kernel, bitcode, notes, lambda: _listing(job, build, kernel, task, notes))
+
+    def listing(job: Job, kernel: KernelCode) -> Listing:
+        task = Lowering(kernel.bitcode, kernel.signature.name, cpu, libraries, build.options.optimises)
+        notes = job.in_worker(lower, task, lowered := job.folder / "lowered.bc")
+        return once(job, code_key(build, kernel, lowered, notes), lambda: _listing(job, build, kernel, task, notes))
+
+    return job.each(listing, kernels)
 
 
-def _listing(job: Job, build: Build, kernel: Signature, task: Lowering, notes: tuple[str, ...]) -> Listing:
-    device, budget = build.device, budget_for(build, kernel)
-    code, facts = _generate(job, task, budget.gprs, notes)
+def _listing(job: Job, build: Build, kernel: KernelCode, task: Lowering, notes: tuple[str, ...]) -> Listing:
+    device, budget = build.device, budget_for(build, kernel.signature)
+    code, facts = _code(job, build, kernel, task, budget.gprs, notes)
     text = write_waits(code.assembly)
     assembly = parse_assembly(text, device.vliw_width)
     if device.lds_bytes and assembly.lds_bytes > device.lds_bytes:
         raise BuildError(
             "unsupported",
-            f"{kernel.name} declares {assembly.lds_bytes} bytes of local memory, "
+            f"{task.kernel} declares {assembly.lds_bytes} bytes of local memory, "
             f"and the {device.name} has {device.lds_bytes}.",
         )
     scratch_bytes = code.array_bytes + code.spill_bytes
     listing = Listing(
-        signature=kernel,
+        signature=kernel.signature,
         figures=structs.replace(count_figures(assembly, device, budget, scratch_bytes), array_bytes=code.array_bytes),
         code=assembly.code,
         opcodes={i.opcode: OPCODES.get(i.opcode, UNKNOWN_OPCODE) for i in assembly.code},
@@ -94,15 +117,17 @@ def _listing(job: Job, build: Build, kernel: Signature, task: Lowering, notes: t
         notes=(*code.notes, *[_SCRATCH_NOTE] * bool(scratch_bytes)),
         facts=facts,
     )
-    return tie(listing)
+    return attach_block_ids(listing)
 
 
-def _generate(job: Job, task: Lowering, budget: int, notes: tuple[str, ...]) -> tuple[Code, Facts | None]:
+def _code(
+    job: Job, build: Build, kernel: KernelCode, task: Lowering, budget: int, notes: tuple[str, ...]
+) -> tuple[Code, Facts | None]:
     """The code of a kernel that is lowered already. If llc fails, it is tried again with more rewritten."""
     bitcode = job.folder / "lowered.bc"
-    facts = read_facts(job, bitcode, task.cpu, task.kernel)
+    facts = read_facts(job, build, kernel, bitcode, task.cpu, task.kernel)
     try:
-        code = generate(job, bitcode, task.cpu, budget)
+        code = generate_code(job, bitcode, task.cpu, budget)
         if has_end(code.assembly):
             return dataclasses.replace(code, notes=(*notes, *code.notes)), facts
         raise BuildError("crashed", "llc left the kernel's control flow unfinished.")
@@ -111,4 +136,4 @@ def _generate(job: Job, task: Lowering, budget: int, notes: tuple[str, ...]) -> 
         retry = dataclasses.replace(task, has_failed=True, hides_elements=task.has_failed and on_shape)
         if task.hides_elements or retry == task or error.status == "timeout":
             raise
-    return _generate(job, retry, budget, job.in_worker(lower, retry, bitcode))
+    return _code(job, build, kernel, retry, budget, job.in_worker(lower, retry, bitcode))

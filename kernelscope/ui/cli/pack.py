@@ -25,8 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from kernelscope.compiling import setup as install
     from kernelscope.compiling.packs import write_pack
-    from kernelscope.targets.nvidia.toolkit import RELEASES, package_specs
-    from kernelscope.toolchain.locate import find_libclc
+    from kernelscope.targets.libclc import find_libclc
     from kernelscope.toolchain.pocl import POCL_PACKAGES
 
     say = functools.partial(print, flush=True)
@@ -36,7 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
         install.ensure_libclc(llvm, None, say)
         libclc[major] = find_libclc(llvm)
     platforms = [] if arguments.libclc_only else arguments.platform or [str(rattler.Subdir.current())]
-    optional = [POCL_PACKAGES, *(package_specs(release) for release in RELEASES if arguments.nvidia)]
+    extras = [extra for name, extra in install.extras().items() if getattr(arguments, name, False)]
+    optional = [POCL_PACKAGES, *(packages for extra in extras for packages in extra.packages)]
     write_pack(arguments.file, libclc, platforms, [install.llvm_packages(major) for major in libclc], optional, say)
     say(f"Wrote {arguments.file}, {arguments.file.stat().st_size >> 20} MB. Install from it with:")
     say(f"  kernelscope setup --pack {arguments.file.name}")

@@ -42,6 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _install(arguments: argparse.Namespace, libclc: dict[int, Path]) -> None:
     from kernelscope.compiling import setup as install
+    from kernelscope.execution.device.setup import ensure_opencl
 
     if arguments.libclc:
         libclc[arguments.llvm or LLVM_MAJOR] = arguments.libclc
@@ -49,11 +50,13 @@ def _install(arguments: argparse.Namespace, libclc: dict[int, Path]) -> None:
         llvm = install.ensure_llvm(major, _say)
         _say(f"LLVM     {llvm.version} in {llvm.prefix}")
         _say(f"libclc   {install.ensure_libclc(llvm, libclc.get(major), _say)}")
+        install.prepare_targets(llvm)
         _check_build(major)
-    if not (arguments.minimal or arguments.no_nvidia):
-        _optional("NVIDIA", "compiling for NVIDIA GPUs", lambda: install.ensure_nvidia(_say))
+    for name, extra in install.extras().items():
+        if not (arguments.minimal or getattr(arguments, f"no_{name}", False)):
+            _optional(extra.title, extra.purpose, functools.partial(install.ensure_extra, extra, _say))
     if not arguments.minimal:
-        _optional("OpenCL", "measuring", lambda: install.ensure_opencl(arguments.pocl, _say))
+        _optional("OpenCL", "measuring", lambda: ensure_opencl(arguments.pocl, _say))
 
 
 def _optional(title: str, purpose: str, ensure: Callable[[], str]) -> None:

@@ -10,7 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kernelscope.languages.brook import translate
+    from kernelscope.languages.brook.translation import translate
     from kernelscope.records.text import read_text
 
     sys.stdout.write(translate(read_text(arguments.file), arguments.file.name))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from samples import ROOT
 
 import kernelscope
-from kernelscope.languages.brook import translate
+from kernelscope.languages.brook.translation import translate
 from kernelscope.languages.c.tolerant import Outline, text_of, words_of
 from kernelscope.studies.reducing import edits
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import kernelscope
-from kernelscope.toolchain.locate import find_llvm
+from kernelscope.targets.architecture import find_llvm
 
 SAMPLES = Path(__file__).with_name("samples")
 CATALYST = (SAMPLES / "catalyst_gcn.isa").read_text()

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kernelscope
-from kernelscope.languages.brook import translate
+from kernelscope.languages.brook.translation import translate
 from kernelscope.toolchain.pocl import opencl_environment
 from kernelscope.ui.cli import main
 

@@ -6,9 +6,9 @@ from kernelscope.devices import find_device
 from kernelscope.records.builds import Build
 from kernelscope.records.options import parse_options
 from kernelscope.records.source import Source
+from kernelscope.targets.libclc import find_libclc
 from kernelscope.targets.terascale import libraries
 from kernelscope.targets.terascale.abridged import smallest_copy
-from kernelscope.toolchain.locate import find_libclc
 
 
 def kernel(value, before=""):

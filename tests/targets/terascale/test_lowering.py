@@ -9,10 +9,10 @@ from samples import CASES
 import kernelscope
 from kernelscope.devices import find_device
 from kernelscope.execution.runtime.images import Sampler
+from kernelscope.targets.architecture import find_llvm
 from kernelscope.targets.terascale.late_fetches import has_late_fetch, set_predicates_last
 from kernelscope.targets.terascale.libraries import target_flags
 from kernelscope.targets.terascale.scratch.mir import Block, Function, parse_operation
-from kernelscope.toolchain.locate import find_llvm
 
 CHIPS = pytest.mark.parametrize("device", ["Turks", "Cayman"])
 PIXELS = np.arange(4 * 8 * 4, dtype=np.float32).reshape(4, 8, 4)

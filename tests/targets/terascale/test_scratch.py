@@ -5,7 +5,8 @@ import pytest
 from samples import CASES
 
 from kernelscope import analyze
-from kernelscope.toolchain.locate import find_libclc, find_llvm
+from kernelscope.targets.architecture import find_llvm
+from kernelscope.targets.libclc import find_libclc
 
 BOTH = "Turks,Cypress"
 

@@ -4,12 +4,12 @@ libclc has no images for TeraScale. The instructions name their image and sample
 is traced to its kernel argument, which is possible once everything is inlined.
 """
 
-from kernelscope.devices.capabilities import on_line
 from kernelscope.errors import BuildError
 from kernelscope.ir.calls import calls_named, place_of
 from kernelscope.ir.capi import Ref, array, llvm
 from kernelscope.ir.kernels import signature_of
 from kernelscope.ir.module import Module, callee_name, operands, parameters, replace
+from kernelscope.records.base import on_line
 from kernelscope.targets.terascale import runtime_abi as abi
 
 _MAKE_SAMPLER = "__translate_sampler_initializer"

@@ -1,10 +1,10 @@
 """Refuse the generic pointers and global variables of OpenCL 2, on which the back end would abort."""
 
-from kernelscope.devices.capabilities import on_line
 from kernelscope.errors import BuildError
 from kernelscope.ir.calls import place_of
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module, address_space, instructions, name_of, operands
+from kernelscope.records.base import on_line
 from kernelscope.targets.terascale.abi import GLOBAL_SPACE
 
 _GENERIC_SPACE = 0

@@ -1,10 +1,10 @@
 """Refuse a kernel that still calls something. The back end would print an error that names no line."""
 
-from kernelscope.devices.capabilities import on_line
 from kernelscope.errors import BuildError
 from kernelscope.ir.calls import calls, demangled, place_of
 from kernelscope.ir.capi import Ref
 from kernelscope.ir.module import Module, name_of
+from kernelscope.records.base import on_line
 
 
 def run(module: Module, kernel: Ref) -> bool:

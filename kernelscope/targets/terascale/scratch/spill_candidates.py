@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from kernelscope.analysis.flow import find_loops
+from kernelscope.records.graphs import find_loops
 from kernelscope.targets.terascale.scratch.mir import Function
 from kernelscope.targets.terascale.scratch.pressure import Liveness, Pressure, channels, peak
 

@@ -1,0 +1,33 @@
+"""What a language is, and which there are."""
+
+from importlib import import_module
+from typing import Protocol, cast
+
+from kernelscope.errors import ArgumentError
+from kernelscope.ir.job import Job
+from kernelscope.languages.program import Program, TargetDescription
+from kernelscope.records.builds import Build
+from kernelscope.records.source import Source
+
+SUFFIXES = {"opencl": ".cl", "brook": ".br"}
+"""The languages, each with the suffix of its files. The first is the default."""
+
+
+class Language(Protocol):
+    """What the module ``languages/<name>/language.py`` defines."""
+
+    def prepare(self, source: Source) -> Source:
+        """What the builds of every device and variant start from. Raises CompileError if there can be none."""
+
+    def compile_program(self, job: Job, build: Build, target: TargetDescription) -> Program:
+        """The whole source as bitcode. A BuildError becomes a row of the report."""
+
+
+def language_named(name: str) -> Language:
+    if not isinstance(name, str) or name not in SUFFIXES:
+        raise ArgumentError(f"language must be {' or '.join(map(repr, SUFFIXES))}, not {name!r}.")
+    return cast(Language, import_module(f"{__package__}.{name}.language"))
+
+
+def language_of_file(name: str) -> str | None:
+    return next((language for language, suffix in SUFFIXES.items() if name.lower().endswith(suffix)), None)

@@ -1,0 +1,15 @@
+"""OpenCL C, as a :class:`kernelscope.languages.language.Language`."""
+
+from kernelscope.ir.job import Job
+from kernelscope.languages.opencl.clang import compile_source
+from kernelscope.languages.program import Program, TargetDescription
+from kernelscope.records.builds import Build
+from kernelscope.records.source import Source
+
+
+def prepare(source: Source) -> Source:
+    return source
+
+
+def compile_program(job: Job, build: Build, target: TargetDescription) -> Program:
+    return compile_source(job, build, target)

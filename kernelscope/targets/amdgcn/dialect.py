@@ -1,0 +1,16 @@
+"""What a GCN, CDNA or RDNA card can do, and the OpenCL that AMD offers for it."""
+
+from kernelscope.devices.capabilities import Capabilities, Feature
+from kernelscope.languages.program import Dialect
+from kernelscope.records.device import Device
+from kernelscope.targets.catalyst import catalyst_dialect
+
+_WITHOUT_IMAGES = ("gfx94", "gfx95")
+
+
+def capabilities_of(device: Device) -> Capabilities:
+    return Capabilities(device.name, frozenset([Feature.IMAGES] if device.llvm_cpu.startswith(_WITHOUT_IMAGES) else []))
+
+
+def dialect_of(device: Device) -> Dialect:
+    return catalyst_dialect(capabilities_of(device), 200, [device.codename])

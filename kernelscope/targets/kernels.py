@@ -1,0 +1,75 @@
+"""What every target does with the kernels of a program: take them apart, read their facts, and reuse their code."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from msgspec import structs
+
+from kernelscope.errors import BuildError
+from kernelscope.ir.facts.call_sites import RECORD_FILE, recorded_calls
+from kernelscope.ir.facts.extraction import extract
+from kernelscope.ir.job import Job
+from kernelscope.ir.kernels import split
+from kernelscope.ir.worker import FIRST_TO_KEEP_USE_LISTS
+from kernelscope.languages.program import Program
+from kernelscope.records.builds import Build
+from kernelscope.records.facts import Call, Facts
+from kernelscope.records.listing import Listing, Signature
+from kernelscope.targets.architecture import conventions_of
+
+
+@dataclass(frozen=True)
+class KernelCode:
+    """One kernel of a program. ``bitcode`` has it among few others."""
+
+    signature: Signature
+    bitcode: Path
+    program: Program
+    calls: tuple[Call, ...]
+    """Those that clang's inliner has considered, in the whole program."""
+
+
+def take_apart(job: Job, program: Program, cpu: str, kernels: Sequence[Signature]) -> list[KernelCode]:
+    names = [kernel.name for kernel in kernels]
+    may_split = job.llvm.major >= FIRST_TO_KEEP_USE_LISTS
+    calls, parts = job.in_worker(_take_apart, program.bitcode, cpu, names * may_split, job.folder / RECORD_FILE)
+    return [KernelCode(kernel, parts.get(kernel.name, program.bitcode), program, calls) for kernel in kernels]
+
+
+def _take_apart(bitcode: Path, cpu: str, names: list[str], record: Path) -> tuple[tuple[Call, ...], dict[str, Path]]:
+    return recorded_calls(record), split(bitcode, cpu, names)
+
+
+def read_facts(
+    job: Job, build: Build, kernel: KernelCode, lowered: Path, cpu: str, symbol: str, inlined: Sequence[Call] = ()
+) -> Facts | None:
+    """Mark the blocks of ``lowered`` in place. None if LLVM's analyses fail, which need not fail the build.
+
+    ``inlined`` are the calls that the target has inlined itself.
+    """
+    conventions, calls = conventions_of(build.device.target), (*inlined, *kernel.calls)
+    try:
+        return job.in_worker(extract, lowered, cpu, symbol, conventions, kernel.program.main_file, calls)
+    except BuildError:
+        return None
+
+
+def code_key(build: Build, kernel: KernelCode, lowered: Path, found: object) -> bytes:
+    """Equal for the variants that leave a kernel as it is. ``lowered`` has it alone, and macros have had their say.
+
+    ``found`` is what lowering learnt that the module no longer shows, such as the names of inlined calls.
+    """
+    settings = structs.replace(build, options=structs.replace(build.options, macros=()))
+    digest = hashlib.blake2b(lowered.read_bytes())
+    digest.update(msgspec.msgpack.encode((settings, kernel.signature, found, kernel.calls)))
+    return digest.digest()
+
+
+def once(job: Job, key: bytes, generate: Callable[[], Listing]) -> Listing:
+    """What ``generate`` gives, unless another variant has had the same :func:`code_key`."""
+    if (listing := job.memo.get(key)) is None:
+        job.memo.put(key, listing := generate())
+    return listing

@@ -1,0 +1,69 @@
+"""What a target is, and which there are."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Protocol, cast
+
+from kernelscope.errors import BuildError
+from kernelscope.ir.job import Job
+from kernelscope.languages.program import Program, TargetDescription
+from kernelscope.records.builds import Build
+from kernelscope.records.device import Device
+from kernelscope.records.listing import Listing
+from kernelscope.targets.architecture import architecture_of, architectures
+from kernelscope.targets.kernels import KernelCode
+from kernelscope.toolchain.locate import Llvm
+
+
+@dataclass(frozen=True)
+class Tools:
+    """What compiles for a device: ``label`` is for people, ``identity`` for the cache."""
+
+    label: str
+    identity: str
+
+
+@dataclass(frozen=True)
+class Extra:
+    """Tools that one target needs beyond LLVM, and that the others work without."""
+
+    title: str
+    purpose: str
+    packages: Sequence[Sequence[str]]
+    """From conda-forge, for each installation that a pack must serve."""
+    install: Callable[[Callable[[str], None]], str]
+    """Installs what is missing, tells its argument of progress, and returns what there now is."""
+
+
+class Target(Protocol):
+    """What the module ``targets/<name>/target.py`` defines. A BuildError becomes a row of the report."""
+
+    EXTRA: Extra | None
+
+    def prepare(self, llvm: Llvm) -> None:
+        """What setup does for it, once LLVM and the libraries are installed."""
+
+    def tools(self, llvm: Llvm, device: Device) -> Tools:
+        """Raises ToolchainError if something is not installed."""
+
+    def describe(self, job: Job, build: Build) -> TargetDescription:
+        """What any language is to compile for."""
+
+    def link(self, job: Job, build: Build, description: TargetDescription, program: Program) -> None:
+        """Do to the program's bitcode, in place, what needs all of it."""
+
+    def generate(self, job: Job, build: Build, kernels: Sequence[KernelCode]) -> list[Listing | BuildError]:
+        """The code of each kernel, or why it has none. One's failure must leave the others intact."""
+
+
+def target_for(device: Device) -> Target:
+    return _named(architecture_of(device.target).name)
+
+
+def targets() -> dict[str, Target]:
+    return {name: _named(name) for name in architectures()}
+
+
+def _named(name: str) -> Target:
+    return cast(Target, import_module(f"{__package__}.{name}.target"))
