@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 # Imported on first use, so that loading the extension or starting a worker does not wait for pandas.
-_HOMES = {
+_MODULES = {
     "analyze": "api.analysis",
     "compare": "studies.comparing.comparison",
     "ArgumentError": "errors",
@@ -55,13 +55,13 @@ _HOMES = {
     "Measurement": "api.measurement",
     "Step": "execution.device.steps",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'kernelscope' has no attribute {name!r}")
-    return getattr(import_module(f"kernelscope.{_HOMES[name]}"), name)
+    return getattr(import_module(f"kernelscope.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

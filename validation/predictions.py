@@ -31,7 +31,9 @@ class Prediction:
     def counted(self) -> float:
         """The baseline: every instruction of the listing runs once for each work-item, at the card's peak rate."""
         estimate = self.estimate
-        return len(estimate.listing.code) * estimate.scenario.items / estimate.timing.peak + estimate.overhead_seconds
+        return (
+            len(estimate.listing.code) * estimate.scenario.grid.items / estimate.timing.peak + estimate.overhead_seconds
+        )
 
 
 Pair = tuple[Prediction, Prediction]

@@ -114,6 +114,11 @@ def _lines(name: str, value: Any) -> Iterator[str]:
         yield from (f"{name} {item}" for item in items)
 
 
+def _unpadded(text: str) -> str:
+    """nvdisasm aligns its remarks by the longest line of all the kernels that it is given."""
+    return re.sub(r" +(?=\(\*)", " ", text)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("action", choices=("record", "check"))
@@ -135,7 +140,7 @@ def main() -> int:
             if arguments.action == "record":
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(gzip.compress(text.encode(), 1))
-            elif (recorded := gzip.decompress(path.read_bytes()).decode()) != text:
+            elif (recorded := _unpadded(gzip.decompress(path.read_bytes()).decode())) != (text := _unpadded(text)):
                 differing += 1
                 diff = difflib.unified_diff(recorded.splitlines(), text.splitlines(), "recorded", replayed.name, n=0)
                 print(*(line.rstrip()[:400] for line in itertools.islice(diff, DIFF_LINES)), sep="\n", flush=True)

@@ -8,7 +8,7 @@ from kernelscope.records.listing import Instruction
 
 
 @dataclass(frozen=True)
-class Block:
+class BasicBlock:
     """Instructions ``start`` to ``stop``, less the last. ``depth`` counts the loops around it."""
 
     start: int
@@ -19,9 +19,9 @@ class Block:
 
 @dataclass(frozen=True)
 class Flow:
-    """A control-flow graph. Block 0 is the entry, and a loop comes before those inside it."""
+    """A control-flow graph. BasicBlock 0 is the entry, and a loop comes before those inside it."""
 
-    blocks: tuple[Block, ...]
+    blocks: tuple[BasicBlock, ...]
     loops: tuple[Loop, ...]
 
 
@@ -46,5 +46,6 @@ def control_flow(code: Sequence[Instruction]) -> Flow:
         for block in loop.blocks:
             depths[block] += 1
     return Flow(
-        tuple(Block(*span, after, depth) for span, after, depth in zip(spans, successors, depths, strict=True)), loops
+        tuple(BasicBlock(*span, after, depth) for span, after, depth in zip(spans, successors, depths, strict=True)),
+        loops,
     )

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from kernelscope.analysis.flow import Block, Flow
+from kernelscope.analysis.flow import BasicBlock, Flow
 from kernelscope.records.listing import Instruction, RegisterFile
 
 
@@ -98,7 +98,7 @@ def live_registers(code: Sequence[Instruction], flow: Flow, file: RegisterFile) 
     return Liveness(file, counts, peak, _holders(code, stop, masks[peak], bits))
 
 
-def _steps(code: Sequence[Instruction], block: Block, bits: _Bits) -> list[_Step]:
+def _steps(code: Sequence[Instruction], block: BasicBlock, bits: _Bits) -> list[_Step]:
     steps: list[_Step] = []
     for index in range(block.start, block.stop):
         instruction = code[index]

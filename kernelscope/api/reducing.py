@@ -10,7 +10,7 @@ from kernelscope.records.builds import Build
 from kernelscope.records.launch import Size, resolve_size
 from kernelscope.records.options import parse_options
 from kernelscope.records.variants import Variant
-from kernelscope.studies.reducing.reduction import DEFAULT_LIMIT, Reduction, Status, reduce_builds
+from kernelscope.studies.reducing.reduction import DEFAULT_LIMIT, Reduction, ReductionStatus, reduce_builds
 from kernelscope.studies.reducing.symptoms import check_condition
 
 
@@ -26,7 +26,7 @@ def reduce(
     rename: bool = False,
     time_limit: float = DEFAULT_LIMIT,
     timeout: float | None = None,
-    progress: Callable[[Status], None] | None = None,
+    progress: Callable[[ReductionStatus], None] | None = None,
 ) -> Reduction:
     """Shrink a source while a condition holds, on the first kernel and device for which it does.
 

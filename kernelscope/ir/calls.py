@@ -27,7 +27,7 @@ def calls_named(module: Module, *names: str) -> list[Ref]:
     return [call for function in declared if demangled(name_of(function)) in names for call in calls(function)]
 
 
-def place_of(instruction: Ref) -> Frame | None:
+def location_of(instruction: Ref) -> Frame | None:
     """The innermost line of the user's source that led to an instruction; failing that, the line of a header."""
     frames = []
     location = llvm.InstructionGetDebugLoc(instruction)

@@ -1,7 +1,7 @@
 """Refuse recursion. OpenCL forbids it, so the back ends assume that there is none and reserve no stack for it."""
 
 from kernelscope.errors import BuildError
-from kernelscope.ir.calls import demangled, place_of
+from kernelscope.ir.calls import demangled, location_of
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import instructions, name_of
 from kernelscope.records.base import on_line
@@ -17,7 +17,7 @@ def _follow_calls(function: Ref, callers: list[Ref], cleared: set[Ref]) -> None:
         if callee in callers:
             raise BuildError(
                 "unsupported",
-                f"{demangled(name_of(callee))} is called recursively{on_line(place_of(call))}. OpenCL forbids that, "
+                f"{demangled(name_of(callee))} is called recursively{on_line(location_of(call))}. OpenCL forbids that, "
                 "and no stack is reserved for it. Use a loop, with a private array as the stack.",
             )
         if callee and callee not in cleared:

@@ -1,7 +1,7 @@
 """Refuse a kernel that calls a function which no library defines. The back ends would emit the call and succeed."""
 
 from kernelscope.errors import BuildError
-from kernelscope.ir.calls import calls, demangled, place_of
+from kernelscope.ir.calls import calls, demangled, location_of
 from kernelscope.ir.capi import llvm
 from kernelscope.ir.module import Module, name_of
 from kernelscope.records.base import on_line
@@ -15,6 +15,6 @@ def refuse_undefined(module: Module, libraries: str, provided: tuple[str, ...] =
             for call in calls(function):
                 raise BuildError(
                     "unsupported",
-                    f"The call of {demangled(name)}{on_line(place_of(call))} has no definition for these arguments "
+                    f"The call of {demangled(name)}{on_line(location_of(call))} has no definition for these arguments "
                     f"in {libraries}. Define it in the source, or use another builtin.",
                 )

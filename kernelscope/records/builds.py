@@ -64,7 +64,7 @@ class BuildResult(Record, frozen=True):
     log: str = ""
     """The compiler's warnings."""
     notes: tuple[str, ...] = ()
-    """What holds for every kernel of the build, such as where the language was bent."""
+    """What holds for every kernel of the build, such as the fix-its that were applied."""
     kernels: tuple[str, ...] = ()
     """Every kernel in the source, selected or not."""
     includes: tuple[str, ...] = ()

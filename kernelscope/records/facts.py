@@ -45,7 +45,7 @@ class IrBlock(Record, frozen=True):
     """In a loop: places whose operations map one to one onto instructions, and how many each has."""
 
 
-class Placed(Record, frozen=True):
+class Located(Record, frozen=True):
     """A fact about a place in the source. ``block`` indexes ``Facts.blocks``."""
 
     block: int
@@ -59,7 +59,7 @@ class Placed(Record, frozen=True):
         return next((frame.line for frame in self.frames if frame.file is None), None)
 
 
-class LoopFact(Placed, frozen=True):
+class LoopFact(Located, frozen=True):
     """A loop as compiled. ``block`` is its header, and ``parent`` indexes ``Facts.loops``."""
 
     parent: int | None = None
@@ -76,7 +76,7 @@ class LoopFact(Placed, frozen=True):
     """Whether a back end is forbidden to unroll it."""
 
 
-class Branch(Placed, frozen=True):
+class Branch(Located, frozen=True):
     """A conditional branch. It is divergent if work-items of one wavefront may go different ways."""
 
     divergent: bool = False
@@ -84,7 +84,7 @@ class Branch(Placed, frozen=True):
     exits_loop: bool = False
 
 
-class Access(Placed, frozen=True):
+class Access(Located, frozen=True):
     """A load, store or atomic. ``address`` is the node that gives its offset in ``buffer``.
 
     ``pattern`` says how the address changes from one work-item to the next in dimension 0: not at all, by
@@ -101,7 +101,7 @@ class Access(Placed, frozen=True):
     stride: int | None = None
 
 
-class Barrier(Placed, frozen=True):
+class Barrier(Located, frozen=True):
     """A work-group barrier. It is divergent if some work-items of a group may not reach it."""
 
     divergent: bool = False

@@ -11,7 +11,7 @@ from kernelscope.records.device import Device
 from kernelscope.records.listing import Opcode
 from kernelscope.records.tables import read_table
 
-Role = Literal["plain", "call", "exit", "barrier", "memory", "local"]
+TimingRole = Literal["plain", "call", "exit", "barrier", "memory", "local"]
 """``memory`` and ``local`` instructions take the time that their addresses cost, if that is more than their rate."""
 
 
@@ -29,7 +29,7 @@ class RateRow(Record, frozen=True):
     """Cycles until the result can be used."""
     stall: float = 1
     """Cycles until its wavefront can issue again."""
-    role: Role = "plain"
+    role: TimingRole = "plain"
     merges: bool = False
     """Whether, at the place of an atomic, it shows that lanes with one address act as one."""
 
@@ -58,9 +58,9 @@ class Machine(Record, frozen=True, kw_only=True):
     l1_latency: float
     banked_l1: bool = False
     shares_l1: bool = False
-    """Whether the first cache has local memory's banks, and whether local memory is taken out of it."""
+    """Whether the L1 cache has local memory's banks, and whether local memory is taken out of it."""
     l2_bytes: int
-    """The part of the chip's last cache that data can count on."""
+    """The part of the chip's L2 cache that data can count on."""
     l2_rate: float
     l2_line_cycles: float
     """The least that a request for a line takes, however little of it is wanted."""
@@ -103,7 +103,7 @@ class Rate:
     cycles: float
     latency: float
     stall: float
-    role: Role
+    role: TimingRole
     merges: bool
 
 

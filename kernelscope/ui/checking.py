@@ -17,8 +17,8 @@ from kernelscope.api.report import Report
 from kernelscope.compiling.pipeline import run_builds
 from kernelscope.errors import CompileError, KernelscopeError, RequirementError, ToolchainError
 from kernelscope.formats.saved.drift import differences
-from kernelscope.formats.saved.notebooks import Cell, Magic, read_cells
-from kernelscope.formats.saved.record import NotebookRecord, Table
+from kernelscope.formats.saved.notebooks import Magic, NotebookCell, read_cells
+from kernelscope.formats.saved.record import FigureTable, NotebookRecord
 from kernelscope.records.builds import Entry
 from kernelscope.toolchain.runner import Runner
 from kernelscope.ui.magics.state import NotebookState
@@ -29,7 +29,7 @@ Rebuild = Callable[[], tuple[Report, Sequence[str]]]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CellVerdict:
     """What checking one result found."""
 
     cell: int
@@ -38,7 +38,7 @@ class Verdict:
     details: tuple[str, ...] = ()
 
 
-def check_notebook(path: Path, requirements: Sequence[str] = ()) -> Iterator[Verdict]:
+def check_notebook(path: Path, requirements: Sequence[str] = ()) -> Iterator[CellVerdict]:
     """A verdict for each result in the notebook, and for each magic that has lost its result."""
     cells, state, defaults_are_known = read_cells(path), NotebookState(), True
     folder = path.resolve().parent
@@ -61,7 +61,7 @@ def check_notebook(path: Path, requirements: Sequence[str] = ()) -> Iterator[Ver
 
 
 def _pair(
-    cell: Cell, asked: Sequence[tuple[Magic, Rebuild | None]], folder: Path
+    cell: NotebookCell, asked: Sequence[tuple[Magic, Rebuild | None]], folder: Path
 ) -> Iterator[tuple[NotebookRecord | None, Rebuild | None]]:
     if not cell.records:
         yield from ((None, rebuild) for _, rebuild in asked)
@@ -88,22 +88,24 @@ def _replay_record(record: NotebookRecord, folder: Path, body: str | None) -> tu
     return Report(entries, record.plan.restored_launch()), ()
 
 
-def _check(cell: Cell, record: NotebookRecord | None, rebuild: Rebuild | None, required: Sequence[str]) -> Verdict:
+def _check(
+    cell: NotebookCell, record: NotebookRecord | None, rebuild: Rebuild | None, required: Sequence[str]
+) -> CellVerdict:
     unsaved = "has no saved result to compare with. Run the notebook and save it."
     if rebuild is None:
-        return Verdict(cell.number, False, unsaved)
+        return CellVerdict(cell.number, False, unsaved)
     try:
         report, conditions = rebuild()
     except ToolchainError:
         raise
     except (KernelscopeError, UsageError) as error:
         if isinstance(error, CompileError) and cell.error == "CompileError":
-            return Verdict(cell.number, True, "does not build, as when it was saved")
-        return Verdict(cell.number, False, "cannot be built again", tuple(str(error).splitlines()))
+            return CellVerdict(cell.number, True, "does not build, as when it was saved")
+        return CellVerdict(cell.number, False, "cannot be built again", tuple(str(error).splitlines()))
     unmet = [line for condition in (*conditions, *required) for line in _unmet(report, condition)]
     if record is None:
-        return Verdict(cell.number, False, unsaved, tuple(unmet))
-    drifted, changed = differences(record.table, Table.of(report))
+        return CellVerdict(cell.number, False, unsaved, tuple(unmet))
+    drifted, changed = differences(record.table, FigureTable.of(report))
     if drifted and not any(line.startswith("toolchain") for line in changed):
         changed.append(f"toolchain: unchanged ({'; '.join(report.stats.compiler.dropna().unique())})")
     if record.kernelscope != __version__:
@@ -111,7 +113,7 @@ def _check(cell: Cell, record: NotebookRecord | None, rebuild: Rebuild | None, r
     same = f"every figure is the same in {record.table.rows} row{'s' * (record.table.rows != 1)}"
     same += f", a sample of the {len(report.rows)}" * record.table.is_sample
     summary = f"{len(drifted)} figure{'s' * (len(drifted) != 1)} drifted" if drifted else same
-    return Verdict(cell.number, not drifted and not unmet, summary, (*drifted, *changed, *unmet))
+    return CellVerdict(cell.number, not drifted and not unmet, summary, (*drifted, *changed, *unmet))
 
 
 def _unmet(report: Report, condition: str) -> list[str]:

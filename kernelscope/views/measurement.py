@@ -176,9 +176,9 @@ def _label(row: TrialResult, results: TrialResults) -> str:
 
 
 def _finding(results: TrialResults) -> str:
-    """One sentence on the fastest row that is also right. There is none where several kernels each had a contest."""
+    """One sentence on the fastest row that is also right. There is none where several kernels each had a comparison."""
     ran = [row for row in results.rows if row.seconds]
-    if len(ran) < 2 or len({row.trial.contest for row in results.rows}) > 1:
+    if len(ran) < 2 or len({row.trial.group for row in results.rows}) > 1:
         return ""
     first = _label(ran[0], results)
     if winners := [row for row in ran if row.verdict == "faster" and not row.message]:
@@ -193,15 +193,15 @@ def _finding(results: TrialResults) -> str:
 
 
 def _charts(results: TrialResults) -> list[str]:
-    """Speed against accuracy, for each contest in which accuracy is at stake."""
-    contests: dict[int, list[tradeoff.Point]] = {}
+    """Speed against accuracy, for each comparison group in which accuracy is at stake."""
+    groups: dict[int, list[tradeoff.Point]] = {}
     for row in results.rows:
         if row.seconds and (errors := row.trial.errors):
             point = tradeoff.Point(_label(row, results), errors.absolute, row.seconds, row.spread or 0, errors.agrees)
-            contests.setdefault(row.trial.contest, []).append(point)
+            groups.setdefault(row.trial.group, []).append(point)
     against = "the reference" if results.has_reference else "the baseline"
     return [
         tradeoff.draw(points, f"Largest absolute error, against {against}")
-        for points in contests.values()
+        for points in groups.values()
         if len(points) > 1 and any(point.error for point in points)
     ]

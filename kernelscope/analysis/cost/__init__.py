@@ -16,7 +16,7 @@ import cachetools
 from msgspec import structs
 
 from kernelscope.analysis.cost.counting import count
-from kernelscope.analysis.cost.model import AccessCost, Estimate, Room
+from kernelscope.analysis.cost.model import AccessCost, Estimate, ModelOccupancy
 from kernelscope.analysis.cost.scenario import Assumption, scenario_of
 from kernelscope.analysis.occupancy import local_argument_bytes, occupancy_of
 from kernelscope.records.builds import BuiltKernel
@@ -42,15 +42,19 @@ def estimate(
     launch = _with_profile(launch or Launch(), profile) if profile else launch
     wavefront = listing.figures.wavefront or device.wavefront
     scenario = scenario_of(listing, wavefront, launch, variant)
-    launched = structs.replace(listing, figures=structs.replace(listing.figures, work_group_size=scenario.group_items))
+    launched = structs.replace(
+        listing, figures=structs.replace(listing.figures, work_group_size=scenario.grid.group_size)
+    )
     occupancy = occupancy_of(launched, launch, variant)
     if occupancy is None or not occupancy.waves:
         return None
     groups = max(occupancy.waves * timing.machine.simds // scenario.group_waves, 1)
     local_bytes = (listing.figures.lds_bytes or 0) + local_argument_bytes(listing, launch, variant)
-    room = Room(groups, occupancy.fraction, local_bytes)
+    resident = ModelOccupancy(groups, occupancy.fraction, local_bytes)
     notes = [Assumption("Local arguments whose size was not given take no room.")] * occupancy.is_upper_bound
-    return Estimate(listing, timing, scenario, room, count(listing, timing, scenario, profile), profile, tuple(notes))
+    return Estimate(
+        listing, timing, scenario, resident, count(listing, timing, scenario, profile), profile, tuple(notes)
+    )
 
 
 def estimate_row(row: BuiltKernel, launch: Launch | None, profile: Simulation | None = None) -> Estimate | None:

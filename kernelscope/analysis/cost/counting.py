@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelscope.analysis.cost.layout import Layout, layout_of
-from kernelscope.analysis.cost.requests import Request, request_of
+from kernelscope.analysis.cost.requests import MemoryRequest, request_of
 from kernelscope.analysis.cost.scenario import Assumption, Sample, Scenario
 from kernelscope.analysis.cost.trace import Trace
 from kernelscope.analysis.cost.walk import walk
@@ -30,7 +30,7 @@ class Counted:
     layout: Layout
     runs: NDArray[np.float64]
     trace: Trace | None
-    requests: Sequence[Request | None]
+    requests: Sequence[MemoryRequest | None]
     assumptions: tuple[Assumption, ...]
 
 
@@ -50,7 +50,7 @@ def count(
             if access.atomic and access.frames in merged and (request := requests[index]):
                 requests[index] = replace(request, sharers=1)
     if profile and profile.listing.code == listing.code:
-        waves = profile.work_items / scenario.group_items * scenario.group_waves
+        waves = profile.work_items / scenario.grid.group_size * scenario.group_waves
         runs = np.column_stack([profile.executions, np.array(profile.tally.waves) / waves])
         return Counted(rates, layout, runs, trace, requests, ())
     weights = Weights(listing, layout, scenario, trace, timing.machine.unrolls)

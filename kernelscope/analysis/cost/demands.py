@@ -7,9 +7,9 @@ from dataclasses import astuple, dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelscope.analysis.cost.requests import WIDEST, WORD, Request
+from kernelscope.analysis.cost.requests import WIDEST, WORD, MemoryRequest
 from kernelscope.analysis.cost.trace import Trace
-from kernelscope.analysis.cost.traffic import Residents, Traffic, scratch_traffic, stream_traffic
+from kernelscope.analysis.cost.traffic import ResidentGroups, Traffic, scratch_traffic, stream_traffic
 from kernelscope.records.facts import Access
 from kernelscope.records.listing import UNKNOWN_OPCODE, Instruction, Listing
 from kernelscope.targets.timing import Machine, Rate
@@ -46,7 +46,7 @@ class Work:
     rates: Sequence[Rate]
     runs: NDArray[np.float64]
     trace: Trace | None
-    requests: Sequence[Request | None]
+    requests: Sequence[MemoryRequest | None]
     wavefront: int
     group_waves: int
 
@@ -68,9 +68,9 @@ class Hardware:
     """A card, as one launch finds it."""
 
     machine: Machine
-    residents: Residents
+    residents: ResidentGroups
     l1_bytes: float
-    """What local memory leaves of the first cache."""
+    """What local memory leaves of the L1 cache."""
     bytes_a_cycle: float
     """The card's bandwidth."""
 
@@ -115,7 +115,7 @@ class _Transfers:
             streams = stream_traffic(work.trace, work.requests, self.machine, hardware.residents, hardware.l1_bytes)
         self.places = _Places(work, {index: traffic for members, traffic in streams for index in members})
         self.traffic = [traffic for _, traffic in streams]
-        self.scratch: dict[int, Request] = {}
+        self.scratch: dict[int, MemoryRequest] = {}
 
     def add(self, index: int) -> None:
         work, machine, demands = self.work, self.machine, self.demands
@@ -150,7 +150,9 @@ class _Transfers:
             self.demands.pipes[ATOMICS] += traffic.atomic_cycles
             self.demands.memory_bytes += traffic.memory_bytes
 
-    def _local_cycles(self, instruction: Instruction, access: Access | None, request: Request, size: int) -> float:
+    def _local_cycles(
+        self, instruction: Instruction, access: Access | None, request: MemoryRequest, size: int
+    ) -> float:
         merged = max(self.work.width(instruction) / max(size, WORD), 1)
         passes = request.conflicts * (request.sharers if access and access.atomic else 1)
         passes = max(passes, size / 8) * merged if self.machine.splits_local else max(passes, size * merged / 8)
@@ -159,9 +161,11 @@ class _Transfers:
     def _add_scratch(self) -> None:
         work, hardware, residents = self.work, self.hardware, self.hardware.residents
 
-        def total(kind: str) -> Request:
+        def total(kind: str) -> MemoryRequest:
             chosen = [index for index in self.scratch if work.listing.code[index].kind == kind]
-            return Request(*sum((work.runs[at] * np.array(astuple(self.scratch[at])) for at in chosen), np.zeros(5)))
+            return MemoryRequest(
+                *sum((work.runs[at] * np.array(astuple(self.scratch[at])) for at in chosen), np.zeros(5))
+            )
 
         in_use = (work.listing.figures.scratch_bytes or 0) * residents.unit * work.group_waves * work.wavefront
         units = residents.chip / residents.unit
@@ -190,7 +194,7 @@ class _Places:
                     for key in (*((tag, access.frames[:1]) for tag in tags), access.frames[:1], *tags, None):
                         self.known[space, store, key].append(index)
 
-    def find(self, index: int, is_local: bool) -> tuple[Access | None, Request | None, Traffic | None]:
+    def find(self, index: int, is_local: bool) -> tuple[Access | None, MemoryRequest | None, Traffic | None]:
         instruction = self.work.listing.code[index]
         space = "local" if is_local else "private" if instruction.scratch else "global"
         tag, place = self.tags[index] if self.tags else 0, instruction.frames[:1]
@@ -204,20 +208,22 @@ class _Places:
         return None, None, None
 
 
-def _in_a_row(size: int, wavefront: int, machine: Machine) -> Request:
+def _in_a_row(size: int, wavefront: int, machine: Machine) -> MemoryRequest:
     moved = size * wavefront
-    return Request(moved, moved / machine.sector, max(moved / machine.line, 1), moved / machine.banks / WORD, 1)
+    return MemoryRequest(moved, moved / machine.sector, max(moved / machine.line, 1), moved / machine.banks / WORD, 1)
 
 
-def _interleaved(request: Request, access: Access | None, size: int, wavefront: int, machine: Machine) -> Request:
+def _interleaved(
+    request: MemoryRequest, access: Access | None, size: int, wavefront: int, machine: Machine
+) -> MemoryRequest:
     """Scratch memory puts the same word of every lane side by side, so each distinct index is a line of its own."""
     whole = _in_a_row(size, wavefront, machine)
     indices = request.useful_bytes / access.bytes if access else 1
     sectors = min(whole.sectors * indices, wavefront * size / WORD)
-    return Request(whole.useful_bytes, sectors, max(whole.lines, indices), max(whole.conflicts, indices), 1)
+    return MemoryRequest(whole.useful_bytes, sectors, max(whole.lines, indices), max(whole.conflicts, indices), 1)
 
 
-def _streamed(request: Request, runs: float, machine: Machine) -> Traffic:
+def _streamed(request: MemoryRequest, runs: float, machine: Machine) -> Traffic:
     """For an access whose addresses are unknown: all of it comes from memory, in order."""
     moved = runs * request.sectors * machine.sector
     return Traffic(moved / machine.l2_rate, moved, moved / machine.efficiency, 0, 1, 1)

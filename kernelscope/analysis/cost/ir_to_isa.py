@@ -15,7 +15,7 @@ from kernelscope.records.listing import Instruction, Listing
 _NOTABLE = 0.15  # of a block's instructions; fewer may have been moved there
 
 
-class Origins:
+class IrToIsaMap:
     """``unrolls`` says whether the back end may have unrolled loops."""
 
     def __init__(self, listing: Listing, layout: Layout, trace: Trace, unrolls: bool) -> None:

@@ -15,7 +15,7 @@ from kernelscope.analysis.cost.demands import Demands, Hardware, Work, demands_o
 from kernelscope.analysis.cost.latency import Path, critical_path
 from kernelscope.analysis.cost.scenario import FEWEST_TRIPS, MOST_TRIPS, Assumption, Scenario
 from kernelscope.analysis.cost.schedule import Schedule, bottleneck_of, schedule
-from kernelscope.analysis.cost.traffic import Residents
+from kernelscope.analysis.cost.traffic import ResidentGroups
 from kernelscope.records.facts import Access
 from kernelscope.records.listing import Listing
 from kernelscope.targets.timing import Timing
@@ -36,7 +36,7 @@ class AccessCost:
 
 
 @dataclass(frozen=True)
-class Room:
+class ModelOccupancy:
     """What is resident on one compute unit."""
 
     groups: float
@@ -52,7 +52,7 @@ class Estimate:
     listing: Listing
     timing: Timing
     scenario: Scenario
-    room: Room
+    occupancy: ModelOccupancy
     counted: Counted
     profile: Simulation | None = None
     notes: tuple[Assumption, ...] = field(default=())
@@ -60,12 +60,12 @@ class Estimate:
     @property
     def throughput(self) -> float:
         """Million work-items a second, without the overhead of launching."""
-        return self.scenario.items * self.timing.hertz / self._schedule.cycles / 1e6
+        return self.scenario.grid.items * self.timing.hertz / self._schedule.cycles / 1e6
 
     @property
     def est_cycles(self) -> float:
         """The cycles that a compute unit spends for each wavefront."""
-        waves = self.scenario.groups * self.scenario.group_waves
+        waves = self.scenario.grid.group_count * self.scenario.group_waves
         return self._schedule.cycles / max(waves / self.timing.compute_units, 1)
 
     @property
@@ -79,14 +79,14 @@ class Estimate:
 
     @cached_property
     def bottleneck(self) -> str:
-        filled = self._residents.unit / self.room.groups
-        return bottleneck_of(self._schedule.limits, self._demands, self._path, self.room.occupancy * filled)
+        filled = self._residents.unit / self.occupancy.groups
+        return bottleneck_of(self._schedule.limits, self._demands, self._path, self.occupancy.occupancy * filled)
 
     @cached_property
     def breakdown(self) -> dict[str, float]:
         """Seconds for each work-item that each limit would take alone, the longest first. They overlap."""
         limits = sorted(self._schedule.limits.items(), key=lambda limit: -limit[1])
-        return {name: float(cycles / self.timing.hertz / self.scenario.items) for name, cycles in limits if cycles}
+        return {name: float(cycles / self.timing.hertz / self.scenario.grid.items) for name, cycles in limits if cycles}
 
     @cached_property
     def scratch_shares(self) -> dict[str, float]:
@@ -97,7 +97,7 @@ class Estimate:
     @property
     def memory_bytes(self) -> float:
         """What goes to or from the card's memory, past the caches."""
-        return self._demands.memory_bytes * self.scenario.group_waves / self.scenario.group_items
+        return self._demands.memory_bytes * self.scenario.group_waves / self.scenario.grid.group_size
 
     @property
     def executions(self) -> NDArray[np.float64]:
@@ -131,7 +131,7 @@ class Estimate:
     @property
     def lane_use(self) -> float:
         """The share of a wavefront's lanes that do work, over all that it runs."""
-        filled = self.scenario.group_items / (self.scenario.group_waves * self.scenario.wavefront)
+        filled = self.scenario.grid.group_size / (self.scenario.group_waves * self.scenario.wavefront)
         return float(self.executions.sum() / max(self.wave_executions.sum(), 1e-12) * filled)
 
     @cached_property
@@ -183,8 +183,8 @@ class Estimate:
 
     def with_occupancy(self, occupancy: float) -> Estimate:
         """What it would be with this share of the most wavefronts resident."""
-        groups = self.room.groups * occupancy / self.room.occupancy
-        return replace(self, room=replace(self.room, groups=groups, occupancy=occupancy))
+        groups = self.occupancy.groups * occupancy / self.occupancy.occupancy
+        return replace(self, occupancy=replace(self.occupancy, groups=groups, occupancy=occupancy))
 
     def __repr__(self) -> str:
         name, said = self.listing.signature.name, [each.text for each in self.assumptions]
@@ -193,9 +193,9 @@ class Estimate:
         )
 
     @cached_property
-    def _residents(self) -> Residents:
-        unit = min(self.room.groups, np.ceil(self.scenario.groups / self.timing.compute_units))
-        return Residents(unit, min(unit * self.timing.compute_units, self.scenario.groups))
+    def _residents(self) -> ResidentGroups:
+        unit = min(self.occupancy.groups, np.ceil(self.scenario.grid.group_count / self.timing.compute_units))
+        return ResidentGroups(unit, min(unit * self.timing.compute_units, self.scenario.grid.group_count))
 
     @cached_property
     def _work(self) -> Work:
@@ -205,7 +205,7 @@ class Estimate:
 
     @cached_property
     def _demands(self) -> Demands:
-        machine, taken = self.timing.machine, self.room.local_bytes * self._residents.unit
+        machine, taken = self.timing.machine, self.occupancy.local_bytes * self._residents.unit
         l1_bytes = max(machine.l1_bytes - taken * machine.shares_l1, machine.l1_bytes / 8)
         hardware = Hardware(machine, self._residents, l1_bytes, self.timing.bandwidth / self.timing.hertz)
         return demands_of(self._work, hardware)
@@ -216,4 +216,4 @@ class Estimate:
 
     @cached_property
     def _schedule(self) -> Schedule:
-        return schedule(self._demands, self._path, self.scenario, self.timing, self.room.groups)
+        return schedule(self._demands, self._path, self.scenario, self.timing, self.occupancy.groups)

@@ -15,7 +15,7 @@ WORD, WIDEST = 4, 16
 
 
 @dataclass(frozen=True)
-class Request:
+class MemoryRequest:
     """Means over wavefronts. ``conflicts`` is the passes through the banks: 1 for words in distinct banks."""
 
     useful_bytes: float
@@ -26,7 +26,7 @@ class Request:
     """The most lanes that name one address."""
 
 
-def request_of(access: Access, footprint: Footprint, machine: Machine, wavefront: int) -> Request | None:
+def request_of(access: Access, footprint: Footprint, machine: Machine, wavefront: int) -> MemoryRequest | None:
     """None for an access that never runs."""
     if not footprint.visits:
         return None
@@ -36,7 +36,7 @@ def request_of(access: Access, footprint: Footprint, machine: Machine, wavefront
         start = visit.addresses.max() // machine.line * machine.line - (1 << 40)
         moved = np.where(visit.addresses < 0, -1, np.abs(visit.addresses - start))
         shapes.append(_measure(moved.tobytes(), access.bytes, wavefront, machine.sector, machine.line, machine.banks))
-    return Request(*np.average(shapes, axis=0, weights=[visit.weight + 1e-12 for visit in footprint.visits]))
+    return MemoryRequest(*np.average(shapes, axis=0, weights=[visit.weight + 1e-12 for visit in footprint.visits]))
 
 
 @functools.lru_cache(maxsize=512)
@@ -54,7 +54,7 @@ def _measure(packed: bytes, size: int, wavefront: int, sector: int, line: int, b
         return float(_first_of_each(waves // granule).sum() / len(waves) * max(size / granule, 1))
 
     sharers = np.maximum.reduceat(runs, np.cumsum(np.r_[0, (addresses | (waves < 0)).sum(axis=1)[:-1]])).mean()
-    return astuple(Request(blocks(1), blocks(sector), blocks(line), float(np.mean(passes)), float(sharers)))
+    return astuple(MemoryRequest(blocks(1), blocks(sector), blocks(line), float(np.mean(passes)), float(sharers)))
 
 
 def _first_of_each(rows: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelscope.errors import ArgumentError
+from kernelscope.records.grid import Grid, coordinates, widest_group
 from kernelscope.records.launch import Launch, local_size_of, resolve_number, resolve_size
 from kernelscope.records.listing import Listing
 from kernelscope.records.variants import Variant
@@ -32,10 +33,9 @@ class Assumption:
 
 @dataclass(frozen=True)
 class Scenario:
-    """Sizes have three dimensions. ``sized`` says whether the user gave the global size."""
+    """``sized`` says whether the user gave the global size."""
 
-    global_size: tuple[int, ...]
-    local_size: tuple[int, ...]
+    grid: Grid
     wavefront: int
     sized: bool
     scalars: Mapping[str, int | float]
@@ -43,25 +43,8 @@ class Scenario:
     assumed_trips: int = ASSUMED_TRIPS
 
     @property
-    def grid(self) -> tuple[int, ...]:
-        """Work-groups in each dimension."""
-        return tuple(-(-total // size) for total, size in zip(self.global_size, self.local_size, strict=True))
-
-    @property
-    def groups(self) -> int:
-        return math.prod(self.grid)
-
-    @property
-    def items(self) -> int:
-        return math.prod(self.global_size)
-
-    @property
-    def group_items(self) -> int:
-        return math.prod(self.local_size)
-
-    @property
     def group_waves(self) -> int:
-        return -(-self.group_items // self.wavefront)
+        return -(-self.grid.group_size // self.wavefront)
 
 
 def scenario_of(listing: Listing, wavefront: int, launch: Launch | None, variant: Variant) -> Scenario:
@@ -73,22 +56,12 @@ def scenario_of(listing: Listing, wavefront: int, launch: Launch | None, variant
         asked = [node.value for node in listing.facts.nodes if node.op.endswith("_id")] if listing.facts else []
         spread = [dimension for dimension, size in enumerate(local or ()) if size > 1]
         total = _LARGE_LAUNCH[1 + max((each for each in (*asked, *spread) if isinstance(each, int)), default=0)]
-    local = local or _shape(listing.figures.work_group_size or wavefront, total)
+    local = local or widest_group(total, listing.figures.work_group_size or wavefront, dividing=False)
     by_value = {argument.name for argument in listing.signature.arguments if argument.space == "value"}
     given = {name: _scalar(value, name, variant) for name, value in launch.args.items() if name in by_value}
     scalars = {name: value for name, value in given.items() if value is not None}
     trips = {line: _trips(count, line, variant) for line, count in launch.trips.items()}
-    sizes = (*total, 1, 1)[:3], (*local, 1, 1)[:3]
-    return Scenario(*sizes, wavefront, launch.global_size is not None, scalars, trips)
-
-
-def _shape(items: int, total: tuple[int, ...]) -> tuple[int, ...]:
-    """A group as a driver would choose it: as wide as the launch allows."""
-    shape = []
-    for size in total:
-        shape.append(min(items, size))
-        items //= shape[-1]
-    return tuple(shape)
+    return Scenario(Grid.of(total, local), wavefront, launch.global_size is not None, scalars, trips)
 
 
 def _scalar(value: object, name: str, variant: Variant) -> int | float | None:
@@ -119,7 +92,7 @@ class Sample:
     @cached_property
     def _chosen(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """The numbers of the groups, and the share of the launch that each stands for."""
-        groups = self.scenario.groups
+        groups = self.scenario.grid.group_count
         count = min(max(_SAMPLED_ITEMS // self.group_lanes, _FEWEST_GROUPS), _MOST_GROUPS)
         if groups <= count:
             return np.arange(groups), np.full(groups, 1 / groups)
@@ -139,7 +112,7 @@ class Sample:
 
     @cached_property
     def lane_shares(self) -> NDArray[np.float64]:
-        items = self.scenario.group_items
+        items = self.scenario.grid.group_size
         return np.outer(self._chosen[1], np.arange(self.group_lanes) < items).ravel() / items
 
     @cached_property
@@ -149,15 +122,15 @@ class Sample:
     def query(self, name: str, dimension: int) -> NDArray[np.int64]:
         """What a work-item function returns. Lanes of padding repeat the last work-item."""
         scenario = self.scenario
-        if name == "local_id" and scenario.local_size[dimension] > 1:
-            flat = np.minimum(np.arange(self.group_lanes), scenario.group_items - 1)
-            return np.tile(_coordinate(flat, scenario.local_size, dimension), len(self._chosen[0]))
-        if name == "group_id" and scenario.grid[dimension] > 1:
-            return np.repeat(_coordinate(self._chosen[0], scenario.grid, dimension), self.group_lanes)
-        dimensions = max((index for index, size in enumerate(scenario.global_size) if size > 1), default=0) + 1
-        sizes = {"local_size": scenario.local_size, "global_size": scenario.global_size, "num_groups": scenario.grid}
+        if name == "local_id" and scenario.grid.local_size[dimension] > 1:
+            flat = np.minimum(np.arange(self.group_lanes), scenario.grid.group_size - 1)
+            return np.tile(coordinates(flat, scenario.grid.local_size)[dimension], len(self._chosen[0]))
+        if name == "group_id" and scenario.grid.groups[dimension] > 1:
+            return np.repeat(coordinates(self._chosen[0], scenario.grid.groups)[dimension], self.group_lanes)
+        dimensions = max((index for index, size in enumerate(scenario.grid.global_size) if size > 1), default=0) + 1
+        sizes = {
+            "local_size": scenario.grid.local_size,
+            "global_size": scenario.grid.global_size,
+            "num_groups": scenario.grid.groups,
+        }
         return np.asarray(sizes[name][dimension] if name in sizes else dimensions * (name == "work_dim"), np.int64)
-
-
-def _coordinate(flat: NDArray[np.int64], shape: tuple[int, ...], dimension: int) -> NDArray[np.int64]:
-    return flat // math.prod(shape[:dimension]) % shape[dimension]

@@ -25,9 +25,9 @@ class Schedule:
 def schedule(demands: Demands, path: Path, scenario: Scenario, timing: Timing, resident: float) -> Schedule:
     """The busiest compute unit runs its work-groups in rounds of ``resident``."""
     machine, waves = timing.machine, scenario.group_waves
-    groups = scenario.groups / timing.compute_units
+    groups = scenario.grid.group_count / timing.compute_units
     groups = math.ceil(groups) if scenario.sized else groups
-    sharing = scenario.groups / groups  # the compute units' worth of groups that draw on the chip's resources
+    sharing = scenario.grid.group_count / groups  # the compute units' worth of groups that draw on the chip's resources
     busy = {
         name: cycles * waves * groups * (sharing if name in (MEMORY, ATOMICS) else 1)
         for name, cycles in demands.by_resource().items()

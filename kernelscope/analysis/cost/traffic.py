@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelscope.analysis.cost.requests import Request
+from kernelscope.analysis.cost.requests import MemoryRequest
 from kernelscope.analysis.cost.scenario import Scenario
 from kernelscope.analysis.cost.trace import Trace
 from kernelscope.targets.timing import Machine
 
-_ROOM = 0.7  # the share of the first cache that data can count on
+_ROOM = 0.7  # the share of the L1 cache that data can count on
 _IN_STEP = 0.8  # how much of what they both read work-groups share by running side by side
 _WAITERS = 2.0  # requests that wait for a sector, for each that fetches one
 _ATOMIC_SPREAD = 0.6  # atomics on n lines are n to this power faster than on one
@@ -24,7 +24,7 @@ _PARTIAL_WRITES = 0.7
 
 @dataclass(frozen=True)
 class Traffic:
-    """What one wavefront moves beyond the first cache, and the chances that one of its reads goes that far."""
+    """What one wavefront moves beyond the L1 cache, and the chances that one of its reads goes that far."""
 
     cache_cycles: float = 0
     memory_bytes: float = 0
@@ -41,7 +41,7 @@ class Traffic:
 
 
 @dataclass(frozen=True)
-class Residents:
+class ResidentGroups:
     """Work-groups that run at once, on one compute unit and on the chip."""
 
     unit: float
@@ -62,19 +62,19 @@ class _Stream:
     lines: float
     distinct: float
     fetched: float
-    """What is distinct, and what the first cache lost before its next use."""
+    """What is distinct, and what the L1 cache lost before its next use."""
     burst_share: float
     """What memory moves for each byte of ``distinct``."""
     span: float
 
 
 def stream_traffic(
-    trace: Trace, requests: Sequence[Request | None], machine: Machine, residents: Residents, l1_bytes: float
+    trace: Trace, requests: Sequence[MemoryRequest | None], machine: Machine, residents: ResidentGroups, l1_bytes: float
 ) -> list[tuple[list[int], Traffic]]:
     """The accesses of each stream to global memory, and its traffic."""
     facts, scenario = trace.facts, trace.sample.scenario
     spaces = ("global", "constant") if machine.local_rate else ("global", "constant", "local")
-    grouped: defaultdict[object, dict[int, Request]] = defaultdict(dict)
+    grouped: defaultdict[object, dict[int, MemoryRequest]] = defaultdict(dict)
     for index, (access, request) in enumerate(zip(facts.accesses, requests, strict=True)):
         if request and access.space in spaces:
             scattered = _is_scattered(trace, index, request, machine)
@@ -83,17 +83,17 @@ def stream_traffic(
     sizes: defaultdict[str | None, float] = defaultdict(float)
     demands: defaultdict[tuple[str | None, bool], float] = defaultdict(float)
     for stream in streams:
-        demands[stream.buffer, stream.store] += stream.distinct * stream.burst_share * scenario.groups
+        demands[stream.buffer, stream.store] += stream.distinct * stream.burst_share * scenario.grid.group_count
     spans = _spans(trace, streams)
     for (buffer, _), demand in demands.items():
         sizes[buffer] = max(sizes[buffer], min(demand, spans[buffer]))
-    # A launch is usually repeated, so data that fits stays in the last cache from the time before.
+    # A launch is usually repeated, so data that fits stays in the L2 cache from the time before.
     cold = _overflow(sum(sizes.values()), machine.l2_bytes) if scenario.sized else 1.0
     found = []
     for stream in streams:
         size = max(sizes[stream.buffer], machine.sector)
-        own = stream.distinct * stream.burst_share * scenario.groups / demands[stream.buffer, stream.store]
-        first_use = min(own * size / scenario.groups, stream.distinct * stream.burst_share)
+        own = stream.distinct * stream.burst_share * scenario.grid.group_count / demands[stream.buffer, stream.store]
+        first_use = min(own * size / scenario.grid.group_count, stream.distinct * stream.burst_share)
         level = _Levels(machine, scenario, residents, l1_bytes, size, cold, first_use)
         found.append(
             (stream.members, _written(trace, stream, level, requests) if stream.store else _read(stream, level))
@@ -105,7 +105,7 @@ def stream_traffic(
 class _Levels:
     machine: Machine
     scenario: Scenario
-    residents: Residents
+    residents: ResidentGroups
     l1_bytes: float
     size: float
     """Of what the launch touches in the stream's buffer."""
@@ -121,7 +121,7 @@ def _read(stream: _Stream, level: _Levels) -> Traffic:
     # Groups that read the same data share it if it stays in the cache, or if they run side by side.
     in_step = 0 if stream.scattered else (stream.distinct / reach) ** 2
     kept = max(min(level.l1_bytes / reach, 1), min(in_step, 1) * (1 - 1 / level.residents.unit) * _IN_STEP)
-    compulsory = min(reach * units / level.scenario.groups, stream.distinct)
+    compulsory = min(reach * units / level.scenario.grid.group_count, stream.distinct)
     fetched = max(stream.fetched * (1 - kept), compulsory)
     again = fetched * stream.burst_share * _lost(stream, level)
     moved = level.cold * max(level.first_use, again)
@@ -132,11 +132,11 @@ def _read(stream: _Stream, level: _Levels) -> Traffic:
     return Traffic(cycles / waves, moved / waves, _cost(moved, stream, machine) / waves, 0, waits, waits * deep)
 
 
-def _written(trace: Trace, stream: _Stream, level: _Levels, requests: Sequence[Request | None]) -> Traffic:
-    """Stores go through to the last cache. Memory must be read for a sector that is written only in part."""
+def _written(trace: Trace, stream: _Stream, level: _Levels, requests: Sequence[MemoryRequest | None]) -> Traffic:
+    """Stores go through to the L2 cache. Memory must be read for a sector that is written only in part."""
     machine, waves = level.machine, level.scenario.group_waves
     moved = level.cold * max(level.first_use, stream.requested * stream.burst_share * _lost(stream, level))
-    covered = min(stream.useful * level.scenario.groups / min(level.size, stream.span), 1)
+    covered = min(stream.useful * level.scenario.grid.group_count / min(level.size, stream.span), 1)
     moved *= 1 if covered > 0.9 and not stream.scattered else 2
     # A sector that is written in part, and is not in the cache, is fetched before the next store to it goes on.
     partial = (1 - stream.useful / stream.requested) * stream.lines * machine.sector / stream.requested
@@ -151,7 +151,7 @@ def _written(trace: Trace, stream: _Stream, level: _Levels, requests: Sequence[R
 
 
 def _lost(stream: _Stream, level: _Levels) -> float:
-    """The share of repeated uses that the last cache no longer holds."""
+    """The share of repeated uses that the L2 cache no longer holds."""
     if stream.scattered:
         return max(1 - level.machine.l2_bytes / level.size, 0)
     return 0.0
@@ -170,7 +170,7 @@ def _overflow(size: float, capacity: float) -> float:
     return float(np.clip(size / capacity - 1, 0, 1))
 
 
-def _is_scattered(trace: Trace, index: int, request: Request, machine: Machine) -> bool:
+def _is_scattered(trace: Trace, index: int, request: MemoryRequest, machine: Machine) -> bool:
     """Whether data sends the lanes far apart."""
     facts = trace.facts
     is_sparse = request.sectors * machine.sector > 1.5 * request.useful_bytes and request.lines > 2
@@ -195,8 +195,8 @@ def _span(trace: Trace, members: Sequence[int]) -> float:
     return total
 
 
-def _stream(trace: Trace, members: dict[int, Request], machine: Machine, room: float) -> _Stream:
-    """``room`` is a work-group's share of the first cache."""
+def _stream(trace: Trace, members: dict[int, MemoryRequest], machine: Machine, room: float) -> _Stream:
+    """``room`` is a work-group's share of the L1 cache."""
     facts, waves = trace.facts, trace.sample.scenario.group_waves
     first = facts.accesses[next(iter(members))]
     scattered = _is_scattered(trace, *next(iter(members.items())), machine)
@@ -229,7 +229,7 @@ def _stream(trace: Trace, members: dict[int, Request], machine: Machine, room: f
 
 
 def scratch_traffic(
-    read: Request, written: Request, resident_bytes: float, machine: Machine, l1_bytes: float, units: float
+    read: MemoryRequest, written: MemoryRequest, resident_bytes: float, machine: Machine, l1_bytes: float, units: float
 ) -> Traffic:
     """From the totals of a wavefront's scratch requests, and the scratch memory in use on one compute unit."""
     l1_misses = max(1 - l1_bytes * _ROOM / max(resident_bytes, 1), 0)

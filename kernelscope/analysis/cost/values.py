@@ -63,11 +63,15 @@ class Values:
         if node.op == "data":
             by_address = node.value == "load" and inputs
             seed = inputs[0] if by_address else np.arange(self.sample.size) if node.varies else np.int64(index)
-            return ordinary(seed, node, _ANY_INDEX if index in self._reduced else max(scenario.items, _FEWEST_INDICES))
+            return ordinary(
+                seed, node, _ANY_INDEX if index in self._reduced else max(scenario.grid.items, _FEWEST_INDICES)
+            )
         if inputs:
             return compute(node, inputs, self.nodes[node.inputs[0]])
         if node.op == "argument":
-            stand_in = 1 if node.real else scenario.assumed_trips if index in self.bounds else scenario.global_size[0]
+            stand_in = (
+                1 if node.real else scenario.assumed_trips if index in self.bounds else scenario.grid.global_size[0]
+            )
             return number(scenario.scalars.get(str(node.value), stand_in), node)
         value = 0 if isinstance(node.value, str) else node.value or 0
         return number(value, node) if node.op == "constant" else self.sample.query(node.op, int(value))

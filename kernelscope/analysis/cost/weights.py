@@ -7,7 +7,7 @@ branches and unrolls loops, so the listing's own control flow has the last word.
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelscope.analysis.cost.ir_to_isa import Origins
+from kernelscope.analysis.cost.ir_to_isa import IrToIsaMap
 from kernelscope.analysis.cost.layout import ROOT, Layout
 from kernelscope.analysis.cost.scenario import Assumption, Scenario
 from kernelscope.analysis.cost.trace import Frequency, Trace
@@ -23,7 +23,7 @@ class Weights:
         self.code, self.layout, self.scenario, self.flow = listing.code, layout, scenario, layout.flow
         self.assumptions: list[Assumption] = []
         self.blocks = np.zeros((len(self.flow.blocks), 2))
-        self._origins = Origins(listing, layout, trace, unrolls) if trace else None
+        self._ir_to_isa = IrToIsaMap(listing, layout, trace, unrolls) if trace else None
         for block in layout.order:
             self.blocks[block] = self._weight(block)
 
@@ -41,7 +41,7 @@ class Weights:
         base = self._outside(above, loop)
         if base == ROOT or layout.always_reaches(base, block):
             return self._of_entry(block) if base == ROOT else np.array(self.blocks[base])
-        known = self._origins.frequency(block, above) if self._origins else None
+        known = self._ir_to_isa.frequency(block, above) if self._ir_to_isa else None
         ceiling: Frequency = self.blocks[base]
         return ceiling * self._share(block, above) if known is None else np.minimum(known, ceiling)
 
@@ -59,8 +59,8 @@ class Weights:
 
     def _of_header(self, loop: int, before: int) -> Frequency:
         entries: Frequency = np.ones(2) if before == ROOT else self.blocks[before]
-        if self._origins:
-            known = self._origins.of_loop(loop)
+        if self._ir_to_isa:
+            known = self._ir_to_isa.of_loop(loop)
             return entries if known is None else known
         spans = [self.flow.blocks[block] for block in self.flow.loops[loop].blocks]
         lines = [each.line for span in spans for each in self.code[span.start : span.stop] if each.line]
@@ -73,12 +73,12 @@ class Weights:
 
     def _share(self, block: int, above: int) -> float:
         """For a branch that the IR does not have. Back ends put the rare cases of an operation in subroutines."""
-        if not self._origins:
+        if not self._ir_to_isa:
             self.assumptions.append(Assumption("With no IR to read, each way of a branch is taken half the time."))
         ways = [each for each in self.flow.blocks[above].successors if not self.layout.always_reaches(above, each)]
         spans = [self.flow.blocks[each] for each in (block, *self.layout.dominated(block))]
         if all(each.kind == "flow" for span in spans for each in self.code[span.start : span.stop]) and spans[0].depth:
             return 0.0  # the way out of a loop
         if block in self.layout.calls:
-            return 0.0 if self._origins else 0.5
-        return 1.0 if self._origins and any(each in self.layout.calls for each in ways) else 0.5
+            return 0.0 if self._ir_to_isa else 0.5
+        return 1.0 if self._ir_to_isa and any(each in self.layout.calls for each in ways) else 0.5

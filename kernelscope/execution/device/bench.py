@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from kernelscope.errors import ArgumentError, BuildError
 from kernelscope.execution.device import driver
 from kernelscope.execution.device.records import (
-    Call,
+    BoundLaunch,
     DriverView,
+    HostMemory,
     LocalSlot,
-    Memory,
     MemorySlot,
     ProgramText,
     RealDevice,
@@ -35,7 +35,7 @@ class Bench:
     def __init__(self) -> None:
         self._programs: dict[ProgramText, tuple[cl.Program, dict[str, cl.Kernel]]] = {}
         self._memory: dict[int, DeviceBuffer | DeviceImage] = {}
-        self._launches: dict[int, list[tuple[cl.Kernel, Call]]] = {}
+        self._launches: dict[int, list[tuple[cl.Kernel, BoundLaunch]]] = {}
         self._written: set[int] = set()
         self._samplers: list[cl.Sampler] = []  # a kernel does not keep its arguments alive
 
@@ -50,7 +50,7 @@ class Bench:
     def build(self, text: ProgramText) -> dict[str, Signature]:
         return {name: driver.signature_of(kernel, self._device) for name, kernel in self._built(text)[1].items()}
 
-    def store(self, slot: MemorySlot, memory: Memory) -> None:
+    def store(self, slot: MemorySlot, memory: HostMemory) -> None:
         try:
             if memory.image:
                 self._memory[slot.key] = DeviceImage(self._queue, memory.array, memory.image)
@@ -60,7 +60,7 @@ class Bench:
             size = f"{memory.array.nbytes:,} bytes"
             raise BuildError("error", f"The device cannot hold {slot.name!r} ({size}): {error}") from None
 
-    def prepare(self, number: int, text: ProgramText, calls: Sequence[Call]) -> dict[str, DriverView]:
+    def prepare(self, number: int, text: ProgramText, calls: Sequence[BoundLaunch]) -> dict[str, DriverView]:
         program, kernels = self._built(text)
         ptx = program.binaries[0].rstrip(b"\0").decode(errors="replace") if self._real.is_nvidia else None
         self._launches[number], views = [], {}
@@ -132,7 +132,7 @@ class Bench:
                 return self._samplers[-1]
         return slot
 
-    def _check_limits(self, call: Call, view: DriverView) -> None:
+    def _check_limits(self, call: BoundLaunch, view: DriverView) -> None:
         """Some drivers abort where they should refuse."""
         items, limit = math.prod(call.local_size or ()), self._device.max_work_group_size
         if items > limit:
@@ -141,7 +141,7 @@ class Bench:
             needs = f"{call.kernel} needs {view.local_bytes:,} bytes of local memory"
             raise BuildError("unsupported", f"{needs}, and the device has {room:,}.")
 
-    def _launch(self, kernel: cl.Kernel, call: Call, gate: cl.Event | None) -> cl.Event:
+    def _launch(self, kernel: cl.Kernel, call: BoundLaunch, gate: cl.Event | None) -> cl.Event:
         try:
             wait_for = [gate] if gate else None
             return cl.enqueue_nd_range_kernel(self._queue, kernel, call.global_size, call.local_size, None, wait_for)

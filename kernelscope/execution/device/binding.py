@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from kernelscope.errors import ArgumentError
-from kernelscope.execution.device.records import ImageLayout, LocalSlot, Memory, MemorySlot, SamplerSlot, Slot
+from kernelscope.execution.device.records import HostMemory, ImageLayout, LocalSlot, MemorySlot, SamplerSlot, Slot
 from kernelscope.execution.device.steps import Step
 from kernelscope.execution.runtime.arguments import buffer_array, local_bytes, parse_type, refuse, value_bytes
 from kernelscope.execution.runtime.images import Image
@@ -26,7 +26,7 @@ _HOW_TO_PASS = "Add it to args. For a cell, define a variable of that name, or u
 class Store:
     """The arrays of one measurement. One array is one buffer, whichever arguments and variants it is passed to."""
 
-    memory: dict[int, Memory] = field(default_factory=dict)
+    memory: dict[int, HostMemory] = field(default_factory=dict)
     _copies: dict[int, tuple[object, Any]] = field(default_factory=dict)
 
     def on_host(self, value: Any) -> Any:
@@ -94,7 +94,9 @@ class Binder:
             return None
         contents = self._store.on_host(value)
         memory = (
-            self._image(argument, contents) if argument.space == "image" else Memory(buffer_array(argument, contents))
+            self._image(argument, contents)
+            if argument.space == "image"
+            else HostMemory(buffer_array(argument, contents))
         )
         self._store.memory.setdefault(id(value), memory)
         name = self._name(id(value), name)
@@ -107,12 +109,12 @@ class Binder:
             wanted += "'"
         return self._names.setdefault(key, wanted)
 
-    def _image(self, argument: Argument, value: Any) -> Memory:
+    def _image(self, argument: Argument, value: Any) -> HostMemory:
         if argument.type.startswith("image1d"):
             raise refuse(argument, "cannot be measured: pyopencl copies no 1D images. Use a 2D image of one row.")
         texture = Texture.of(argument, value, self._source)
         layout = ImageLayout(argument.type, texture.format.order_code, texture.format.type_code, texture.sizes)
-        return Memory(texture.pixels.reshape((value.pixels if isinstance(value, Image) else value).shape), layout)
+        return HostMemory(texture.pixels.reshape((value.pixels if isinstance(value, Image) else value).shape), layout)
 
 
 def merged(real: Signature, offline: Signature | None) -> Signature:

@@ -49,7 +49,7 @@ class ImageLayout:
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class HostMemory:
     """The first contents of a buffer or an image."""
 
     array: NDArray[Any]
@@ -58,7 +58,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class MemorySlot:
-    """``key`` stands for a Memory, which the caller knows as ``name``."""
+    """``key`` stands for a HostMemory, which the caller knows as ``name``."""
 
     key: int
     name: str
@@ -82,7 +82,7 @@ Slot = bytes | MemorySlot | LocalSlot | SamplerSlot | None
 
 
 @dataclass(frozen=True)
-class Call:
+class BoundLaunch:
     """One launch. ``slots`` are its arguments by name, in order."""
 
     kernel: str

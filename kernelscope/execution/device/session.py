@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from kernelscope.errors import ArgumentError, BuildError, ToolchainError
-from kernelscope.execution.device.records import Call, DriverView, Memory, ProgramText, RealDevice
+from kernelscope.execution.device.records import BoundLaunch, DriverView, HostMemory, ProgramText, RealDevice
 from kernelscope.records.listing import Signature
 from kernelscope.toolchain.child import Child
 from kernelscope.toolchain.pocl import opencl_environment
@@ -25,7 +25,7 @@ class Worker:
         self._child = Child("The OpenCL process", _WORKER, environment=environment)
 
     def ask(self, method: str, *arguments: object, seconds: float = DEFAULT_SECONDS) -> Any:
-        """Call a method of the worker's Bench."""
+        """BoundLaunch a method of the worker's Bench."""
         succeeded, value = self._child.ask(Runner(seconds, memory_bytes=sys.maxsize), (method, arguments))
         if not succeeded:
             raise value
@@ -56,7 +56,7 @@ class Session:
         return dict(self._ask("build", text))
 
     def prepare(
-        self, number: int, text: ProgramText, calls: Sequence[Call], memory: Mapping[int, Memory]
+        self, number: int, text: ProgramText, calls: Sequence[BoundLaunch], memory: Mapping[int, HostMemory]
     ) -> dict[str, DriverView]:
         """Make some launches ready to run, unless they are."""
         if number not in self._prepared:

@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from kernelscope.execution.device.records import ImageLayout, Memory
+from kernelscope.execution.device.records import HostMemory, ImageLayout
 
 _GUARD = np.frombuffer(bytes(range(1, 252)) * 17, np.uint8)[:4096]
 
@@ -14,7 +14,7 @@ _GUARD = np.frombuffer(bytes(range(1, 252)) * 17, np.uint8)[:4096]
 class DeviceBuffer:
     """A guarded buffer is followed by a pattern, which shows whether a kernel has written past its end."""
 
-    def __init__(self, queue: cl.CommandQueue, memory: Memory, *, guarded: bool) -> None:
+    def __init__(self, queue: cl.CommandQueue, memory: HostMemory, *, guarded: bool) -> None:
         self._queue, self._array = queue, memory.array
         self._guard = _GUARD if guarded else _GUARD[:0]
         self.handle = self._allocate()

@@ -35,7 +35,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class LoopPlace:
+class LoopSpan:
     """The first and last instruction of a loop, and the line of its statement."""
 
     start: int
@@ -57,7 +57,7 @@ class Simulation(Displayable):
     work_items: int
     """How many were simulated."""
     tally: Tally
-    loop_places: tuple[LoopPlace, ...]
+    loop_spans: tuple[LoopSpan, ...]
     branch_lines: dict[int, int | None]
     printed: str = ""
     """What ``printf`` wrote."""
@@ -109,7 +109,7 @@ class Simulation(Displayable):
                 _ratio(waves[loop.end], waves[loop.start]),
                 loop.unrolled,
             )
-            for loop in self.loop_places
+            for loop in self.loop_spans
         ]
         return _table(
             rows, entries="float64", trips="float64", max_trips="Int64", wave_trips="float64", unrolled="Int64"

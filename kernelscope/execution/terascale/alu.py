@@ -9,7 +9,7 @@ from kernelscope.execution.terascale.arithmetic import OPERATIONS, PREDICATES, S
 from kernelscope.execution.terascale.atomics import UPDATES
 from kernelscope.execution.terascale.batch import Active, Batch
 from kernelscope.execution.terascale.faults import FaultError
-from kernelscope.execution.terascale.program import Control, Operation, Source
+from kernelscope.execution.terascale.program import AluOperation, AluSource, Control
 
 _LOCAL_WRITES = {"WRITE": 4, "SHORT_WRITE": 2, "BYTE_WRITE": 1}
 _LOCAL_READS: dict[str, np.dtype[Any]] = {
@@ -53,7 +53,7 @@ class Clause:
         self._write_back()
         return self._mask
 
-    def _compute(self, operation: Operation) -> Words | None:
+    def _compute(self, operation: AluOperation) -> Words | None:
         values = [self._read(source) for source in operation.sources]
         opcode = operation.opcode
         if function := OPERATIONS.get(opcode) or PREDICATES.get(opcode):
@@ -66,7 +66,7 @@ class Clause:
             raise FaultError(f"the simulator does not model {opcode}.")
         return None
 
-    def _commit(self, operation: Operation, result: Words) -> None:
+    def _commit(self, operation: AluOperation, result: Words) -> None:
         if result.dtype == np.bool_:
             self._state["predicate"] = result = self._active.spread(result)
             if operation.sets_mask:
@@ -78,7 +78,7 @@ class Clause:
         if register is None:
             return
         if operation.when is not None:
-            old = self._read(Source(register, relative=operation.relative))
+            old = self._read(AluSource(register, relative=operation.relative))
             result = np.where(self._enabled(operation), unsigned(result), unsigned(old))
         if operation.relative:
             self._batch.registers[self._indexed(register), self._active.lanes] = unsigned(result)
@@ -87,7 +87,7 @@ class Clause:
             self._registers[register] = result
             self._changed.add(register)
 
-    def _read(self, source: Source) -> Words:
+    def _read(self, source: AluSource) -> Words:
         place = source.place
         if source.constant is not None:
             value = source.constant
@@ -108,7 +108,7 @@ class Clause:
             value = unsigned(value) & ~SIGN
         return unsigned(value) ^ SIGN if source.negated else value
 
-    def _enabled(self, operation: Operation) -> Words:
+    def _enabled(self, operation: AluOperation) -> Words:
         enabled: Words = _live(self._state, "predicate") == operation.when
         return enabled
 
@@ -129,7 +129,7 @@ class Clause:
             self._batch.write(register, self._active, self._registers[register])
         self._changed.clear()
 
-    def _access_local(self, operation: Operation, values: list[Words]) -> None:
+    def _access_local(self, operation: AluOperation, values: list[Words]) -> None:
         action = operation.opcode.removeprefix("LDS_").removesuffix("_RET")
         part = slice(None) if operation.when is None else self._enabled(operation)
         address, *operands = (self._active.spread(unsigned(value))[part] for value in values)

@@ -7,10 +7,10 @@ import numpy as np
 
 from kernelscope.execution.terascale.arithmetic import Words, unsigned
 from kernelscope.execution.terascale.faults import FaultError
-from kernelscope.execution.terascale.grid import coordinates
 from kernelscope.execution.terascale.loader import Loaded
 from kernelscope.execution.terascale.memory import GARBAGE, Memory, Region
 from kernelscope.execution.terascale.races import RaceWatch
+from kernelscope.records.grid import coordinates
 
 _LOCAL_IDS, _GROUP_IDS = 0, 4  # T0.XYZ and T1.XYZ
 

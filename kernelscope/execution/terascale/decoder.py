@@ -10,7 +10,7 @@ import numpy as np
 
 from kernelscope.execution.terascale.arithmetic import Words
 from kernelscope.execution.terascale.faults import FaultError
-from kernelscope.execution.terascale.program import BufferRead, Control, Export, ImageRead, Operation, Source
+from kernelscope.execution.terascale.program import AluOperation, AluSource, BufferRead, Control, Export, ImageRead
 from kernelscope.execution.terascale.symbols import address_of
 from kernelscope.records.listing import Instruction
 from kernelscope.targets.terascale.hazards import dependent_fetch
@@ -60,7 +60,7 @@ class Decoder:
         jump = _JUMP.search(head.text)
         return Control(index, head.opcode, int(jump[1]), int(jump[2] or 0)) if jump else Control(index, head.opcode)
 
-    def _operation(self, index: int, instruction: Instruction, windows: dict[str, int]) -> Operation:
+    def _operation(self, index: int, instruction: Instruction, windows: dict[str, int]) -> AluOperation:
         text, opcode = instruction.text, instruction.opcode.removesuffix("_SAT")
         plain = _DECORATION.sub("", text[len(instruction.opcode) :].replace("NON-IEEE", ""))
         operands = [operand.strip() for operand in plain.split(",") if operand.strip()]
@@ -73,7 +73,7 @@ class Decoder:
                     assert isinstance(register.place, int)
                     destination, relative = register.place, register.relative
             sources = tuple(self._source(operand, windows) for operand in operands)
-        return Operation(
+        return AluOperation(
             index,
             opcode,
             instruction.slot or "x",
@@ -85,15 +85,15 @@ class Decoder:
             sets_mask="ExecMask," in text,
         )
 
-    def _source(self, text: str, windows: dict[str, int]) -> Source:
+    def _source(self, text: str, windows: dict[str, int]) -> AluSource:
         negated, absolute, name = text.startswith("-"), "|" in text, text.removeprefix("-").strip("|")
         if name in _PLACES:
-            return Source(_PLACES[name], None, False, absolute, negated)
+            return AluSource(_PLACES[name], None, False, absolute, negated)
         if relative := _RELATIVE.fullmatch(name):
-            return Source(4 * int(relative[1]) + CHANNELS.index(relative[2]), None, True, absolute, negated)
+            return AluSource(4 * int(relative[1]) + CHANNELS.index(relative[2]), None, True, absolute, negated)
         if name.startswith("T"):
-            return Source(_registers(name)[0], None, False, absolute, negated)
-        return Source(None, np.array([self._constant(name, windows)], np.uint32), False, absolute, negated)
+            return AluSource(_registers(name)[0], None, False, absolute, negated)
+        return AluSource(None, np.array([self._constant(name, windows)], np.uint32), False, absolute, negated)
 
     def _constant(self, name: str, windows: dict[str, int]) -> int:
         if constant := _CONSTANT.fullmatch(name):

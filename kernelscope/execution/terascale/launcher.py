@@ -12,9 +12,9 @@ from kernelscope.execution.terascale.arithmetic import Words
 from kernelscope.execution.terascale.batch import Batch
 from kernelscope.execution.terascale.decoder import Decoder
 from kernelscope.execution.terascale.faults import FaultError
-from kernelscope.execution.terascale.grid import Groups, plan_grid
 from kernelscope.execution.terascale.loader import Loaded
-from kernelscope.execution.terascale.locations import branch_lines, line_near, loop_places
+from kernelscope.execution.terascale.locations import branch_lines, line_near, loop_spans
+from kernelscope.execution.terascale.planning import Groups, plan_grid, sample_groups
 from kernelscope.execution.terascale.printing import printed_text
 from kernelscope.execution.terascale.program import Control
 from kernelscope.execution.terascale.sequencer import Sequencer
@@ -50,7 +50,7 @@ def simulate(
     if not isinstance(max_steps, numbers.Real) or not max_steps >= 1:
         raise ArgumentError(f"max_steps must be a positive number of instructions, not {max_steps!r}.")
     grid = plan_grid(listing, build.device, row.entry.variant, global_size, local_size, global_offset)
-    chosen = grid.sample(groups)
+    chosen = sample_groups(grid, groups)
     tally, batch = Tally([0] * len(listing.code), [0] * len(listing.code)), None
     races: set[int] = set()
     try:
@@ -76,7 +76,7 @@ def simulate(
         local_size=grid.local_size[: grid.dimensions],
         work_items=len(chosen) * grid.group_size,
         tally=tally,
-        loop_places=loop_places(listing),
+        loop_spans=loop_spans(listing),
         branch_lines=branch_lines(listing.code),
         printed=printed,
         notes=tuple(_notes(listing, len(chosen), grid.group_count, races, cut_short)),
@@ -116,7 +116,7 @@ def _batches(groups: Words, loaded: Loaded, program: Sequence[Control]) -> Itera
 def _error(fault: FaultError, row: BuiltKernel, listing: Listing, batch: Batch | None) -> SimulationError:
     place, line, instruction = f"{listing.signature.name} on {row.entry.device}", None, ""
     if fault.index is not None:
-        loops = {loop.start: loop.line for loop in loop_places(listing)}
+        loops = {loop.start: loop.line for loop in loop_spans(listing)}
         line = loops.get(fault.index, line_near(listing.code, fault.index))
         instruction = f"\nInstruction {fault.index}: {listing.code[fault.index].text}"
     if line is not None:

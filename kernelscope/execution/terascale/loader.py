@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from kernelscope.errors import ArgumentError
 from kernelscope.execution.runtime.arguments import buffer_array, check_names, local_bytes, refuse, value_bytes
 from kernelscope.execution.runtime.images import Image
-from kernelscope.execution.terascale.grid import Grid
 from kernelscope.execution.terascale.memory import Memory, Region
 from kernelscope.execution.terascale.symbols import parse_tables
 from kernelscope.execution.terascale.textures import Texture, Textures, sampler_flags
 from kernelscope.records.device import Device
+from kernelscope.records.grid import Grid
 from kernelscope.records.listing import Argument, Listing
 from kernelscope.targets.terascale import abi, runtime_abi
 
@@ -27,7 +27,7 @@ _LOCAL_SPACING = 1 << 20
 _ID_GPRS = 2
 
 
-class Block(NamedTuple):
+class MemoryBlock(NamedTuple):
     """Memory of which each work-group or work-item has its own."""
 
     name: str
@@ -42,7 +42,7 @@ class Loaded:
         self.device, self.grid = device, grid
         self.gprs = max(listing.figures.vgprs or 0, _ID_GPRS)
         self.frames = _frames(listing, grid)
-        self.local_blocks = [Block("the kernel's local variables", 0, listing.figures.lds_bytes or 0)]
+        self.local_blocks = [MemoryBlock("the kernel's local variables", 0, listing.figures.lds_bytes or 0)]
         self.textures = Textures()
         self._arguments, self._args = listing.signature.arguments, args
         self._images: dict[str, Texture] = {}
@@ -83,7 +83,7 @@ class Loaded:
                 return _word(0) if value is None else self._buffer(argument, value)
             case "local":
                 base = _LOCAL_SPACING * len(self.local_blocks)
-                self.local_blocks.append(Block(repr(argument.name), base, local_bytes(argument, value)))
+                self.local_blocks.append(MemoryBlock(repr(argument.name), base, local_bytes(argument, value)))
                 return _word(base)
             case "image":
                 texture = self._images[argument.name] = Texture.of(argument, value, source)
@@ -152,11 +152,11 @@ def _spread(regions: list[Region]) -> None:
         end = region.base + region.size
 
 
-def _frames(listing: Listing, grid: Grid) -> list[Block]:
+def _frames(listing: Listing, grid: Grid) -> list[MemoryBlock]:
     arrays, scratch = listing.figures.array_bytes or 0, listing.figures.scratch_bytes or 0
     frames = [
-        Block("its private arrays", abi.ARRAY_BASE, arrays),
-        Block("its spilled registers", abi.SPILL_BASE, scratch - arrays),
+        MemoryBlock("its private arrays", abi.ARRAY_BASE, arrays),
+        MemoryBlock("its spilled registers", abi.SPILL_BASE, scratch - arrays),
     ]
     largest = max(frame.size for frame in frames)
     if largest * grid.group_count * grid.group_size > abi.REGION_BYTES:

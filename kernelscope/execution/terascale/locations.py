@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 
-from kernelscope.execution.runtime.simulation import LoopPlace
+from kernelscope.execution.runtime.simulation import LoopSpan
 from kernelscope.records.listing import Instruction, Listing
 
 
@@ -14,7 +14,7 @@ def line_near(code: Sequence[Instruction], index: int) -> int | None:
     return next((line for each in order if (line := code[each].line)), None)
 
 
-def loop_places(listing: Listing) -> tuple[LoopPlace, ...]:
+def loop_spans(listing: Listing) -> tuple[LoopSpan, ...]:
     code, facts = listing.code, listing.facts
     loop_of = {tag: block.loop for block in facts.blocks for tag in block.tags} if facts else {}
     places, votes = [], [Counter[int]()]
@@ -26,7 +26,7 @@ def loop_places(listing: Listing) -> tuple[LoopPlace, ...]:
             start, winners = instruction.target - 1, votes.pop().most_common(1)
             fact = facts.loops[winners[0][0]] if facts and winners else None
             line = (fact and fact.line) or line_near(code, index)
-            places.append(LoopPlace(start, index, line, fact.unrolled if fact else None))
+            places.append(LoopSpan(start, index, line, fact.unrolled if fact else None))
         elif facts and facts.tags and (loop := loop_of.get(facts.tags[index])) is not None:
             votes[-1][loop] += 1
     return tuple(sorted(places, key=lambda place: place.start))

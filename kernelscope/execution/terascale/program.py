@@ -9,7 +9,7 @@ from kernelscope.execution.terascale.arithmetic import Words
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class AluSource:
     """An operand: a constant, a register, or a named place such as "x" for the last result of that slot."""
 
     place: int | str | None
@@ -20,13 +20,13 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
-class Operation:
+class AluOperation:
     """One slot of a bundle. It runs only where the predicate equals ``when``, if that is set."""
 
     index: int
     opcode: str
     slot: str
-    sources: tuple[Source, ...]
+    sources: tuple[AluSource, ...]
     destination: int | None = None
     relative: bool = False
     saturates: bool = False
@@ -82,7 +82,7 @@ class Control:
     opcode: str
     target: int = 0
     pops: int = 0
-    bundles: tuple[tuple[Operation, ...], ...] = ()
+    bundles: tuple[tuple[AluOperation, ...], ...] = ()
     fetches: tuple[BufferRead | ImageRead, ...] = ()
     export: Export | None = None
     length: int = 1

@@ -14,7 +14,7 @@ _WIDTHS = {"byte": 1, "short": 2, "long": 4, "quad": 8}
 
 
 @dataclass
-class Table:
+class ConstantTable:
     """The bytes of one constant, and the addresses of other constants that belong in it, by offset."""
 
     content: bytearray = field(default_factory=bytearray)
@@ -35,12 +35,12 @@ def address_of(expression: str, addresses: dict[str, int]) -> int:
     return addresses[match[1]] + int(match[2] or 0)
 
 
-def parse_tables(assembly: str) -> dict[str, Table]:
-    tables: dict[str, Table] = {}
+def parse_tables(assembly: str) -> dict[str, ConstantTable]:
+    tables: dict[str, ConstantTable] = {}
     table, expected = None, None
     for line in assembly[assembly.index("\n.Lfunc_end") :].splitlines():
         if (label := _LABEL.match(line)) and label[1] == expected:
-            table = tables[label[1]] = Table()
+            table = tables[label[1]] = ConstantTable()
         elif directive := _DIRECTIVE.match(line):
             name, operand = directive[1], directive[2].strip()
             if name == "type":
@@ -52,7 +52,7 @@ def parse_tables(assembly: str) -> dict[str, Table]:
     return tables
 
 
-def _append(table: Table, directive: str, operand: str) -> None:
+def _append(table: ConstantTable, directive: str, operand: str) -> None:
     if directive in ("ascii", "asciz"):
         table.content += _ESCAPE.sub(_unescape, operand[1:-1].encode()) + b"\0" * (directive == "asciz")
     elif directive in ("zero", "space"):

@@ -34,7 +34,7 @@ class Document:
 
 
 @dataclass
-class _Row:
+class _ImportedRow:
     document: str
     tool: str
     kernel: str
@@ -48,7 +48,7 @@ class _Row:
 
 def assemble(documents: Sequence[Document], chosen: dict[str, Device]) -> list[Entry]:
     """``chosen`` are the cards that the user named, if any."""
-    rows: list[_Row] = []
+    rows: list[_ImportedRow] = []
     seen: Counter[tuple[str, str]] = Counter()
     for document in documents:
         for found in document.kernels:
@@ -81,7 +81,9 @@ def _places(named: str | None, chosen: dict[str, Device]) -> dict[str, Device]:
     return {name: each for name, each in chosen.items() if each == card or (is_chip and each.llvm_cpu == card.llvm_cpu)}
 
 
-def _rows_of(found: FoundKernel, document: Document, chosen: dict[str, Device], named_by_file: bool) -> list[_Row]:
+def _rows_of(
+    found: FoundKernel, document: Document, chosen: dict[str, Device], named_by_file: bool
+) -> list[_ImportedRow]:
     notes = []
     if found.target is None or found.device:
         places = _places(found.device, chosen)
@@ -99,7 +101,7 @@ def _rows_of(found: FoundKernel, document: Document, chosen: dict[str, Device], 
     use_stem = document.is_file and (named_by_file or found.target is not None)
     kernel = found.name or (_stem(document.name) if use_stem else UNNAMED)
     return [
-        _Row(
+        _ImportedRow(
             document.name,
             found.tool,
             kernel,
@@ -119,12 +121,14 @@ def _stem(file: str) -> str:
     return re.sub(r"^_temp_\d+_[^_]+_(?=.)", "", PurePath(file).stem)
 
 
-def _add_log(file: str, log: Log, chosen: dict[str, Device], measured: list[_Row], rows: list[_Row]) -> None:
-    def own_row(kernel: str, device: str, card: Device) -> _Row:
+def _add_log(
+    file: str, log: Log, chosen: dict[str, Device], measured: list[_ImportedRow], rows: list[_ImportedRow]
+) -> None:
+    def own_row(kernel: str, device: str, card: Device) -> _ImportedRow:
         for row in rows:
             if (row.tool, row.kernel, row.card) == (_LOG_TOOL, kernel, card):
                 return row
-        rows.append(_Row(file, _LOG_TOOL, kernel, device, card, Listing(Signature(kernel), Figures())))
+        rows.append(_ImportedRow(file, _LOG_TOOL, kernel, device, card, Listing(Signature(kernel), Figures())))
         rows[-1].notes.append(_ONLY_A_LOG)
         return rows[-1]
 
@@ -148,7 +152,7 @@ def _add_log(file: str, log: Log, chosen: dict[str, Device], measured: list[_Row
                 own_row(UNNAMED, device, card)
 
 
-def _subject(message: LogMessage, beside: Sequence[_Row]) -> _Row | None:
+def _subject(message: LogMessage, beside: Sequence[_ImportedRow]) -> _ImportedRow | None:
     """The row with figures that a message is about, if that is certain enough."""
     if named := [row for row in beside if row.kernel == message.kernel]:
         return named[0]
@@ -160,7 +164,7 @@ def _subject(message: LogMessage, beside: Sequence[_Row]) -> _Row | None:
     return only if only.listing.signature.name == UNNAMED and _has_scratch(only.listing) else None
 
 
-def _lacking(kernel: str, device: str, beside: Sequence[_Row]) -> Finding:
+def _lacking(kernel: str, device: str, beside: Sequence[_ImportedRow]) -> Finding:
     said = f"The log names the kernel {kernel}, which the table lacks"
     if not beside:
         return Finding("missing-kernel", f"{said}: it has no row for {device}.")
@@ -178,8 +182,8 @@ def _has_scratch(listing: Listing) -> bool:
     return bool(listing.figures.scratch_regs or listing.figures.scratch_bytes)
 
 
-def _entries(rows: Sequence[_Row]) -> list[Entry]:
-    groups: dict[tuple[str, str, str], list[_Row]] = {}
+def _entries(rows: Sequence[_ImportedRow]) -> list[Entry]:
+    groups: dict[tuple[str, str, str], list[_ImportedRow]] = {}
     for row in rows:
         groups.setdefault((row.document, row.tool, row.device), []).append(row)
     entries = []
@@ -196,7 +200,7 @@ def _entries(rows: Sequence[_Row]) -> list[Entry]:
     return entries
 
 
-def _outcome(row: _Row) -> Outcome:
+def _outcome(row: _ImportedRow) -> Outcome:
     if row.failure:
         return Outcome(row.kernel, "error", row.failure, findings=tuple(row.findings))
     listing = structs.replace(row.listing, signature=structs.replace(row.listing.signature, name=row.kernel))

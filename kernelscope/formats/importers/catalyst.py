@@ -9,7 +9,7 @@ from functools import partial
 from msgspec import structs
 
 from kernelscope.formats.importers.catalyst_opcodes import catalyst_opcode
-from kernelscope.formats.importers.catalyst_syntax import Disassembly, Statement, split_disassemblies
+from kernelscope.formats.importers.catalyst_syntax import CatalystStatement, Disassembly, split_disassemblies
 from kernelscope.formats.importers.found import UNNAMED, FoundKernel
 from kernelscope.formats.importers.limits import with_limits
 from kernelscope.records.device import Device
@@ -41,7 +41,7 @@ def _listing(disassembly: Disassembly, text: str) -> Listing:
     statements, settings = disassembly.statements, disassembly.settings
     if disassembly.ended and statements[-1].text != "END":
         last = max(each.label for each in statements if each.role == "control") if _addresses(statements) else -1
-        statements += (Statement("control", last + 1, "END_OF_PROGRAM"),)
+        statements += (CatalystStatement("control", last + 1, "END_OF_PROGRAM"),)
     opcodes = {name: catalyst_opcode(name) for name in dict.fromkeys(map(_opcode, statements))}
     code = _code(statements, opcodes)
     is_partial = not _is_whole(statements)
@@ -85,16 +85,16 @@ def _likely_chip(listing: Listing) -> str:
     return "RV770" if not newer and any(name.startswith(older) for name in listing.opcodes) else "Cypress"
 
 
-def _opcode(statement: Statement) -> str:
+def _opcode(statement: CatalystStatement) -> str:
     match = _OPCODE.match(statement.text)
     return match[0] if match else ""
 
 
-def _addresses(statements: Sequence[Statement]) -> list[int]:
+def _addresses(statements: Sequence[CatalystStatement]) -> list[int]:
     return [statement.label for statement in statements if statement.role == "control"]
 
 
-def _is_whole(statements: Sequence[Statement]) -> bool:
+def _is_whole(statements: Sequence[CatalystStatement]) -> bool:
     """Whether the code has its end, and no address or bundle number is missing before it."""
     addresses = _addresses(statements)
     numbers = [label for label, _ in itertools.groupby(each.label for each in statements if each.role != "control")]
@@ -102,7 +102,7 @@ def _is_whole(statements: Sequence[Statement]) -> bool:
     return ends and addresses == list(range(len(addresses))) and numbers == list(range(len(numbers)))
 
 
-def _code(statements: Sequence[Statement], opcodes: dict[str, Opcode | None]) -> tuple[Instruction, ...]:
+def _code(statements: Sequence[CatalystStatement], opcodes: dict[str, Opcode | None]) -> tuple[Instruction, ...]:
     places = {each.label: index for index, each in enumerate(statements) if each.role == "control"}
     temporaries = _clause_temporaries(statements)
     code, clause = [], None
@@ -132,14 +132,14 @@ def _code(statements: Sequence[Statement], opcodes: dict[str, Opcode | None]) ->
     return tuple(code)
 
 
-def _clause_temporaries(statements: Sequence[Statement]) -> range:
+def _clause_temporaries(statements: Sequence[CatalystStatement]) -> range:
     """Older tools print these as the topmost registers, from R127 down, far above those that are allocated."""
     used = {int(match[1]) for statement in statements for match in _REGISTER.finditer(statement.text)}
     crowded = not used.isdisjoint(range(ADDRESSABLE_GPRS - 12, ADDRESSABLE_GPRS - 4))
     return range(ADDRESSABLE_GPRS if crowded else ADDRESSABLE_GPRS - 4, 1000)
 
 
-def _operands(statement: Statement, kind: Kind, temporaries: range) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _operands(statement: CatalystStatement, kind: Kind, temporaries: range) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The registers read and written. Control flow writes one only where it reads memory."""
     text = statement.text
     destination, _, sources = text.partition(",")

@@ -9,7 +9,7 @@ from kernelscope.records.tables import read_table
 from kernelscope.targets.terascale.opcodes import OPCODES
 
 
-class _Row(Record, frozen=True):
+class _CatalystOpcode(Record, frozen=True):
     """``opcode`` may end in ``*``. A row gives either LLVM's name for it, or the facts themselves."""
 
     opcode: str
@@ -21,7 +21,7 @@ class _Row(Record, frozen=True):
 
 _PATTERNS = {
     row.opcode: OPCODES[row.same_as] if row.same_as else Opcode(row.kind, row.unit, row.meaning)
-    for row in read_table(Path(__file__).with_suffix(".csv"), _Row)
+    for row in read_table(Path(__file__).with_suffix(".csv"), _CatalystOpcode)
 }
 
 

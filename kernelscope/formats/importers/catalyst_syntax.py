@@ -28,7 +28,7 @@ _COMMENT = re.compile(r"^[ \t]*+(?:;|//)(?!.*(?:=|--|ADDR\()).*|^[ \t]*+(?:> ?)+
 
 
 @dataclass(frozen=True)
-class Statement:
+class CatalystStatement:
     """``label`` is the address of control flow, else the number of the fetch or bundle."""
 
     role: Literal["control", "fetch", "alu"]
@@ -41,7 +41,7 @@ class Statement:
 class Disassembly:
     """One kernel. ``settings`` are those of the footer, if there is one."""
 
-    statements: tuple[Statement, ...]
+    statements: tuple[CatalystStatement, ...]
     settings: dict[str, int]
     ended: bool
 
@@ -67,8 +67,8 @@ def _settings(footer: str) -> dict[str, int]:
     return {key: int(value, 16 if value.startswith("0x") else 10) for key, value in _SETTING.findall(footer)}
 
 
-def _statements(body: str) -> tuple[Statement, ...]:
-    starts: list[tuple[int, int, Statement]] = []
+def _statements(body: str) -> tuple[CatalystStatement, ...]:
+    starts: list[tuple[int, int, CatalystStatement]] = []
     address = bundle = -1
     in_fetches = False
     for match in _START.finditer(body):
@@ -76,7 +76,7 @@ def _statements(body: str) -> tuple[Statement, ...]:
         if match["slot"]:
             bundle = int(match["bundle"] or bundle)
             if bundle >= 0:
-                starts.append((start, match.end(), Statement("alu", bundle, "", match["slot"])))
+                starts.append((start, match.end(), CatalystStatement("alu", bundle, "", match["slot"])))
             continue
         number, expected = match["number"], f"{address + 1:02}"
         is_label = start == 0 or (body[start - 1] == " " and body[max(start - 2, 0)] not in ",=")
@@ -87,12 +87,12 @@ def _statements(body: str) -> tuple[Statement, ...]:
         if not is_label:
             continue
         if in_fetches and not is_control and not match["colon"]:
-            starts.append((start, match.end(), Statement("fetch", int(number), "")))
+            starts.append((start, match.end(), CatalystStatement("fetch", int(number), "")))
         elif is_control or (address >= 0 and number == expected):
             address, in_fetches = int(number), match["opcode"].startswith(("TEX", "VTX", "GDS"))
-            starts.append((start, match.end(), Statement("control", address, "")))
+            starts.append((start, match.end(), CatalystStatement("control", address, "")))
     stops = [start for start, _, _ in starts[1:]] + [len(body)]
     return tuple(
-        Statement(each.role, each.label, body[first:stop].strip(), each.slot)
+        CatalystStatement(each.role, each.label, body[first:stop].strip(), each.slot)
         for (_, first, each), stop in zip(starts, stops, strict=False)
     )

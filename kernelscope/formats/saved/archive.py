@@ -9,7 +9,7 @@ import msgspec
 from msgspec import structs
 
 from kernelscope.errors import ArgumentError
-from kernelscope.formats.saved.plans import Plan
+from kernelscope.formats.saved.plans import BuildPlan
 from kernelscope.records.base import Record
 from kernelscope.records.builds import BuildResult, Entry
 from kernelscope.records.files import replacing
@@ -32,7 +32,7 @@ class _Header(Record, frozen=True):
 
 
 class _Index(_Header, frozen=True):
-    plan: Plan
+    plan: BuildPlan
     results: tuple[BuildResult, ...]
     """One for each step of the plan. Listings are members of their own."""
 
@@ -54,7 +54,7 @@ def write_report(report: Results, path: Path) -> None:
             outcomes = tuple(structs.replace(outcome, packed=None) for outcome in entry.result.outcomes)
             includes = tuple(relative_path(name, folder) for name in entry.result.includes)
             results.append(structs.replace(entry.result, outcomes=outcomes, includes=includes))
-        plan = Plan.of(report.entries, report.launch, folder)
+        plan = BuildPlan.of(report.entries, report.launch, folder)
         add(_INDEX, msgspec.json.encode(_Index(FORMAT, __version__, plan, tuple(results))))
         add("stats.json", report.stats.to_json(orient="records").encode())
 

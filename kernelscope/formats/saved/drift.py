@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from kernelscope.formats.saved.record import Table
+from kernelscope.formats.saved.record import FigureTable
 
 _INPUTS = {"compiler": "toolchain", "source_hash": "source", "options": "options"}
 
 
-def differences(saved: Table, fresh: Table) -> tuple[list[str], list[str]]:
+def differences(saved: FigureTable, fresh: FigureTable) -> tuple[list[str], list[str]]:
     """A line for each figure that drifted, and one for each input that changed."""
     before, after = saved.by_row(), fresh.by_row()
     drifted = [f"{_title(key)}: is no longer built" for key in before if key not in after]

@@ -1,6 +1,5 @@
 """Read the kernelscope cells of a saved notebook."""
 
-import json
 import re
 import warnings
 from dataclasses import dataclass
@@ -33,7 +32,7 @@ class Magic:
 
 
 @dataclass(frozen=True)
-class Cell:
+class NotebookCell:
     """A code cell. ``number`` counts all cells from 1, and ``error`` names the exception that it was saved with."""
 
     number: int
@@ -42,11 +41,10 @@ class Cell:
     error: str | None
 
 
-def read_cells(path: Path) -> list[Cell]:
+def read_cells(path: Path) -> list[NotebookCell]:
     try:
-        data = path.read_bytes()
         with warnings.catch_warnings(action="ignore"):  # such as for cells with no id
-            notebook = nbformat.reads(data.decode(json.detect_encoding(data)), as_version=4)  # type: ignore[no-untyped-call]
+            notebook = nbformat.reads(path.read_bytes(), as_version=4)  # type: ignore[no-untyped-call]
         return [_cell(number, cell) for number, cell in enumerate(notebook.cells, 1) if cell.cell_type == "code"]
     except OSError as error:
         raise ArgumentError(f"Cannot read {path}: {error.strerror}.") from None
@@ -56,7 +54,7 @@ def read_cells(path: Path) -> list[Cell]:
         raise ArgumentError(f"{path} is not a whole Jupyter notebook: {str(error)[:200]}") from None
 
 
-def _cell(number: int, cell: Any) -> Cell:
+def _cell(number: int, cell: Any) -> NotebookCell:
     source = cell.source.replace("\r\n", "\n")
     if whole := _CELL_MAGIC.fullmatch(source):
         magics = [Magic(whole[1], whole[2], whole[3].removesuffix("\n") + "\n")]
@@ -65,7 +63,7 @@ def _cell(number: int, cell: Any) -> Cell:
     magics = [magic for magic in magics if not {"-h", "--help", "?"} & set(magic.line.split())]
     texts = [output.data[MIME_TYPE] for output in cell.outputs if MIME_TYPE in output.get("data", ())]
     error = next((output.ename for output in cell.outputs if output.output_type == "error"), None)
-    return Cell(number, tuple(magics), tuple(_record("".join(text), number) for text in texts), error)
+    return NotebookCell(number, tuple(magics), tuple(_record("".join(text), number) for text in texts), error)
 
 
 def _record(text: str, number: int) -> NotebookRecord:

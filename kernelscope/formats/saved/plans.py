@@ -18,7 +18,7 @@ from kernelscope.records.variants import Variant
 Relocate = Callable[[str], str]
 
 
-class Step(Record, frozen=True):
+class PlannedBuild(Record, frozen=True):
     """One build. ``source`` and ``card`` index the plan's lists; ``settings`` are the other fields of a Build."""
 
     device: str
@@ -28,16 +28,16 @@ class Step(Record, frozen=True):
     settings: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies an empty default)
 
 
-class Plan(Record, frozen=True):
+class BuildPlan(Record, frozen=True):
     """All that a report was built from. Its paths are relative."""
 
     sources: tuple[Source, ...]
     cards: tuple[Device, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[PlannedBuild, ...]
     launch: dict[str, Any] | None = None
 
     @staticmethod
-    def of(entries: Sequence[Entry], launch: Launch | None, folder: Path) -> "Plan":
+    def of(entries: Sequence[Entry], launch: Launch | None, folder: Path) -> "BuildPlan":
         sources: dict[Source, int] = {}
         cards: dict[Device, int] = {}
         steps = []
@@ -47,9 +47,9 @@ class Plan(Record, frozen=True):
             settings = msgspec.to_builtins(moved)
             del settings["source"], settings["device"]
             places = sources.setdefault(build.source, len(sources)), cards.setdefault(build.device, len(cards))
-            steps.append(Step(entry.device, *places, entry.variant, settings))
+            steps.append(PlannedBuild(entry.device, *places, entry.variant, settings))
         portable = tuple(_moved_source(source, lambda path: relative_path(path, folder)) for source in sources)
-        return Plan(portable, tuple(cards), tuple(steps), launch.plain() if launch else None)
+        return BuildPlan(portable, tuple(cards), tuple(steps), launch.plain() if launch else None)
 
     def builds(self, folder: Path) -> list[Build]:
         """A build for each step, with its paths under ``folder``."""

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from kernelscope.formats.saved.plans import Plan
+from kernelscope.formats.saved.plans import BuildPlan
 from kernelscope.records.base import Record
 from kernelscope.results.collection import Results
 from kernelscope.results.columns import COLUMNS
@@ -22,7 +22,7 @@ _DIGITS = 6
 _PLAIN_BYTES, _MAX_BYTES = 100_000, 500_000
 
 
-class Table(Record, frozen=True):
+class FigureTable(Record, frozen=True):
     """The figures of ``stats``, by column. A column that has one value throughout states it once."""
 
     rows: int
@@ -31,13 +31,13 @@ class Table(Record, frozen=True):
     """Whether the report had more rows than an output has room for, so that some are left out."""
 
     @staticmethod
-    def of(report: Results, every: int = 1) -> "Table":
+    def of(report: Results, every: int = 1) -> "FigureTable":
         stats, columns = report.stats.iloc[::every], {}
         for name, column in COLUMNS.items():
             if name in _LABELS or (column.dtype != "string" and column.origin in ("compiler", "model")):
                 values = [None if value is pd.NA else _rounded(value) for value in stats[name].tolist()]
                 columns[name] = values[:1] if len(set(values)) == 1 else values
-        return Table(len(stats), columns, every > 1)
+        return FigureTable(len(stats), columns, every > 1)
 
     def by_row(self) -> dict[tuple[str, str, str], dict[str, Any]]:
         """Each row, under its kernel, device and variant."""
@@ -48,17 +48,17 @@ class Table(Record, frozen=True):
 class NotebookRecord(Record, frozen=True):
     format: int
     kernelscope: str
-    plan: Plan
-    table: Table
+    plan: BuildPlan
+    table: FigureTable
 
 
 def record_of(report: Results) -> dict[str, str]:
     """What to add to the report's output, by MIME type. Nothing for an import, which cannot be built again."""
     if any(entry.result.imported_from for entry in report.entries):
         return {}
-    plan, every = Plan.of(report.entries, report.launch, Path.cwd()), 1
+    plan, every = BuildPlan.of(report.entries, report.launch, Path.cwd()), 1
     room = _MAX_BYTES + len(_encoded(plan.sources))
-    while len(text := _encoded(NotebookRecord(FORMAT, __version__, plan, Table.of(report, every)))) > room:
+    while len(text := _encoded(NotebookRecord(FORMAT, __version__, plan, FigureTable.of(report, every)))) > room:
         if every >= len(report.rows):
             break
         every = 2 * every + 1

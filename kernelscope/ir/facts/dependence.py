@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from kernelscope.ir.facts.slicing import Step
+from kernelscope.ir.facts.slicing import SliceNode
 from kernelscope.records.facts import Node, Pattern
 
 Stride = int | Pattern
@@ -11,7 +11,7 @@ Stride = int | Pattern
 _WIDTH_CHANGES = ("sext", "zext", "trunc")
 
 
-def dependents(steps: Sequence[Step], is_source: Callable[[Step], bool]) -> set[int]:
+def dependents(steps: Sequence[SliceNode], is_source: Callable[[SliceNode], bool]) -> set[int]:
     """The sources, and all steps that use one, however indirectly."""
     users: list[list[int]] = [[] for _ in steps]
     for index, step in enumerate(steps):

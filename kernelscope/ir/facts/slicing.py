@@ -40,7 +40,7 @@ _MAX_DEPTH = 150
 
 
 @dataclass
-class Step:
+class SliceNode:
     """A node in the making. ``origin`` is the instruction that it stands for."""
 
     op: str
@@ -56,11 +56,11 @@ class Slicer:
     """Turns values into steps. ``arguments`` names the kernel's parameters."""
 
     def __init__(self, module: Module, arguments: Mapping[Ref, str], conventions: IrConventions) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[SliceNode] = []
         self._module, self._arguments, self._queries = module, arguments, conventions.queries
         self._known: dict[tuple[Ref, int], int] = {}
         self._constants: dict[int, int] = {}
-        self._open_phis: list[tuple[Step, int]] = []
+        self._open_phis: list[tuple[SliceNode, int]] = []
 
     def slice(self, value: Ref) -> int:
         """The step that computes a value, after all that it needs."""
@@ -87,13 +87,13 @@ class Slicer:
             self._known[value, lane] = self._translate(value, lane, depth + 1)
         return self._known[value, lane]
 
-    def _add(self, step: Step) -> int:
+    def _add(self, step: SliceNode) -> int:
         self.steps.append(step)
         return len(self.steps) - 1
 
     def _constant(self, number: int) -> int:
         if number not in self._constants:
-            self._constants[number] = self._add(Step("constant", 64, value=number))
+            self._constants[number] = self._add(SliceNode("constant", 64, value=number))
         return self._constants[number]
 
     def _translate(self, value: Ref, lane: int, depth: int) -> int:
@@ -103,7 +103,7 @@ class Slicer:
         is_pointer = llvm.GetTypeKind(kind) == POINTER_KIND
         bits = 64 if is_pointer else min(int(llvm.SizeOfTypeInBits(self._module.layout, kind)), 64)
         origin = value if llvm.IsAInstruction(value) else None
-        step = Step("data", bits, llvm.GetTypeKind(kind) in _REAL_KINDS, origin=origin)
+        step = SliceNode("data", bits, llvm.GetTypeKind(kind) in _REAL_KINDS, origin=origin)
         op = opcode_of(value)
         if is_pointer and op in ("", "alloca"):
             return self._constant(_BUFFER_START if op or not llvm.IsAConstant(value) or _is_named(value) else 0)
@@ -118,7 +118,7 @@ class Slicer:
             return self._operation(value, op, step, lane, depth)
         return self._add(step)
 
-    def _operation(self, value: Ref, op: str, step: Step, lane: int, depth: int) -> int:
+    def _operation(self, value: Ref, op: str, step: SliceNode, lane: int, depth: int) -> int:
         inputs = operands(value)
         if op in _COPIES and (step.real or step.bits == 64 or op == "freeze"):
             return self._step(inputs[0], lane, depth)
@@ -145,9 +145,9 @@ class Slicer:
         step.inputs = [self._step(each, lane if lane < lanes(each) else 0, depth) for each in inputs]
         return self._add(step)
 
-    def _address(self, gep: Ref, step: Step, depth: int) -> int:
+    def _address(self, gep: Ref, step: SliceNode, depth: int) -> int:
         def combine(op: str, *inputs: int) -> int:
-            return self._add(Step(op, 64, inputs=list(inputs), origin=step.origin))
+            return self._add(SliceNode(op, 64, inputs=list(inputs), origin=step.origin))
 
         total = self._step(llvm.GetOperand(gep, 0), 0, depth)
         offset, scaled = self._offsets(gep)

@@ -1,9 +1,8 @@
 """Read tokens one by one, so that the line breaks, comments and directives between them all reach the output."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from kernelscope.languages.c.tokens import TokenKind
+from kernelscope.languages.c.tokens import Token
 
 
 class RefusalError(Exception):
@@ -15,37 +14,27 @@ class RefusalError(Exception):
         self.reason = reason
 
 
-@dataclass(frozen=True)
-class Word:
-    """A token of code, with all that stands between it and the one before."""
-
-    kind: TokenKind
-    text: str
-    line: int
-    before: str
-
-
 class Cursor:
     """Each word is either taken, which returns its text, or dropped. Its line breaks are kept either way."""
 
-    def __init__(self, words: Sequence[Word]) -> None:
+    def __init__(self, words: Sequence[Token]) -> None:
         self._words = words
         self._at = 0
         self._held = ""
         self._gap_taken = False
 
     @property
-    def word(self) -> Word:
+    def word(self) -> Token:
         return self.ahead(0)
 
     @property
     def done(self) -> bool:
         return self._at >= len(self._words)
 
-    def ahead(self, distance: int) -> Word:
+    def ahead(self, distance: int) -> Token:
         if self._at + distance < len(self._words):
             return self._words[self._at + distance]
-        return Word("space", "", self._words[-1].line if self._words else 1, "")
+        return Token("space", "", self._words[-1].line if self._words else 1)
 
     def sees(self, *texts: str) -> bool:
         return self.word.text in texts

@@ -7,7 +7,7 @@ loads its inputs, calls it and stores its outputs, on the same line, so that no 
 from collections.abc import Sequence
 
 from kernelscope.languages.brook.cursor import RefusalError
-from kernelscope.languages.brook.program import Kernel, Parameter
+from kernelscope.languages.brook.program import BrookKernel, Parameter
 from kernelscope.languages.brook.statements import SharedArray
 
 _ELEMENT = (
@@ -16,13 +16,13 @@ _ELEMENT = (
 )
 
 
-def header(kernel: Kernel, shared: Sequence[SharedArray] = ()) -> str:
+def header(kernel: BrookKernel, shared: Sequence[SharedArray] = ()) -> str:
     parameters = [_declared(parameter, in_entry=False) for parameter in kernel.parameters]
     parameters += [f"local {array.spelling} *{array.name}" for array in shared]
     return f"static inline {kernel.result_spelling} {kernel.function}({', '.join(parameters) or 'void'})"
 
 
-def entry_point(kernel: Kernel, shared: Sequence[SharedArray]) -> str:
+def entry_point(kernel: BrookKernel, shared: Sequence[SharedArray]) -> str:
     parameters = [_declared(parameter, in_entry=True) for parameter in kernel.parameters]
     steps = [f"local {array.spelling} {array.name}[{array.size}];" for array in shared]
     if any(parameter.form != "array" for parameter in _outputs(kernel)) or _streams(kernel):
@@ -39,11 +39,11 @@ def entry_point(kernel: Kernel, shared: Sequence[SharedArray]) -> str:
     return f"kernel {group}void {kernel.name}({', '.join(parameters)}) {{ {' '.join(steps)} }}"
 
 
-def _streams(kernel: Kernel) -> list[Parameter]:
+def _streams(kernel: BrookKernel) -> list[Parameter]:
     return [each for each in kernel.parameters if each.form == "stream" and each.direction == "in"]
 
 
-def _outputs(kernel: Kernel) -> list[Parameter]:
+def _outputs(kernel: BrookKernel) -> list[Parameter]:
     return [each for each in kernel.parameters if each.form != "array" and each.direction != "in"]
 
 
@@ -61,7 +61,7 @@ def _zero(parameter: Parameter) -> str:
     return "{0}" if parameter.type.element.startswith("struct ") else "0"
 
 
-def _call(kernel: Kernel, element: str, shared: Sequence[SharedArray] = ()) -> str:
+def _call(kernel: BrookKernel, element: str, shared: Sequence[SharedArray] = ()) -> str:
     arguments = []
     for each in kernel.parameters:
         if each.form == "array":
@@ -73,7 +73,7 @@ def _call(kernel: Kernel, element: str, shared: Sequence[SharedArray] = ()) -> s
     return f"{kernel.function}({', '.join([*arguments, *(array.name for array in shared)])});"
 
 
-def _reduction(kernel: Kernel) -> tuple[Parameter, Parameter]:
+def _reduction(kernel: BrookKernel) -> tuple[Parameter, Parameter]:
     sources, results = _streams(kernel), _outputs(kernel)
     if len(sources) != 1 or len(results) != 1 or sources[0].type != results[0].type:
         raise RefusalError(
@@ -83,7 +83,7 @@ def _reduction(kernel: Kernel) -> tuple[Parameter, Parameter]:
     return sources[0], results[0]
 
 
-def _fold(kernel: Kernel, source: Parameter, result: Parameter) -> list[str]:
+def _fold(kernel: BrookKernel, source: Parameter, result: Parameter) -> list[str]:
     """Each work-item folds the tile of the input that lies over its element of the output, in order."""
     width = f"{source.name}_width"
     return [

@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kernelscope.languages.brook.values import CHANNELS, FLOAT, INT, UNKNOWN, Type, Value, cast_to, common_type, convert
+from kernelscope.languages.brook.values import (
+    CHANNELS,
+    FLOAT,
+    INT,
+    UNKNOWN,
+    Expression,
+    Type,
+    cast_to,
+    common_type,
+    convert,
+)
 
 POSITION = "get_global_id(0), get_global_id(1), get_global_id(2), 0"
 NULLARY = {
-    "instance": Value(f"((int4)({POSITION}))", Type("int", 4)),
-    "instanceInGroup": Value(f"((int4)({POSITION.replace('global', 'local')}))", Type("int", 4)),
-    "syncGroup": Value("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"),
+    "instance": Expression(f"((int4)({POSITION}))", Type("int", 4)),
+    "instanceInGroup": Expression(f"((int4)({POSITION.replace('global', 'local')}))", Type("int", 4)),
+    "syncGroup": Expression("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"),
 }
-INDEXOF = Value(f"convert_float4((int4)({POSITION}))", Type("float", 4))
+INDEXOF = Expression(f"convert_float4((int4)({POSITION}))", Type("float", 4))
 _QUERIES = {INDEXOF.text: "global", NULLARY["instance"].text: "global", NULLARY["instanceInGroup"].text: "local"}
 
 
@@ -42,11 +52,11 @@ _FUNCTIONS = {
 }
 
 
-def call_library(name: str, arguments: Sequence[Value], tail: str) -> Value | None:
+def call_library(name: str, arguments: Sequence[Expression], tail: str) -> Expression | None:
     """None if ``name`` is not in the library. ``tail`` stood before the closing bracket."""
     if name in ("any", "all") and len(arguments) == 1:
         tested = arguments[0]
-        return Value(f"{name if tested.type.width > 1 else ''}({tested.gap}{tested.operand} != 0{tail})", INT)
+        return Expression(f"{name if tested.type.width > 1 else ''}({tested.gap}{tested.operand} != 0{tail})", INT)
     function = _FUNCTIONS.get(name)
     if function is None or not arguments:
         return None
@@ -63,13 +73,13 @@ def call_library(name: str, arguments: Sequence[Value], tail: str) -> Value | No
         type=kind if kind.is_number else FLOAT,
     )
     if function.result == "same" or not kind.is_number:
-        return Value(text, kind if function.result == "same" else UNKNOWN)
+        return Expression(text, kind if function.result == "same" else UNKNOWN)
     if function.result == "scalar":
-        return Value(text, Type(kind.element))
-    return Value(text, mask_type(kind), is_mask=kind.width > 1)
+        return Expression(text, Type(kind.element))
+    return Expression(text, mask_type(kind), is_mask=kind.width > 1)
 
 
-def position_part(value: Value, picks: str) -> str | None:
+def position_part(value: Expression, picks: str) -> str | None:
     """``instance().x`` and its like, written so that a reader of the translation can follow them."""
     scope = _QUERIES.get(value.text)
     if scope is None or "w" in picks:
@@ -86,7 +96,7 @@ def mask_type(compared: Type) -> Type:
     return Type({"float": "int", "double": "long"}.get(compared.element, compared.element.lstrip("u")), compared.width)
 
 
-def construct(spelling: str, kind: Type, arguments: Sequence[Value], tail: str) -> Value:
+def construct(spelling: str, kind: Type, arguments: Sequence[Expression], tail: str) -> Expression:
     """``float4(a, b, c, d)``, in which a part may be a vector of any element."""
     parts = [convert(part, Type(kind.element, part.type.width)) for part in arguments]
-    return Value(f"({spelling})({','.join(part.whole for part in parts)}{tail})", kind, is_compound=True)
+    return Expression(f"({spelling})({','.join(part.whole for part in parts)}{tail})", kind, is_compound=True)

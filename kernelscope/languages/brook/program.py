@@ -46,7 +46,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Kernel:
+class BrookKernel:
     """A function marked ``kernel`` or ``reduce``."""
 
     name: str
@@ -71,13 +71,13 @@ class Kernel:
 
 
 @dataclass
-class Program:
+class BrookProgram:
     """The names in force at file scope."""
 
     types: dict[str, Type] = field(default_factory=lambda: dict(BUILT_IN_TYPES))
     fields: dict[str, dict[str, Type]] = field(default_factory=dict)
     constants: dict[str, Type] = field(default_factory=dict)
-    kernels: dict[str, Kernel] = field(default_factory=dict)
+    kernels: dict[str, BrookKernel] = field(default_factory=dict)
     host_functions: set[str] = field(default_factory=set)
     has_doubles: bool = False
 
@@ -101,12 +101,12 @@ def refuse_uncovered(cursor: Cursor) -> None:
         raise cursor.refusal(f"the matrix type {word} is not covered. Use a vector for each row")
 
 
-def starts_type(cursor: Cursor, program: Program, distance: int = 0) -> bool:
+def starts_type(cursor: Cursor, program: BrookProgram, distance: int = 0) -> bool:
     text = cursor.ahead(distance).text
     return text in program.types or text in ("unsigned", "signed", "struct", "enum", *QUALIFIERS)
 
 
-def read_type(cursor: Cursor, program: Program) -> tuple[Type, str]:
+def read_type(cursor: Cursor, program: BrookProgram) -> tuple[Type, str]:
     """Drop the words of a type, and return it with its spelling in OpenCL."""
     refuse_uncovered(cursor)
     cursor.name()
@@ -125,7 +125,7 @@ def read_type(cursor: Cursor, program: Program) -> tuple[Type, str]:
     return found, str(found)
 
 
-def read_header(cursor: Cursor, program: Program) -> Kernel:
+def read_header(cursor: Cursor, program: BrookProgram) -> BrookKernel:
     """Drop all from a kernel's attribute or first word to the bracket that closes its parameters."""
     group_size = _attribute(cursor) if cursor.sees("Attribute") else ()
     result, spelling, line = UNKNOWN, "void", cursor.word.line
@@ -147,7 +147,7 @@ def read_header(cursor: Cursor, program: Program) -> Kernel:
             raise cursor.refusal("a preprocessor line among a kernel's parameters is not covered. Move it outside")
         parameters.append(_parameter(cursor, program))
     cursor.drop(")")
-    return Kernel(name, line, result, spelling, tuple(parameters), group_size)
+    return BrookKernel(name, line, result, spelling, tuple(parameters), group_size)
 
 
 def _attribute(cursor: Cursor) -> tuple[str, ...]:
@@ -161,7 +161,7 @@ def _attribute(cursor: Cursor) -> tuple[str, ...]:
     return (*(size.strip() for size in sizes), "1", "1")[:3]
 
 
-def _parameter(cursor: Cursor, program: Program) -> Parameter:
+def _parameter(cursor: Cursor, program: BrookProgram) -> Parameter:
     direction: Literal["in", "out", "reduce"] = "in"
     while cursor.sees("out", "reduce", *QUALIFIERS):
         word = cursor.drop()

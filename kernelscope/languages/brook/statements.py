@@ -6,7 +6,7 @@ from kernelscope.languages.brook.cursor import Cursor
 from kernelscope.languages.brook.expressions import Expressions
 from kernelscope.languages.brook.program import (
     QUALIFIERS,
-    Program,
+    BrookProgram,
     Scope,
     drop_until,
     read_type,
@@ -28,7 +28,7 @@ class SharedArray:
 class Statements(Expressions):
     """``result`` is the type that the kernel returns."""
 
-    def __init__(self, cursor: Cursor, program: Program, scope: Scope, result: Type) -> None:
+    def __init__(self, cursor: Cursor, program: BrookProgram, scope: Scope, result: Type) -> None:
         super().__init__(cursor, program, scope)
         self.result = result
         self.shared: list[SharedArray] = []

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from kernelscope.errors import CompileError
 from kernelscope.languages.brook import entries
-from kernelscope.languages.brook.cursor import Cursor, RefusalError, Word
+from kernelscope.languages.brook.cursor import Cursor, RefusalError
 from kernelscope.languages.brook.expressions import Expressions
-from kernelscope.languages.brook.outline import Piece, outline
-from kernelscope.languages.brook.program import Kernel, Program, read_header, read_type, starts_type
+from kernelscope.languages.brook.pieces import Piece, find_pieces
+from kernelscope.languages.brook.program import BrookKernel, BrookProgram, read_header, read_type, starts_type
 from kernelscope.languages.brook.statements import Statements
 from kernelscope.languages.brook.values import INT, UNKNOWN, Type
 from kernelscope.languages.c.tokens import Token, code_tokens, tokenize
@@ -41,9 +41,9 @@ def _renamed(text: str, first_line: int) -> list[Token]:
 
 
 def _translate(tokens: list[Token]) -> str:
-    found = outline(tokens)
+    found = find_pieces(tokens)
     used = (tokens[index].text for piece in found.pieces for index in range(piece.start, piece.stop))
-    program = Program(host_functions=set(found.host_functions), has_doubles=any("double" in text for text in used))
+    program = BrookProgram(host_functions=set(found.host_functions), has_doubles=any("double" in text for text in used))
     kept = {piece.start for piece in found.pieces}
     for index, token in enumerate(tokens):
         if token.kind == "directive":
@@ -75,12 +75,12 @@ def _cursor(tokens: Sequence[Token]) -> Cursor:
     words, gap = [], ""
     for token in tokens:
         if token.is_code:
-            words.append(Word(token.kind, token.text, token.line, gap))
+            words.append(replace(token, before=gap))
         gap = "" if token.is_code else gap + token.text
     return Cursor(words)
 
 
-def _directive(token: Token, program: Program) -> str:
+def _directive(token: Token, program: BrookProgram) -> str:
     """A macro that stands for a type or an expression is translated as one. Any other stays as it is."""
     parts = tokenize(token.text, token.line, directives=False)
     code = [index for index, part in enumerate(parts) if part.is_code]
@@ -108,7 +108,7 @@ def _directive(token: Token, program: Program) -> str:
     return token.text
 
 
-def _piece(piece: Piece, tokens: Sequence[Token], program: Program) -> str:
+def _piece(piece: Piece, tokens: Sequence[Token], program: BrookProgram) -> str:
     own = tokens[piece.start : piece.stop]
     cursor = _cursor(own)
     if piece.role == "kernel":
@@ -121,7 +121,7 @@ def _piece(piece: Piece, tokens: Sequence[Token], program: Program) -> str:
     return _type_definition(cursor, program)
 
 
-def _type_definition(cursor: Cursor, program: Program) -> str:
+def _type_definition(cursor: Cursor, program: BrookProgram) -> str:
     text = cursor.take() if cursor.sees("typedef") else ""
     if cursor.sees("struct", "enum") and "{" in (cursor.ahead(1).text, cursor.ahead(2).text):
         is_struct = cursor.sees("struct")
@@ -147,7 +147,7 @@ def _type_definition(cursor: Cursor, program: Program) -> str:
     return text
 
 
-def _kernel(cursor: Cursor, program: Program) -> str:
+def _kernel(cursor: Cursor, program: BrookProgram) -> str:
     kernel = _with_stream_source(read_header(cursor, program))
     program.kernels[kernel.name] = kernel
     if cursor.sees(";"):
@@ -166,7 +166,7 @@ def _kernel(cursor: Cursor, program: Program) -> str:
     return header + body
 
 
-def _with_stream_source(kernel: Kernel) -> Kernel:
+def _with_stream_source(kernel: BrookKernel) -> BrookKernel:
     """A reduction may leave the brackets off its input, as in ``reduce void f(float a, reduce float b)``."""
     inputs = [each for each in kernel.parameters if each.direction == "in"]
     if len(inputs) != 1 or inputs[0].form != "value" or all(each.direction != "reduce" for each in kernel.parameters):

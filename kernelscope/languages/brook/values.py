@@ -39,7 +39,7 @@ INT, FLOAT, UNKNOWN = Type("int"), Type("float"), Type("")
 
 
 @dataclass(frozen=True)
-class Value:
+class Expression:
     """A translated expression. ``gap`` precedes it, and stays outside whatever is wrapped around it."""
 
     text: str
@@ -58,7 +58,7 @@ class Value:
     def operand(self) -> str:
         return f"({self.text})" if self.is_compound else self.text
 
-    def again(self) -> "Value":
+    def again(self) -> "Expression":
         """The expression for a second use, without its line breaks."""
         return replace(self, text=on_one_line(self.text), gap="")
 
@@ -67,7 +67,7 @@ def on_one_line(text: str) -> str:
     return " ".join("".join(token.text if token.is_code else " " for token in tokenize(text)).split())
 
 
-def common_type(values: Iterable[Value]) -> Type:
+def common_type(values: Iterable[Expression]) -> Type:
     """The higher rank and the greater width, if all the types are known."""
     types = [value.type for value in values]
     if not types or not all(each.is_number for each in types):
@@ -75,43 +75,43 @@ def common_type(values: Iterable[Value]) -> Type:
     return Type(max((each.element for each in types), key=RANKS.index), max(each.width for each in types))
 
 
-def as_number(value: Value) -> Value:
-    return Value(f"(-{value.operand})", value.type, value.gap) if value.is_mask else value
+def as_number(value: Expression) -> Expression:
+    return Expression(f"(-{value.operand})", value.type, value.gap) if value.is_mask else value
 
 
-def as_condition(value: Value) -> Value:
+def as_condition(value: Expression) -> Expression:
     """Brook+ tests only the first component of a vector."""
     return convert(replace(value, is_mask=False), Type(value.type.element)) if value.type.width > 1 else value
 
 
-def convert(value: Value, wanted: Type) -> Value:
+def convert(value: Expression, wanted: Type) -> Expression:
     """``value`` as a ``wanted``, where OpenCL would not convert it by itself. Missing components become 0."""
     value = as_number(value)
     have = value.type
     if have == wanted or not (have.is_number and wanted.is_number) or have.width == wanted.width == 1:
         return value
     if have.width == 1:
-        return Value(f"({wanted})({value.text})", wanted, value.gap, is_compound=True)
+        return Expression(f"({wanted})({value.text})", wanted, value.gap, is_compound=True)
     text, is_compound = value.text, value.is_compound
     if have.width > wanted.width:
         text, is_compound = f"{value.operand}.{CHANNELS[: wanted.width]}", False
     elif have.width < wanted.width:
         text, is_compound = f"({Type(have.element, wanted.width)})({text}{', 0' * (wanted.width - have.width)})", True
     if wanted.width == 1:
-        return Value(text, Type(have.element), value.gap)
+        return Expression(text, Type(have.element), value.gap)
     if have.element != wanted.element:
         text, is_compound = f"convert_{wanted}({text})", False
-    return Value(text, wanted, value.gap, is_compound)
+    return Expression(text, wanted, value.gap, is_compound)
 
 
-def for_operator(value: Value, result: Type) -> Value:
+def for_operator(value: Expression, result: Type) -> Expression:
     """An operand for an operator that works in ``result``. OpenCL widens a scalar by itself."""
     return value if value.type.width == 1 else convert(value, result)
 
 
-def cast_to(value: Value, wanted: Type) -> Value:
+def cast_to(value: Expression, wanted: Type) -> Expression:
     """As :func:`convert`, but spelled out for scalars too, as overloaded functions need."""
     value = convert(value, wanted)
     if value.type == wanted or not (value.type.is_number and wanted.is_number):
         return value
-    return Value(f"({wanted}){value.operand}", wanted, value.gap, is_compound=True)
+    return Expression(f"({wanted}){value.operand}", wanted, value.gap, is_compound=True)

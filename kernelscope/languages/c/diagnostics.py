@@ -11,7 +11,7 @@ _SUMMARY = re.compile(r"\d+ (warnings?|errors?)( and \d+ errors?)? generated\.")
 
 
 @dataclass(frozen=True)
-class Place:
+class SourceLocation:
     """A position in a file. The column counts bytes, from 1."""
 
     file: str
@@ -25,9 +25,9 @@ class Diagnostic:
 
     is_error: bool
     message: str
-    places: list[Place] = field(default_factory=list)
+    locations: list[SourceLocation] = field(default_factory=list)
     """Where it is, then each macro's body that it was expanded from."""
-    operands: list[tuple[Place, Place]] = field(default_factory=list)
+    operands: list[tuple[SourceLocation, SourceLocation]] = field(default_factory=list)
     """The start and end of each expression that clang underlines."""
     lines: list[str] = field(default_factory=list)
     """All that clang printed for it."""
@@ -42,10 +42,10 @@ def parse_diagnostics(log: str) -> list[Diagnostic]:
         if heading and (heading[4] != "note" or not found):
             found.append(Diagnostic("error" in heading[4], heading[5]))
         if heading and heading[1] and (heading[4] != "note" or heading[5].startswith("expanded from")):
-            found[-1].places.append(Place(heading[1].removeprefix("./"), int(heading[2]), int(heading[3])))
+            found[-1].locations.append(SourceLocation(heading[1].removeprefix("./"), int(heading[2]), int(heading[3])))
             for span in _RANGE.findall(ranges[0]) if ranges and heading[4] != "note" else ():
-                file, numbers = found[-1].places[0].file, [int(number) for number in span]
-                found[-1].operands.append((Place(file, *numbers[:2]), Place(file, *numbers[2:])))
+                file, numbers = found[-1].locations[0].file, [int(number) for number in span]
+                found[-1].operands.append((SourceLocation(file, *numbers[:2]), SourceLocation(file, *numbers[2:])))
         if not found or line.startswith("In file included from"):
             lead_in.append(line)
         elif line and not _SUMMARY.fullmatch(line):

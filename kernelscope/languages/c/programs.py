@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from msgspec import structs
 
 from kernelscope.errors import ArgumentError
-from kernelscope.languages.c.scanning import included_names, kernel_places
+from kernelscope.languages.c.scanning import included_names, kernel_locations
 from kernelscope.languages.c.wrappers import unwrap
 from kernelscope.records.source import Source
 
@@ -54,7 +54,7 @@ def check_header_name(name: str) -> None:
 
 
 def _has_kernel(source: Source) -> bool:
-    return bool(kernel_places(unwrap(source.text).text))
+    return bool(kernel_locations(unwrap(source.text).text))
 
 
 def _join(files: Sequence[Source]) -> Source:

@@ -26,7 +26,7 @@ class Guard:
 
 
 @dataclass(frozen=True)
-class KernelPlace:
+class KernelLocation:
     """Where the text declares a kernel, and the conditions around it, outermost first."""
 
     line: int
@@ -57,8 +57,8 @@ def possible_names(text: str) -> set[str] | None:
     return None if _MAKES_NAMES.search(text) else set(_NAME.findall(text))
 
 
-def kernel_places(text: str) -> list[KernelPlace]:
-    places: list[KernelPlace] = []
+def kernel_locations(text: str) -> list[KernelLocation]:
+    places: list[KernelLocation] = []
     guards: list[Guard] = []
     code = code_only(text)
     starts = {code.count("\n", 0, found.start()) + 1 for found in _KERNEL.finditer(code)}
@@ -71,7 +71,7 @@ def kernel_places(text: str) -> list[KernelPlace]:
             elif directive[1] != "endif":
                 guards.append(Guard(number, " ".join(line.split()), macros))
         elif number in starts:
-            places.append(KernelPlace(number, tuple(guards)))
+            places.append(KernelLocation(number, tuple(guards)))
     return places
 
 

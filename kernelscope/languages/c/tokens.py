@@ -20,11 +20,19 @@ _TOKEN = re.compile(
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Token:
     kind: TokenKind
     text: str
-    line: int
+    line: int = 0
+    start: int = 0
+    """Its offset in the text."""
+    before: str = ""
+    """In a list of code alone: what stood between it and the one before."""
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.text)
 
     @property
     def is_code(self) -> bool:
@@ -37,7 +45,7 @@ def tokenize(text: str, first_line: int = 1, directives: bool = True) -> list[To
     at, line, starts_line = 0, first_line, True
     while match := (directives and starts_line and _DIRECTIVE.match(text, at)) or _TOKEN.match(text, at):
         kind = cast(TokenKind, match.lastgroup or "directive")
-        tokens.append(Token(kind, match[0], line))
+        tokens.append(Token(kind, match[0], line, at))
         at, line = match.end(), line + match[0].count("\n")
         starts_line = (starts_line or "\n" in match[0].replace("\\\n", "")) and kind in ("space", "comment")
     return tokens

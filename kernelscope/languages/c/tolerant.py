@@ -2,22 +2,13 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from kernelscope.languages.c.tokens import TokenKind, match_brackets, tokenize
+from kernelscope.languages.c.tokens import Token, match_brackets, tokenize
 
 _MAX_DEPTH = 40
 _INDENT = "    "
-
-
-@dataclass(frozen=True)
-class Word:
-    """A token of code, or a whole directive. ``spaced`` says that something stood between it and the last."""
-
-    kind: TokenKind
-    text: str
-    spaced: bool = True
 
 
 @dataclass(frozen=True)
@@ -28,20 +19,20 @@ class Statement:
     depth: int
 
 
-def words_of(text: str) -> list[Word]:
-    """The words of a text, without its comments."""
-    words, spaced = [], False
+def words_of(text: str) -> tuple[Token, ...]:
+    """The code and the directives of a text, without its comments. A space stands for all that was between them."""
+    words, gap = [], ""
     for token in tokenize(text):
         if token.kind == "directive":
             parts = tokenize(token.text.replace("\\\n", ""), directives=False)
-            words.append(Word("directive", "".join(part.text if part.is_code else " " for part in parts).strip()))
+            words.append(replace(token, text="".join(part.text if part.is_code else " " for part in parts).strip()))
         elif token.is_code:
-            words.append(Word(token.kind, token.text, spaced))
-        spaced = not token.is_code
-    return words
+            words.append(Token(token.kind, token.text, token.line, token.start, gap))
+        gap = "" if token.is_code else " "
+    return tuple(words)
 
 
-def text_of(words: Sequence[Word]) -> str:
+def text_of(words: Sequence[Token]) -> str:
     """A statement on each line, indented."""
     lines, line = [], ""
     depth = brackets = 0
@@ -60,7 +51,7 @@ def text_of(words: Sequence[Word]) -> str:
         depth -= closes
         if not line:
             line = "" if word.kind == "directive" else _INDENT * depth
-        elif before and (word.spaced or is_block or _would_merge(before, word)):
+        elif before and (word.before or is_block or _would_merge(before, word)):
             line += " "
         line += word.text
         depth += is_block
@@ -71,21 +62,21 @@ def text_of(words: Sequence[Word]) -> str:
     return "".join(f"{each}\n" for each in [*lines, line] if each)
 
 
-def _would_merge(first: Word, second: Word) -> bool:
+def _would_merge(first: Token, second: Token) -> bool:
     return len(tokenize(first.text + second.text, directives=False)) < 2
 
 
-def _names_a_type(words: Sequence[Word], index: int) -> bool:
+def _names_a_type(words: Sequence[Token], index: int) -> bool:
     """Whether a closing brace is followed by a name and a semicolon, as that of a typedef is."""
     following = words[index + 1 : index + 3]
     is_name = len(following) == 2 and following[0].kind == "name" and following[1].text == ";"
     return words[index].text == "}" and is_name and following[0].text not in ("break", "continue", "return")
 
 
-class Outline:
+class TolerantOutline:
     """Words, with the brackets and statements that they form."""
 
-    def __init__(self, words: Sequence[Word]) -> None:
+    def __init__(self, words: Sequence[Token]) -> None:
         self.words = words
         self.texts = [word.text for word in words]
         self.partners = match_brackets(self.texts)

@@ -111,7 +111,7 @@ def _log(unit: TranslationUnit, diagnostics: Sequence[Diagnostic]) -> str:
 
 def _files_named(errors: Sequence[Diagnostic]) -> list[str]:
     marked = (re.search("byte order mark detected in '(.+)', but", error.message) for error in errors)
-    return [found[1] for found in marked if found] + [place.file for error in errors for place in error.places]
+    return [found[1] for found in marked if found] + [location.file for error in errors for location in error.locations]
 
 
 def _includes(job: Job) -> tuple[str, ...]:

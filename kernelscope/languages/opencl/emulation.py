@@ -30,7 +30,7 @@ def start_emulating(unit: TranslationUnit, errors: Sequence[Diagnostic]) -> bool
     demands = [error for error in errors if _DEMANDS_DOUBLES.search("\n".join(error.lines))]
     if demands and Feature.DOUBLES in missing and unit.add_flags(_KEEP_DOUBLES):
         note = "The source stops with #error unless cl_khr_fp64 is defined, so it is, though doubles cannot be built."
-        unit.note(note, next(iter(demands[0].places), None))
+        unit.note(note, next(iter(demands[0].locations), None))
         unit.emulates = True
         return True
     symptoms = [pattern for feature, pattern in _SYMPTOMS.items() if feature in missing | _NOT_ALWAYS_DECLARED]

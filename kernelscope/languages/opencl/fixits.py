@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from kernelscope.languages.c.diagnostics import Diagnostic, Place
+from kernelscope.languages.c.diagnostics import Diagnostic, SourceLocation
+from kernelscope.languages.c.edits import Edit
 from kernelscope.languages.c.scanning import blank, code_only
-from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, Edit, TranslationUnit
+from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, FileEdit, TranslationUnit
 from kernelscope.records.options import CPP_FLAG
 
 _TAKES_INTEGERS = {"min", "max", "clamp", "abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "mad_hi"}
@@ -17,17 +18,17 @@ _MIXED_ARGUMENTS = re.compile(r"abs$|select|shuffle|ldexp|pown|rootn|upsample|at
 
 @dataclass(frozen=True)
 class _Site:
-    """A place that a diagnostic points at, in the text of its file."""
+    """A location that a diagnostic points at, in the text of its file."""
 
-    place: Place
+    location: SourceLocation
     text: str
     at: int
 
-    def edit(self, start: int, end: int, text: str) -> Edit:
-        return Edit(self.place.file, start, end, text)
+    def edit(self, start: int, end: int, text: str) -> FileEdit:
+        return self.location.file, Edit(start, end, text)
 
     def statement_start(self) -> int:
-        """Where the declaration or parameter that holds this place begins."""
+        """Where the declaration or parameter that holds this location begins."""
         code = re.sub(r"(?m)^[ \t]*#.*", lambda found: blank(found[0]), code_only(self.text[: self.at]))
         return max(code.rfind(mark) for mark in ";{}(") + 1
 
@@ -38,7 +39,7 @@ class _Rewrite:
 
     error: str
     note: str
-    edits: Callable[[_Site, re.Match[str]], Sequence[Edit]]
+    edits: Callable[[_Site, re.Match[str]], Sequence[FileEdit]]
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ class _Switch:
     flags: tuple[str, ...]
 
 
-def _blanking(pattern: str) -> Callable[[_Site, re.Match[str]], Sequence[Edit]]:
-    def edits(site: _Site, _: re.Match[str]) -> list[Edit]:
+def _blanking(pattern: str) -> Callable[[_Site, re.Match[str]], Sequence[FileEdit]]:
+    def edits(site: _Site, _: re.Match[str]) -> list[FileEdit]:
         found = re.compile(pattern).match(site.text, site.at)
         return [site.edit(*found.span(), blank(found[0]))] if found else []
 
@@ -65,45 +66,45 @@ def _before(site: _Site, pattern: str) -> re.Match[str] | None:
     return [None, *found][-1]
 
 
-def _drop_static(site: _Site, _: re.Match[str]) -> list[Edit]:
+def _drop_static(site: _Site, _: re.Match[str]) -> list[FileEdit]:
     found = _before(site, r"\bstatic\b")
     return [site.edit(*found.span(), blank(found[0]))] if found else []
 
 
-def _drop_static_of_constant(site: _Site, error: re.Match[str]) -> list[Edit]:
+def _drop_static_of_constant(site: _Site, error: re.Match[str]) -> list[FileEdit]:
     return _drop_static(site, error) if _before(site, r"\b(const|constant|__constant)\b") else []
 
 
-def _drop_address_space(site: _Site, _: re.Match[str]) -> list[Edit]:
+def _drop_address_space(site: _Site, _: re.Match[str]) -> list[FileEdit]:
     found = _before(site, r"\b(__)?(global|constant|local)\b(?=[^,()]*$)")
     return [site.edit(*found.span(), blank(found[0]))] if found else []
 
 
-def _make_constant(site: _Site, _: re.Match[str]) -> list[Edit]:
+def _make_constant(site: _Site, _: re.Match[str]) -> list[FileEdit]:
     found = _before(site, r"\bconst\b")
     return [site.edit(*found.span(), "__constant")] if found else []
 
 
-def _size_argument(site: _Site, error: re.Match[str]) -> list[Edit]:
+def _size_argument(site: _Site, error: re.Match[str]) -> list[FileEdit]:
     found = _before(site, rf"\b{error[1]}\b")
     plain = "uchar" if error[1] == "bool" else f"__{error[1].removesuffix('_t').upper()}_TYPE__"
     return [site.edit(*found.span(), plain)] if found else []
 
 
-def _common_type(site: _Site, error: re.Match[str]) -> list[Edit]:
+def _common_type(site: _Site, error: re.Match[str]) -> list[FileEdit]:
     found = re.compile(rf"{error[1]}[ \t]*\(").match(site.text, site.at)
     if not found or _MIXED_ARGUMENTS.match(error[1]):
         return []
     return [site.edit(*found.span(), f"__common({error[1]}, {'0' if error[1] in _TAKES_INTEGERS else '0.0f'}, ")]
 
 
-def _drop_unroll(site: _Site, _: re.Match[str]) -> list[Edit]:
+def _drop_unroll(site: _Site, _: re.Match[str]) -> list[FileEdit]:
     line_end = site.text.find("\n", site.at)
     pragmas = list(re.finditer(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+(?:no)?unroll.*", site.text[: max(line_end, site.at)]))
     return [site.edit(*pragmas[-1].span(), "")] if pragmas else []
 
 
-def _hoist_local(site: _Site, _: re.Match[str]) -> list[Edit]:
+def _hoist_local(site: _Site, _: re.Match[str]) -> list[FileEdit]:
     code, start = code_only(site.text), site.statement_start()
     end, depth, body = code.find(";", site.at) + 1, 0, None
     for brace in re.finditer("[{}]", code[:start]):
@@ -192,12 +193,12 @@ _SWITCHES = (
 
 def apply_fixits(unit: TranslationUnit, errors: Sequence[Diagnostic]) -> bool:
     """Change the unit so that some of these errors go. False if none has a fix-it."""
-    edits: list[Edit] = []
+    edits: list[FileEdit] = []
     switched, fixits = False, (_rewrite, _narrow_scalar, _compare_condition, _respell_include)
     for error in errors:
         switched |= _switch(unit, error) | _define_alias(unit, error)
         edits += next(filter(None, (fixit(unit, error) for fixit in fixits)), [])
-    if any(edit.text.startswith("__common(") for edit in edits):
+    if any(edit.new.startswith("__common(") for _, edit in edits):
         unit.add_flags("-include", str(OWN_HEADERS / "common_type.h"))
     unit.apply(edits)
     return switched or bool(edits)
@@ -206,7 +207,7 @@ def apply_fixits(unit: TranslationUnit, errors: Sequence[Diagnostic]) -> bool:
 def _switch(unit: TranslationUnit, error: Diagnostic) -> bool:
     for switch in _SWITCHES:
         if found := re.match(switch.error, error.message):
-            unit.note(found.expand(switch.note), next(iter(error.places), None))
+            unit.note(found.expand(switch.note), next(iter(error.locations), None))
             return unit.add_flags(*map(found.expand, switch.flags))
     return False
 
@@ -216,21 +217,21 @@ def _define_alias(unit: TranslationUnit, error: Diagnostic) -> bool:
     dialect = unit.target.dialect
     if not found or not (meaning := dialect.aliases.get(found[1])):
         return False
-    unit.note(f"{dialect.compiler}'s `{found[1]}` is taken as `{meaning}`.", next(iter(error.places), None))
+    unit.note(f"{dialect.compiler}'s `{found[1]}` is taken as `{meaning}`.", next(iter(error.locations), None))
     return unit.add_flags(f"-D{found[1]}={meaning}")
 
 
-def _rewrite(unit: TranslationUnit, error: Diagnostic) -> Sequence[Edit]:
+def _rewrite(unit: TranslationUnit, error: Diagnostic) -> Sequence[FileEdit]:
     for rewrite in _REWRITES:
         if found := re.match(rewrite.error, error.message):
             for site in _sites(unit, error):
                 if edits := rewrite.edits(site, found):
-                    unit.note(rewrite.note, site.place)
+                    unit.note(rewrite.note, site.location)
                     return edits
     return []
 
 
-def _narrow_scalar(unit: TranslationUnit, error: Diagnostic) -> list[Edit]:
+def _narrow_scalar(unit: TranslationUnit, error: Diagnostic) -> list[FileEdit]:
     """Cast the scalar in ``0.5 * v``, where the vector's elements are narrower."""
     if not error.message.startswith("scalar operand type has greater rank") or len(error.operands) != 2:
         return []
@@ -239,7 +240,7 @@ def _narrow_scalar(unit: TranslationUnit, error: Diagnostic) -> list[Edit]:
     return _wrap(unit, error, bool(vector[2]), (f"({vector[1]})(", ")"), note) if vector else []
 
 
-def _compare_condition(unit: TranslationUnit, error: Diagnostic) -> list[Edit]:
+def _compare_condition(unit: TranslationUnit, error: Diagnostic) -> list[FileEdit]:
     if not re.match("used type '(float|double)' where floating point type is not allowed", error.message):
         return []
     return _wrap(
@@ -247,26 +248,26 @@ def _compare_condition(unit: TranslationUnit, error: Diagnostic) -> list[Edit]:
     )
 
 
-def _wrap(unit: TranslationUnit, error: Diagnostic, operand: int, around: tuple[str, str], note: str) -> list[Edit]:
+def _wrap(unit: TranslationUnit, error: Diagnostic, operand: int, around: tuple[str, str], note: str) -> list[FileEdit]:
     """Put text around an expression that the error underlines."""
-    if operand >= len(error.operands) or len(error.places) > 1:  # in a macro, the ranges are those of its call
+    if operand >= len(error.operands) or len(error.locations) > 1:  # in a macro, the ranges are those of its call
         return []
-    start, end = (_site(unit, place) for place in error.operands[operand])
+    start, end = (_site(unit, location) for location in error.operands[operand])
     if not (start and end):
         return []
-    unit.note(note, start.place)
+    unit.note(note, start.location)
     return [start.edit(start.at, start.at, around[0]), end.edit(end.at, end.at, around[1])]
 
 
-def _respell_include(unit: TranslationUnit, error: Diagnostic) -> list[Edit]:
+def _respell_include(unit: TranslationUnit, error: Diagnostic) -> list[FileEdit]:
     """Find a header as Windows would: with backslashes, and in any case."""
     found, site = re.match("'(.+)' file not found", error.message), next(_sites(unit, error), None)
     if not found or not site or not site.text.startswith(found[1], site.at + 1):
         return []
     build = unit.build
-    for folder in (str(Path(site.place.file).parent), build.source.directory, *build.options.include_dirs):
+    for folder in (str(Path(site.location.file).parent), build.source.directory, *build.options.include_dirs):
         if Path(folder).is_absolute() and (spelling := _spelling(Path(folder), found[1])) not in (None, found[1]):
-            unit.note(f"{found[1]} was found as {spelling}.", site.place)
+            unit.note(f"{found[1]} was found as {spelling}.", site.location)
             return [site.edit(site.at + 1, site.at + 1 + len(found[1]), str(spelling))]
     return []
 
@@ -283,13 +284,13 @@ def _spelling(folder: Path, name: str) -> str | None:
 
 
 def _sites(unit: TranslationUnit, error: Diagnostic) -> Iterator[_Site]:
-    return filter(None, (_site(unit, place) for place in error.places))
+    return filter(None, (_site(unit, location) for location in error.locations))
 
 
-def _site(unit: TranslationUnit, place: Place) -> _Site | None:
-    text = unit.text_of(place.file) or ""
+def _site(unit: TranslationUnit, location: SourceLocation) -> _Site | None:
+    text = unit.text_of(location.file) or ""
     lines = text.split("\n")
-    if not text or place.line > len(lines):
+    if not text or location.line > len(lines):
         return None
-    column = len(lines[place.line - 1].encode()[: place.column - 1].decode(errors="ignore"))
-    return _Site(place, text, sum(len(line) + 1 for line in lines[: place.line - 1]) + column)
+    column = len(lines[location.line - 1].encode()[: location.column - 1].decode(errors="ignore"))
+    return _Site(location, text, sum(len(line) + 1 for line in lines[: location.line - 1]) + column)

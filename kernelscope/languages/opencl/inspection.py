@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kernelscope.devices.capabilities import Feature
-from kernelscope.ir.calls import place_of
+from kernelscope.ir.calls import location_of
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.kernels import signature_of
 from kernelscope.ir.module import VECTOR_KIND, Module, address_space, instructions, name_of, operands
@@ -26,7 +26,7 @@ _BUILTINS = {
 
 @dataclass
 class Needs:
-    """The first place where a kernel uses each feature, and calls each undefined function."""
+    """The first location where a kernel uses each feature, and calls each undefined function."""
 
     signature: Signature
     features: dict[Feature, Frame | None] = field(default_factory=dict)
@@ -43,8 +43,8 @@ def inspect(bitcode: Path, cpu: str, sought: frozenset[Feature]) -> list[Needs]:
         intrinsics = frozenset(name for name in map(name_of, module.functions()) if name.startswith("llvm."))
         for kernel in module.kernels():
             needs = Needs(signature_of(module, kernel), intrinsics=intrinsics)
-            for instruction, place in _reachable(kernel, None, {kernel}) if sought or has_undefined else ():
-                _record(module, needs, instruction, place, sought)
+            for instruction, location in _reachable(kernel, None, {kernel}) if sought or has_undefined else ():
+                _record(module, needs, instruction, location, sought)
             for feature in sought.intersection(_argument_features(needs.signature)):
                 needs.features.setdefault(feature, Frame(needs.signature.line, 0) if needs.signature.line else None)
             found.append(needs)
@@ -67,10 +67,10 @@ def _record(module: Module, needs: Needs, instruction: Ref, located: Ref, sought
     callee = llvm.IsACallInst(instruction) and llvm.IsAFunction(llvm.GetCalledValue(instruction))
     called = name_of(callee) if callee and _is_undefined(callee) else ""
     if called and not needs.undefined.get(called):
-        needs.undefined[called] = place_of(located)
+        needs.undefined[called] = location_of(located)
     for feature in sought.intersection(_features(module, instruction, called)) if sought else ():
         if not needs.features.get(feature):
-            needs.features[feature] = place_of(located)
+            needs.features[feature] = location_of(located)
 
 
 def _is_undefined(function: Ref) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from kernelscope.devices.capabilities import Capabilities, feature_of
 from kernelscope.errors import BuildError
 from kernelscope.languages.c.diagnostics import Diagnostic
-from kernelscope.languages.c.scanning import Guard, kernel_places
+from kernelscope.languages.c.scanning import Guard, kernel_locations
 from kernelscope.languages.opencl.inspection import Needs
 from kernelscope.records.base import on_line
 from kernelscope.records.builds import Build, Outcome
@@ -21,11 +21,11 @@ def refusals_of(capabilities: Capabilities, kernels: Iterable[Needs]) -> dict[st
         if needs.features:
             found[name] = capabilities.refusal(name, needs.features)
         elif missing := users_undefined(needs):
-            place = on_line(needs.undefined[missing[0]])
+            location = on_line(needs.undefined[missing[0]])
             found[name] = Outcome(
                 name,
                 "error",
-                f"{name} calls {missing[0]}{place}, which is declared but never defined. "
+                f"{name} calls {missing[0]}{location}, which is declared but never defined. "
                 "Define it, or add the file that does to the program.",
             )
     return found
@@ -40,7 +40,7 @@ def users_undefined(needs: Needs) -> list[str]:
 def no_kernel(build: Build, capabilities: Capabilities, text: str) -> BuildError:
     """The error for a text that compiled, and gave no kernel."""
     source, device = build.source, build.device
-    guards = list(dict.fromkeys(guard for place in kernel_places(text) for guard in place.guards))
+    guards = list(dict.fromkeys(guard for location in kernel_locations(text) for guard in location.guards))
     if not guards:
         return BuildError("error", f"{source.name} has no kernel. One starts as in `kernel void f(global int *x)`.")
     opening = f"No kernel is left in {source.name} after preprocessing"

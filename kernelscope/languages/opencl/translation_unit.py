@@ -1,13 +1,13 @@
 """The files and flags that clang is given, which start as the user's and get fix-its until they build."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kernelscope.errors import ArgumentError
 from kernelscope.ir.locations import MAIN_FILE
-from kernelscope.languages.c.diagnostics import Place
+from kernelscope.languages.c.diagnostics import SourceLocation
+from kernelscope.languages.c.edits import Edit, edited
 from kernelscope.languages.c.scanning import without_long_long
 from kernelscope.languages.c.wrappers import unwrap
 from kernelscope.languages.program import TargetDescription
@@ -21,14 +21,8 @@ _MAX_LINES_IN_NOTE = 6
 _LONG_LONG_NOTE = "`long long` is taken as 64 bits, as vendors' compilers took it. OpenCL makes it 128."
 
 
-@dataclass(frozen=True, order=True)
-class Edit:
-    """Replace a span of a file's text. No edit adds or removes a line."""
-
-    file: str
-    start: int
-    end: int
-    text: str
+FileEdit = tuple[str, Edit[str]]
+"""An edit of the file with that name. None adds or removes a line."""
 
 
 class TranslationUnit:
@@ -41,7 +35,7 @@ class TranslationUnit:
         self.emulates = False
         """Whether clang is told that the device has everything, so that each kernel can be judged alone."""
         self._folder = folder
-        self._notes: dict[str, list[Place]] = {}
+        self._notes: dict[str, list[SourceLocation]] = {}
         self._seen: set[str] = set()
         self._file_flags: list[str] = []
         self._add_sources()
@@ -77,10 +71,9 @@ class TranslationUnit:
         except ArgumentError:
             return None
 
-    def apply(self, edits: Iterable[Edit]) -> None:
-        for edit in sorted(set(edits), reverse=True):
-            text = self.text_of(edit.file) or ""
-            self.texts[edit.file] = text[: edit.start] + edit.text + text[edit.end :]
+    def apply(self, edits: Sequence[FileEdit]) -> None:
+        for file in dict.fromkeys(file for file, _ in edits):
+            self.texts[file] = edited(self.text_of(file) or "", (edit for name, edit in edits if name == file))
 
     def add_flags(self, *flags: str) -> bool:
         """False if they were there already."""
@@ -89,11 +82,11 @@ class TranslationUnit:
         self.flags += flags
         return True
 
-    def note(self, text: str, place: Place | None = None) -> None:
-        self._notes.setdefault(text, []).extend([place] if place else [])
+    def note(self, text: str, location: SourceLocation | None = None) -> None:
+        self._notes.setdefault(text, []).extend([location] if location else [])
 
     def notes(self) -> tuple[str, ...]:
-        return tuple(f"{self._where(places)}{text}" for text, places in self._notes.items())
+        return tuple(f"{self._where(locations)}{text}" for text, locations in self._notes.items())
 
     def as_users_name_it(self, text: str) -> str:
         """Text from clang, with the user's names for files in place of ours."""
@@ -125,11 +118,11 @@ class TranslationUnit:
             self.note(f"The code in {self.as_users_name_it(file)} was taken out of {unwrapped.wrapper}.")
         text, lines = without_long_long(text)
         for line in lines:
-            self.note(_LONG_LONG_NOTE, Place(file, line, 1))
+            self.note(_LONG_LONG_NOTE, SourceLocation(file, line, 1))
         return text
 
-    def _where(self, places: list[Place]) -> str:
-        lines = sorted({(place.file != MAIN_FILE, place.file, place.line) for place in places})
+    def _where(self, locations: list[SourceLocation]) -> str:
+        lines = sorted({(location.file != MAIN_FILE, location.file, location.line) for location in locations})
         words = [f"{line} of {self.as_users_name_it(file)}" if other else str(line) for other, file, line in lines]
         if len(words) > _MAX_LINES_IN_NOTE:
             words[_MAX_LINES_IN_NOTE - 1 :] = [f"and {len(words) - _MAX_LINES_IN_NOTE + 1} more"]

@@ -11,7 +11,7 @@ from kernelscope.records.variants import Variant
 from kernelscope.results.kernel import KernelResult, kernel_results
 from kernelscope.studies.comparing.jumps import find_jumps, numeric_axes
 
-Place = tuple[str, Variant]
+Point = tuple[str, Variant]
 """A device's name and a variant."""
 
 _SEEDS = 5
@@ -19,11 +19,11 @@ _SEARCHES = 3  # each line may spend the builds of this many full bisections, it
 
 
 @dataclass
-class _Line:
+class _Series:
     """One device and one choice of the other axes. ``built`` and ``focus`` are by index into ``places``."""
 
     axis: str
-    places: list[Place]
+    places: list[Point]
     built: dict[int, Entry] = field(default_factory=dict)
     results: Sequence[KernelResult] = ()
     focus: tuple[int, int] | None = None
@@ -57,7 +57,7 @@ def bisect(
     devices: Iterable[str],
     variants: Sequence[Variant],
     launch: Launch | None,
-    build: Callable[[Sequence[Place]], Sequence[Entry]],
+    build: Callable[[Sequence[Point]], Sequence[Entry]],
 ) -> list[Entry]:
     """Build as few of the variants as it takes to pin down the greatest jumps along the longest numeric axis."""
     axes = numeric_axes(variants)
@@ -65,10 +65,10 @@ def bisect(
         raise ArgumentError("Bisection needs a sweep over numbers, such as N=1..512.")
     axis = axes[0]
     ordered = sorted(variants, key=lambda variant: float(variant.get(axis) or 0))
-    lines: dict[Place, _Line] = {}
+    lines: dict[Point, _Series] = {}
     for device in devices:
         for variant in ordered:
-            lines.setdefault((device, variant.without(axis)), _Line(axis, [])).places.append((device, variant))
+            lines.setdefault((device, variant.without(axis)), _Series(axis, [])).places.append((device, variant))
     searching = list(lines.values())
     while wanted := [(line, index) for line in searching for index in line.wanted()]:
         entries = build([line.places[index] for line, index in wanted])

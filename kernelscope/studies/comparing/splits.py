@@ -25,7 +25,7 @@ _MAX_KERNELS = 40  # to search for splits among; the search is quadratic
 
 
 @dataclass(frozen=True)
-class Call:
+class ModelledLaunch:
     """One launch, with the arguments that set it apart."""
 
     result: KernelResult
@@ -39,10 +39,10 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Plan:
+class LaunchSequence:
     """Launches, one after another. A total is None if the model cannot estimate one of them."""
 
-    calls: tuple[Call, ...]
+    calls: tuple[ModelledLaunch, ...]
 
     @property
     def estimates(self) -> list[Estimate]:
@@ -64,11 +64,11 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Contest:
+class ComparisonGroup:
     """The two plans, on one device and in one variant."""
 
-    whole: Plan
-    parts: Plan
+    whole: LaunchSequence
+    parts: LaunchSequence
 
     @property
     def result(self) -> KernelResult:
@@ -102,28 +102,28 @@ class Contest:
 class Split(Displayable):
     """Whether a kernel or its parts take less time in all, launch overhead included. Show it, or read its table."""
 
-    def __init__(self, contests: Sequence[Contest], premises: Sequence[str]) -> None:
-        self.contests, self._premises = tuple(contests), tuple(premises)
+    def __init__(self, groups: Sequence[ComparisonGroup], premises: Sequence[str]) -> None:
+        self.groups, self._premises = tuple(groups), tuple(premises)
 
     @property
     def title(self) -> str:
-        first = self.contests[0]
+        first = self.groups[0]
         times = f", called {len(first.whole.calls)} times," if len(first.whole.calls) > 1 else ""
         return f"{first.result.kernel}{times} against {', '.join(call.title for call in first.parts.calls)}"
 
     @property
     def verdict(self) -> str:
         """A sentence for each device and variant."""
-        return " ".join(f"On {contest.place}, {contest.verdict}." for contest in self.contests)
+        return " ".join(f"On {group.place}, {group.verdict}." for group in self.groups)
 
     @cached_property
     def assumptions(self) -> list[str]:
         """All that the verdict takes for granted."""
-        plans = [plan for contest in self.contests for plan in (contest.whole, contest.parts)]
+        plans = [plan for group in self.groups for plan in (group.whole, group.parts)]
         overheads = {
-            contest.result.device: f"{each.overhead_seconds * 1e6:.3g} µs on {contest.result.device}"
-            for contest in self.contests
-            for each in contest.whole.estimates
+            group.result.device: f"{each.overhead_seconds * 1e6:.3g} µs on {group.result.device}"
+            for group in self.groups
+            for each in group.whole.estimates
         }
         launches = [f"Each launch costs {', '.join(overheads.values())}, and none overlap."] if overheads else []
         modelled = (note.text for plan in plans for each in plan.estimates for note in each.assumptions)
@@ -134,10 +134,10 @@ class Split(Displayable):
         """A row for each device and variant. ``speedup`` and ``alu_ratio`` are the whole's over the parts'."""
         totals = [(side, total) for total in ("seconds", "overhead_seconds", "alu") for side in ("whole", "parts")]
         records = [
-            contest.result.keys
-            | {"verdict": contest.verdict, "speedup": contest.speedup, "alu_ratio": contest.alu_ratio}
-            | {f"{side}_{total}": getattr(getattr(contest, side), total) for side, total in totals}
-            for contest in self.contests
+            group.result.keys
+            | {"verdict": group.verdict, "speedup": group.speedup, "alu_ratio": group.alu_ratio}
+            | {f"{side}_{total}": getattr(getattr(group, side), total) for side, total in totals}
+            for group in self.groups
         ]
         numbers = ["speedup", "alu_ratio", *(f"{side}_{total}" for side, total in totals)]
         words = dict.fromkeys(("device", "variant", "verdict"), "string")
@@ -180,23 +180,23 @@ def judge_split(results: Sequence[KernelResult], whole: str, parts: Parts) -> Sp
     # Parts that fix no argument are stages of one run. Else each stands for a call of its own.
     calls = list(fixed.values()) if any(fixed.values()) else [{}]
     rows = {(result.kernel, result.device, result.variant): result for result in results}
-    contests = [
-        Contest(
-            Plan(tuple(_call(result, arguments) for arguments in calls)),
-            Plan(tuple(_call(rows[name, result.device, result.variant], {}) for name in names)),
+    groups = [
+        ComparisonGroup(
+            LaunchSequence(tuple(_call(result, arguments) for arguments in calls)),
+            LaunchSequence(tuple(_call(rows[name, result.device, result.variant], {}) for name in names)),
         )
         for result in results
         if result.kernel == whole and all((name, result.device, result.variant) in rows for name in names)
     ]
-    if not contests:
+    if not groups:
         raise ArgumentError(f"No one build has {whole} and all of {', '.join(names)}.")
     stands_for = [
-        f"{name} does what {call.title} does" for name, call in zip(names, contests[0].whole.calls, strict=False)
+        f"{name} does what {call.title} does" for name, call in zip(names, groups[0].whole.calls, strict=False)
     ]
     premises = [f"{'; '.join(stands_for)}." if calls != [{}] else f"The parts, each run once, do what {whole} does."]
     if results[0].work_items is None:
         premises.append(f"Each launch has {ASSUMED_ITEMS:,} work-items, since no global size is given.")
-    return Split(contests, premises)
+    return Split(groups, premises)
 
 
 def _arguments(
@@ -219,10 +219,10 @@ def _arguments(
     return found or {}
 
 
-def _call(result: KernelResult, arguments: Mapping[str, Any]) -> Call:
+def _call(result: KernelResult, arguments: Mapping[str, Any]) -> ModelledLaunch:
     launch = result.launch or Launch()
     launch = replace(launch, global_size=launch.global_size or ASSUMED_ITEMS, args={**launch.args, **arguments})
-    return Call(result, arguments, estimate_row(result, launch) if result.ok else None)
+    return ModelledLaunch(result, arguments, estimate_row(result, launch) if result.ok else None)
 
 
 def _signatures(results: Sequence[KernelResult]) -> dict[str, Signature]:

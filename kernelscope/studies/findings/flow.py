@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from kernelscope.records.device import Device
-from kernelscope.records.facts import Placed
+from kernelscope.records.facts import Located
 from kernelscope.records.listing import Listing
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.note import Note
@@ -45,5 +45,5 @@ def barrier_limit(device: Device, listing: Listing) -> int | None:
     return device.wavefront if lacks_barrier and listing.facts and listing.facts.barriers else None
 
 
-def _lines(facts: Iterable[Placed]) -> list[int | None]:
+def _lines(facts: Iterable[Located]) -> list[int | None]:
     return list(dict.fromkeys(fact.line for fact in facts))

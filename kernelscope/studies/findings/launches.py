@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from kernelscope.records.grid import grid_faults
 from kernelscope.records.launch import local_size_of, resolve_size
 from kernelscope.records.listing import Listing
 from kernelscope.results.kernel import KernelResult
@@ -11,8 +12,6 @@ from kernelscope.studies.findings.note import Note
 
 _GROUP, _RESOURCES = "CL_INVALID_WORK_GROUP_SIZE", "CL_OUT_OF_RESOURCES"
 _UNEVEN_STANDARDS = {"-cl-std=CL2.0", "-cl-std=CL3.0"}
-
-Shape = tuple[int, ...]
 
 
 def launch_faults(result: KernelResult) -> Iterator[Note]:
@@ -23,28 +22,26 @@ def launch_faults(result: KernelResult) -> Iterator[Note]:
 
 
 def _faults(result: KernelResult, listing: Listing | None) -> Iterator[tuple[str, str, str]]:
-    build, launch = result.build, result.launch
+    build, launch, device = result.build, result.launch, result.build.device
     required = listing.signature.required_size if listing else None
     # A size that is only planned for gives way to the kernel's own; one that is launched does not.
     local = local_size_of(launch, result.variant) if not required or (launch and launch.local_size) else None
     given = launch.global_size if launch else None
     whole = None if given is None else resolve_size(given, result.variant, "The global size")
-    if required and local and _padded(local) != required:
-        cause = f"the local size is {_text(local)}, but the kernel has reqd_work_group_size{required}."
-        yield _GROUP, "required", f"{cause} Launch it with that size, or change the attribute."
-    shape = local or required
-    items = math.prod(shape) if shape else build.work_group_size
-    if items and (most := build.device.max_workgroup) and items > most:
-        yield _GROUP, "device", f"a work-group of {items} is more than the {most} that the {build.device.name} allows."
-    elif items and listing and (most := barrier_limit(build.device, listing)) and items > most:
-        cause = (
-            f"on the {build.device.name}, barrier() limits this kernel's work-groups to {most}, and this is {items}."
-        )
+    if not (local or required) and build.work_group_size:
+        local, whole = (build.work_group_size,), None  # its shape is unknown
+    flags = set(build.options.flags)
+    uneven = bool(flags & _UNEVEN_STANDARDS) and "-cl-uniform-work-group-size" not in flags
+    limit = (device.name, device.max_workgroup) if device.max_workgroup else None
+    faults = list(grid_faults(whole, local, required, limit, may_be_uneven=uneven))
+    yield from ((_GROUP, fault.topic, fault.cause) for fault in faults)
+    if any(fault.topic == "device" for fault in faults):
+        return
+    if listing and (most := barrier_limit(device, listing)) and (items := math.prod(local or required or ())) > most:
+        cause = f"on the {device.name}, barrier() limits this kernel's work-groups to {most}, and this is {items}."
         yield _GROUP, "barrier", f"{cause} Ask clGetKernelWorkGroupInfo for the limit, not the device."
     elif result.figures["occupancy"] == 0:
         yield _too_much(result)
-    if whole and shape:
-        yield from _misfits(whole, shape, is_given=local is not None, flags=set(build.options.flags))
 
 
 def _too_much(result: KernelResult) -> tuple[str, str, str]:
@@ -54,28 +51,3 @@ def _too_much(result: KernelResult) -> tuple[str, str, str]:
         return _RESOURCES, "local", f"{cause} and may have {figures['max_lds_bytes']:,}."
     cause = f"{figures['work_group_size']} work-items with {figures['vgprs']} registers each do not fit a compute unit."
     return f"{_GROUP} or {_RESOURCES}", "registers", f"{cause} Use a smaller group."
-
-
-def _misfits(whole: Shape, local: Shape, *, is_given: bool, flags: set[str]) -> Iterator[tuple[str, str, str]]:
-    if len(whole) != len(local) and (is_given or math.prod(local[len(whole) :]) > 1):
-        cause = (
-            f"the global size {_text(whole)} and the local size {_text(local)} have different numbers of dimensions."
-        )
-        if math.prod(local[len(whole) :]) > 1 or len(local) < len(whole):
-            yield _GROUP, "dimensions", f"{cause} Give both the same number."
-            return
-    if flags & _UNEVEN_STANDARDS and "-cl-uniform-work-group-size" not in flags:
-        return
-    sizes = list(zip(whole, local, strict=False))
-    if any(total % group for total, group in sizes):
-        rounded = tuple(-(-total // group) * group for total, group in sizes)
-        cause = f"the global size {_text(whole)} is not a multiple of the local size {_text(local[: len(whole)])}."
-        yield _GROUP, "multiple", f"{cause} Round it up to {_text(rounded)}, and have the extra work-items do nothing."
-
-
-def _padded(shape: Shape) -> Shape:
-    return (*shape, 1, 1)[:3]
-
-
-def _text(shape: Shape) -> str:
-    return " x ".join(map(str, shape))

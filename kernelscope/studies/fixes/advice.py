@@ -15,7 +15,7 @@ from kernelscope.results.collection import Results
 from kernelscope.results.frames import typed_frame
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.comparison import FIGURE_TYPES, figures_of
-from kernelscope.studies.fixes.trials import Trial, run_trials
+from kernelscope.studies.fixes.trials import FixTrial, run_trials
 from kernelscope.toolchain.runner import DEFAULT_SECONDS, Runner
 
 MAX_CASES = 12
@@ -27,7 +27,7 @@ _COMMON = dict.fromkeys(("kernel", "device", "variant", "fix", "title"), "string
 class Advice(Displayable):
     """Fixes that were built and compared with the kernel as it is. Show it, or read its tables."""
 
-    def __init__(self, trials: Sequence[Trial], tried: Sequence[KernelResult], passed_over: int) -> None:
+    def __init__(self, trials: Sequence[FixTrial], tried: Sequence[KernelResult], passed_over: int) -> None:
         self.kept = sorted((t for t in trials if t.rejection is None), key=lambda trial: -(trial.pair.speedup or 1))
         self.rejected = [trial for trial in trials if trial.rejection]
         self.tried, self.passed_over = tuple(tried), passed_over
@@ -93,5 +93,5 @@ def _most_in_need(results: Sequence[KernelResult]) -> list[KernelResult]:
     return list(worst.values())[:MAX_CASES]
 
 
-def _record(trial: Trial) -> dict[str, Any]:
+def _record(trial: FixTrial) -> dict[str, Any]:
     return trial.pair.before.keys | {"fix": trial.fix.code, "title": trial.fix.title, "speedup": trial.pair.speedup}

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from kernelscope.languages.c.edits import Edit, edited
 from kernelscope.languages.c.text import Loop, Outline, words_of
 from kernelscope.records.base import Frame
 from kernelscope.records.launch import local_size_of
@@ -12,7 +13,7 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.charges import builtin_calls
 from kernelscope.studies.comparing.unrolling import Unrolling
 from kernelscope.studies.findings.native import NATIVE, Twin, has_twin
-from kernelscope.studies.fixes.fixes import Edit, Fix, edited, line_before
+from kernelscope.studies.fixes.fixes import Fix, line_before
 
 _MAX_FUNCTIONS, _MAX_LOOPS = 3, 2
 _UNROLL_LIMITS = (4, 1)
@@ -83,7 +84,7 @@ def _native_math(result: KernelResult, listing: Listing, outline: Outline) -> It
             yield Fix("native-math", title, tuple(edits), macros=macros, accuracy=accuracy)
 
 
-def _renamings(twin: Twin, sites: Sequence[Frame], outline: Outline, given: set[str]) -> Iterator[Edit]:
+def _renamings(twin: Twin, sites: Sequence[Frame], outline: Outline, given: set[str]) -> Iterator[Edit[str]]:
     """Rename a function where it is called, or where the macro that calls it spells it."""
     offsets = (outline.offset_of(site.line, site.column) for site in sites if site.file is None)
     pending = [word for offset in offsets if offset is not None and (word := outline.word_at(offset))]
@@ -121,7 +122,7 @@ def _limited_unrolling(result: KernelResult, listing: Listing, outline: Outline)
             yield Fix("limit-unrolling", title, tuple(_pragma(loop, limit, outline) for loop in group))
 
 
-def _pragma(loop: Loop, limit: int, outline: Outline) -> Edit:
+def _pragma(loop: Loop, limit: int, outline: Outline) -> Edit[str]:
     directive = f"#pragma unroll {limit}"
     if loop.pragma:
         return Edit(outline.text.index("#", loop.pragma[0]), loop.pragma[1], directive)

@@ -1,24 +1,16 @@
 """A candidate fix: edits to the source, and changes to the options and the launch."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from msgspec import structs
 
+from kernelscope.languages.c.edits import Edit, edited
 from kernelscope.languages.c.text import Outline
 from kernelscope.records.builds import Build
 from kernelscope.records.launch import Launch
 from kernelscope.results.kernel import KernelResult
-
-
-@dataclass(frozen=True, order=True)
-class Edit:
-    """Put ``text`` in place of ``start`` to ``stop``."""
-
-    start: int
-    stop: int
-    text: str
 
 
 @dataclass(frozen=True)
@@ -27,7 +19,7 @@ class Fix:
 
     code: str
     title: str
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[Edit[str], ...] = ()
     flags: tuple[str, ...] = ()
     macros: Mapping[str, str] = field(default_factory=dict)
     """What each ``-D`` option that changes becomes."""
@@ -49,18 +41,12 @@ class Fix:
         """The same launch, with the new group size, and its trips on the lines that the loops have moved to."""
         if result.launch is None:
             return None
-        added = [(result.outline.line_of(edit.start), edit.text.count("\n")) for edit in self.edits]
+        added = [(result.outline.line_of(edit.start), edit.new.count("\n")) for edit in self.edits]
         trips = {line + sum(n for at, n in added if at <= line): count for line, count in result.launch.trips.items()}
         return dataclasses.replace(result.launch, local_size=self.local_size or result.launch.local_size, trips=trips)
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
-    for edit in sorted(set(edits), reverse=True):
-        text = text[: edit.start] + edit.text + text[edit.stop :]
-    return text
-
-
-def line_before(outline: Outline, offset: int, line: str, inline: str) -> Edit:
+def line_before(outline: Outline, offset: int, line: str, inline: str) -> Edit[str]:
     """Add a line above the statement at ``offset``, or ``inline`` before it if it does not start its own line."""
     indent = outline.text[outline.text.rfind("\n", 0, offset) + 1 : offset]
     return Edit(offset, offset, f"{inline} " if indent.strip() else f"{line}\n{indent}")

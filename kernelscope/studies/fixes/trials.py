@@ -22,7 +22,7 @@ _LARGE_CODE = 16_384  # bytes; less than this fits any instruction cache
 
 
 @dataclass(frozen=True)
-class Trial:
+class FixTrial:
     """A fix, and the kernel without and with it. ``rejection`` says why it was dropped."""
 
     fix: Fix
@@ -60,7 +60,7 @@ class Trial:
 
 def run_trials(
     results: Sequence[KernelResult], runner: Runner, executor: Executor | None, progress: Progress | None
-) -> list[Trial]:
+) -> list[FixTrial]:
     """Every candidate for these results, in one batch of builds."""
     plans = [(result, candidates(result, listing)) for result in results if (listing := result.outcome.listing())]
     # The baseline is built too: a saved report may come from another compiler. Else the cache has it.
@@ -70,7 +70,7 @@ def run_trials(
     for result, fixes in plans:
         baseline = _rebuilt(result, None, next(built))
         pairs = [Pair(baseline, _rebuilt(result, fix, next(built)), ("as it is", fix.title)) for fix in fixes]
-        trials += _judge([Trial(*both) for both in zip(fixes, pairs, strict=True)])
+        trials += _judge([FixTrial(*both) for both in zip(fixes, pairs, strict=True)])
     return trials
 
 
@@ -89,7 +89,7 @@ def _rebuilt(result: KernelResult, fix: Fix | None, built: BuildResult) -> Kerne
     return replace(rebuilt, index=result.index)
 
 
-def _judge(trials: Sequence[Trial]) -> list[Trial]:
+def _judge(trials: Sequence[FixTrial]) -> list[FixTrial]:
     judged = [replace(trial, rejection=_rejection(trial)) for trial in trials]
     winners = {code: _best([t for t in judged if t.fix.code == code]) for code in {t.fix.code for t in judged}}
     return [
@@ -100,7 +100,7 @@ def _judge(trials: Sequence[Trial]) -> list[Trial]:
     ]
 
 
-def _rejection(trial: Trial) -> str | None:
+def _rejection(trial: FixTrial) -> str | None:
     pair = trial.pair
     if not pair.after.ok:
         message = pair.after.outcome.message or ""
@@ -113,7 +113,7 @@ def _rejection(trial: Trial) -> str | None:
     return "is slower" if pair.verdict == "slower" else "gains nothing"
 
 
-def _best(trials: Sequence[Trial]) -> Trial | None:
+def _best(trials: Sequence[FixTrial]) -> FixTrial | None:
     kept = [trial for trial in trials if trial.rejection is None]
     top = max((trial.pair.speedup or 1 for trial in kept), default=1)
     close = [trial for trial in kept if (trial.pair.speedup or 1) >= _AS_GOOD * top]

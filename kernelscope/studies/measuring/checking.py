@@ -27,7 +27,7 @@ class Checker:
 
     def check(self, trial: Trial, results: dict[str, NDArray[Any]]) -> None:
         """Set the trial's errors. Its outputs are kept while there is room, and a baseline's always."""
-        baseline = self._baselines.setdefault(trial.contest, trial)
+        baseline = self._baselines.setdefault(trial.group, trial)
         self._room -= sum(array.nbytes for array in results.values())
         if baseline is trial or self._room >= 0:
             trial.outputs = results

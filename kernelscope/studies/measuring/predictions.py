@@ -8,7 +8,7 @@ from msgspec import structs
 
 from kernelscope.analysis.cost import estimate_row
 from kernelscope.analysis.occupancy import local_argument_bytes
-from kernelscope.execution.device.records import Call, LocalSlot
+from kernelscope.execution.device.records import BoundLaunch, LocalSlot
 from kernelscope.execution.runtime.arguments import parse_type
 from kernelscope.records.launch import Launch
 from kernelscope.records.listing import Figures, Signature
@@ -44,7 +44,7 @@ def predict(report: Results, device: str, trial: Trial) -> Prediction:
     return Prediction(figures, sum(each.seconds or 0 for each in estimates), longest.bottleneck, assumed or None)
 
 
-def _launch_of(call: Call, signature: Signature, given: Launch | None) -> Launch:
+def _launch_of(call: BoundLaunch, signature: Signature, given: Launch | None) -> Launch:
     """The launch as the model takes it. Loop trips are those that the user gave it, if any."""
     args: dict[str, Any] = {}
     for argument in signature.arguments:

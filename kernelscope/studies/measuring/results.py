@@ -14,7 +14,7 @@ from kernelscope.studies.measuring.trials import Trial
 
 @dataclass(frozen=True)
 class TrialResult:
-    """One trial. Its ``baseline`` is the first of its contest that ran. ``predictions`` are by device name."""
+    """One trial. Its ``baseline`` is the first of its comparison group that ran. ``predictions`` are by device name."""
 
     trial: Trial
     baseline: Trial | None
@@ -64,9 +64,9 @@ class TrialResults:
         self.same_card = next((name for name, card in cards.items() if is_card(device, card)), None)
         """The one of them that ran the kernels, if any did."""
         predictions = {trial: {name: predict(report, name, trial) for name in cards} for trial in trials}
-        baselines = {trial.contest: trial for trial in reversed(trials) if not trial.failure}
+        baselines = {trial.group: trial for trial in reversed(trials) if not trial.failure}
         self.rows = tuple(
             TrialResult(trial, baseline, predictions[trial], predictions[baseline or trial])
             for trial in trials
-            for baseline in [baselines.get(trial.contest)]
+            for baseline in [baselines.get(trial.group)]
         )

@@ -9,7 +9,7 @@ from typing import Any
 
 from kernelscope.errors import ArgumentError, BuildError
 from kernelscope.execution.device.program_text import offline_settings
-from kernelscope.execution.device.records import Memory
+from kernelscope.execution.device.records import HostMemory
 from kernelscope.execution.device.session import Session
 from kernelscope.execution.device.steps import Kernels, Sizes, Step, alternatives
 from kernelscope.records.builds import Entry
@@ -19,7 +19,7 @@ from kernelscope.studies.measuring.checking import Checker
 from kernelscope.studies.measuring.results import TrialResults
 from kernelscope.studies.measuring.trials import Planner, Trial
 
-Contest = Mapping[str, Sequence[Step]]
+Alternatives = Mapping[str, Sequence[Step]]
 
 _FEWEST_ROUNDS, _MOST_ROUNDS = 9, 101
 _SECONDS_PER_TRIAL = 0.5
@@ -70,28 +70,28 @@ def measure(
         raise ArgumentError(f"args must be a dict by argument name, not a {type(args).__name__}.")
     if unknown := settings.keys() - Settings.__annotations__.keys():
         raise ArgumentError(f"measure has no setting {min(unknown)!r}. It has: {', '.join(Settings.__annotations__)}.")
-    return run_contests(report, [alternatives(kernel)], args, (global_size, local_size), Settings(**settings))
+    return measure_groups(report, [alternatives(kernel)], args, (global_size, local_size), Settings(**settings))
 
 
-def run_contests(
+def measure_groups(
     report: Results,
-    contests: Sequence[Contest],
+    groups: Sequence[Alternatives],
     args: Mapping[str, Any],
     sizes: tuple[Sizes | None, Sizes | None],
     settings: Settings,
     *,
     may_have_spare_args: bool = False,
 ) -> TrialResults:
-    """Each contest has a baseline of its own. Sizes that are None are those of the report's launch, if it has one."""
-    entries = _entries(report, [step for contest in contests for steps in contest.values() for step in steps])
+    """Each comparison group has a baseline of its own. Sizes that are None are those of the report's launch."""
+    entries = _entries(report, [step for group in groups for steps in group.values() for step in steps])
     launch = report.launch or Launch()
     sizes = (launch.global_size if sizes[0] is None else sizes[0], launch.local_size if sizes[1] is None else sizes[1])
     with contextlib.closing(Session(settings.device, float(settings.timeout))) as session:
         planner = Planner(report, session, args, sizes)
         trials = [
             planner.plan(number, title, steps, entry)
-            for number, contest in enumerate(contests)
-            for title, steps in contest.items()
+            for number, group in enumerate(groups)
+            for title, steps in group.items()
             for entry in entries
         ]
         _check_launchable(trials)
@@ -113,7 +113,7 @@ def run_contests(
 class _Race:
     """A trial that fails drops out, and the others go on."""
 
-    def __init__(self, session: Session, trials: Sequence[Trial], memory: Mapping[int, Memory]) -> None:
+    def __init__(self, session: Session, trials: Sequence[Trial], memory: Mapping[int, HostMemory]) -> None:
         self._session, self._trials, self._memory = session, trials, memory
 
     def verify(self, checker: Checker) -> None:

@@ -1,6 +1,5 @@
 """A trial is one sequence of launches in one variant. This plans them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,11 +9,12 @@ from numpy.typing import NDArray
 from kernelscope.errors import ArgumentError, BuildError
 from kernelscope.execution.device.binding import Binder, Store, merged
 from kernelscope.execution.device.program_text import program_text
-from kernelscope.execution.device.records import Call, DriverView, ProgramText, Slot
+from kernelscope.execution.device.records import BoundLaunch, DriverView, ProgramText, Slot
 from kernelscope.execution.device.session import Session
 from kernelscope.execution.device.steps import Sizes, Step, size_for
 from kernelscope.execution.runtime.arguments import parse_type
 from kernelscope.records.builds import Entry
+from kernelscope.records.grid import grid_faults, padded
 from kernelscope.records.launch import local_size_of
 from kernelscope.records.listing import Argument, Signature
 from kernelscope.records.variants import Variant
@@ -24,13 +24,13 @@ from kernelscope.studies.measuring.accuracy import Errors
 
 @dataclass(eq=False)
 class Trial:
-    """Trials of one ``contest`` are compared with each other. What follows ``text`` is filled in as it runs."""
+    """Trials of one ``group`` are compared with each other. What follows ``text`` is filled in as it runs."""
 
-    contest: int
+    group: int
     title: str
     variant: Variant
     text: ProgramText = field(repr=False)
-    calls: list[Call] = field(default_factory=list)
+    calls: list[BoundLaunch] = field(default_factory=list)
     signatures: dict[str, Signature] = field(default_factory=dict)
     types: dict[str, Argument] = field(default_factory=dict)
     views: dict[str, DriverView] = field(default_factory=dict)
@@ -52,8 +52,8 @@ class Planner:
         self.used: set[str] = set()
         self.notes: list[str] = []
 
-    def plan(self, contest: int, title: str, steps: Sequence[Step], entry: Entry) -> Trial:
-        trial = Trial(contest, title, entry.variant, program_text(entry.build, self._session.device))
+    def plan(self, group: int, title: str, steps: Sequence[Step], entry: Entry) -> Trial:
+        trial = Trial(group, title, entry.variant, program_text(entry.build, self._session.device))
         binder = Binder(self._args, entry.variant, self.store, trial.text.text)
         try:
             built = self._session.build(trial.text)
@@ -78,29 +78,25 @@ class Planner:
         rows.sort(key=lambda row: row.entry.build.device.fp64 == 0)
         return next((listing.signature for row in rows if (listing := row.outcome.listing())), None)
 
-    def _call(self, signature: Signature, step: Step, variant: Variant, slots: dict[str, Slot]) -> Call:
+    def _call(self, signature: Signature, step: Step, variant: Variant, slots: dict[str, Slot]) -> BoundLaunch:
         size = self._global_size if step.global_size is None else step.global_size
         whole = self._guess(signature, slots) if size is None else size_for(size, variant, "global_size")
-        part = self._local(signature, step, variant, len(whole))
-        if part and len(part) != len(whole):
-            raise ArgumentError(
-                f"global_size {whole} and local_size {part} must have as many dimensions as each other."
+        local, required = self._local(step, variant), signature.required_size
+        part = padded(local) if local else required
+        for fault in grid_faults(whole, part if local else None, required):
+            raise (
+                ArgumentError(fault.refusal)
+                if fault.topic == "dimensions"
+                else BuildError("unsupported", fault.refusal)
             )
-        if part and any(size % group for size, group in zip(whole, part, strict=True)):
-            raise BuildError("unsupported", f"global_size {whole} is not a multiple of local_size {part}.")
-        return Call(step.kernel, whole, part, slots)
+        return BoundLaunch(step.kernel, whole, part and part[: len(whole)], slots)
 
-    def _local(self, signature: Signature, step: Step, variant: Variant, axes: int) -> tuple[int, ...] | None:
-        required = signature.required_size
+    def _local(self, step: Step, variant: Variant) -> tuple[int, ...] | None:
         if step.local_size is not None:
-            part: tuple[int, ...] | None = size_for(step.local_size, variant, "local_size")
-        elif not (part := local_size_of(None, variant)) and self._local_size is not None:
-            part = size_for(self._local_size, variant, "local_size")
-        if required is None:
-            return part and (*part, 1, 1)[: max(axes, len(part))]
-        if part and (*part, 1, 1)[:3] != required:
-            raise BuildError("unsupported", f"local_size is {part}, but {signature.name} requires {required}.")
-        return required[:axes] if math.prod(required[axes:]) == 1 else required
+            return size_for(step.local_size, variant, "local_size")
+        if (swept := local_size_of(None, variant)) or self._local_size is None:
+            return swept
+        return size_for(self._local_size, variant, "local_size")
 
     def _guess(self, signature: Signature, slots: dict[str, Slot]) -> tuple[int, ...]:
         """A work-item for each element, if the buffers are flat and leave no doubt of how many there are."""

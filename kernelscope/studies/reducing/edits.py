@@ -1,12 +1,13 @@
-"""The ways to make a source smaller. Each pass proposes edits, any number of which can be made together."""
+"""The ways to make a source smaller. Each pass proposes changes, any number of which can be made together."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from kernelscope.languages.c.tokens import code_tokens
-from kernelscope.languages.c.tolerant import Outline, Statement, Word
+from kernelscope.languages.c.edits import Edit, edited
+from kernelscope.languages.c.tokens import Token, code_tokens
+from kernelscope.languages.c.tolerant import Statement, TolerantOutline
 
 _CONTROL = ("if", "for", "while", "switch")
 _NO_VALUE = (*_CONTROL, "else", "do", "return", "result", "goto", "sizeof", "__attribute__")
@@ -16,28 +17,25 @@ _AFTER_DECLARED = ("=", ";", "[", "(", ",", "{")
 
 
 @dataclass(frozen=True)
-class Edit:
-    """``drop`` holds words to delete, ``put`` words to replace, and ``alias`` names to replace everywhere."""
+class Change:
+    """Edits of the words that belong together, and names to replace everywhere."""
 
-    drop: Sequence[range] = ()
-    put: dict[int, Word] = field(default_factory=dict)
+    edits: Sequence[Edit[tuple[Token, ...]]]
     alias: dict[str, str] = field(default_factory=dict)
 
 
-Pass = Callable[[Outline], Iterable[Edit]]
+Pass = Callable[[TolerantOutline], Iterable[Change]]
 
 
-def apply(words: Sequence[Word], edits: Sequence[Edit]) -> list[Word]:
-    dropped = {index for edit in edits for span in edit.drop for index in span}
-    put = {index: word for edit in edits for index, word in edit.put.items()}
+def apply(words: Sequence[Token], changes: Sequence[Change]) -> list[Token]:
     aliases: dict[str, str] = {}
-    for edit in edits:  # an alias names something declared before it, which may have an alias itself
-        aliases |= {name: aliases.get(other, other) for name, other in edit.alias.items()}
-    kept = (put.get(index, word) for index, word in enumerate(words) if index not in dropped)
+    for change in changes:  # an alias names something declared before it, which may have an alias itself
+        aliases |= {name: aliases.get(other, other) for name, other in change.alias.items()}
+    kept = edited(tuple(words), (edit for change in changes for edit in change.edits))
     return [replace(word, text=aliases[word.text]) if word.text in aliases else word for word in kept]
 
 
-def unused(outline: Outline) -> Iterator[Edit]:
+def unused(outline: TolerantOutline) -> Iterator[Change]:
     """Declarations that nothing needs, directly or not, all at once. Kernels are left to the other passes."""
     mentions = Counter(name for word in outline.words for name in _names(word))
     spans = []
@@ -49,22 +47,22 @@ def unused(outline: Outline) -> Iterator[Edit]:
                 spans.append(statement.span)
                 mentions -= own
     if spans:
-        yield Edit(spans)
+        yield _dropping(spans)
 
 
-def kernels(outline: Outline) -> Iterator[Edit]:
+def kernels(outline: TolerantOutline) -> Iterator[Change]:
     for statement in outline.statements:
         if statement.depth == 0 and _is_kernel(outline, statement):
-            yield Edit([statement.span])
+            yield _dropping([statement.span])
 
 
-def statements(depth: int, outline: Outline) -> Iterator[Edit]:
+def statements(depth: int, outline: TolerantOutline) -> Iterator[Change]:
     for statement in outline.statements:
         if statement.depth == depth and not _condition(outline.words[statement.span.start]):
-            yield Edit([statement.span])
+            yield _dropping([statement.span])
 
 
-def conditions(attempt: int, outline: Outline) -> Iterator[Edit]:
+def conditions(attempt: int, outline: TolerantOutline) -> Iterator[Change]:
     """Replace each ``#if`` group with one branch, or with none. Attempt 0 takes the branch that is likely in force."""
     groups: list[tuple[list[int], bool]] = []
     defined: set[str] = set()
@@ -80,10 +78,10 @@ def conditions(attempt: int, outline: Outline) -> Iterator[Edit]:
                 marks, is_false = groups.pop()
                 branch = (is_false + attempt) % len(marks)  # past the last branch, none is kept
                 after = [range(marks[branch + 1], index + 1)] if branch + 1 < len(marks) else []
-                yield Edit([range(marks[0], marks[branch] + 1), *after])
+                yield _dropping([range(marks[0], marks[branch] + 1), *after])
 
 
-def bypasses(outline: Outline) -> Iterator[Edit]:
+def bypasses(outline: TolerantOutline) -> Iterator[Change]:
     """Delete a variable or function, and use one that it was made from. This takes links out of a chain."""
     is_function: dict[str, bool] = {}
     for statement in outline.statements:
@@ -94,11 +92,11 @@ def bypasses(outline: Outline) -> Iterator[Edit]:
         kind = after[:1] == ["("]
         other = next((text for text in after if is_function.get(text) == kind and text != name), None)
         if other and name not in is_function and (kind or after[0] == "="):
-            yield Edit([statement.span], alias={name: other})
+            yield _dropping([statement.span], alias={name: other})
         is_function[name] = kind
 
 
-def values(outline: Outline) -> Iterator[Edit]:
+def values(outline: TolerantOutline) -> Iterator[Change]:
     """Make what is assigned or returned a constant, which frees all that it was computed from."""
     for statement in outline.statements:
         span = statement.span
@@ -107,32 +105,32 @@ def values(outline: Outline) -> Iterator[Edit]:
             yield _replaced(range(marks[-1] + 1, span.stop - 1), "{1}" if outline.text(marks[-1] + 1) == "{" else "1")
 
 
-def controls(outline: Outline) -> Iterator[Edit]:
+def controls(outline: TolerantOutline) -> Iterator[Change]:
     """Keep what a loop or a branch holds, without the loop or the branch."""
     for at, text in enumerate(outline.texts):
         if text in _CONTROL and at + 1 in outline.partners:
-            yield Edit([range(at, outline.partners[at + 1] + 1)])
+            yield _dropping([range(at, outline.partners[at + 1] + 1)])
         elif text == "else":
-            yield Edit([range(at, at + 1)])
+            yield _dropping([range(at, at + 1)])
 
 
-def braces(outline: Outline) -> Iterator[Edit]:
+def braces(outline: TolerantOutline) -> Iterator[Change]:
     for opening, closing in sorted(outline.partners.items()):
         if outline.texts[opening] == "{" and outline.text(opening - 1) in (";", "{", "}"):
-            yield Edit([range(opening, opening + 1), range(closing, closing + 1)])
+            yield _dropping([range(opening, opening + 1), range(closing, closing + 1)])
 
 
-def calls(outline: Outline) -> Iterator[Edit]:
+def calls(outline: TolerantOutline) -> Iterator[Change]:
     """Replace a call with its first argument."""
     for opening, closing in _calls(outline):
         if items := outline.items(opening):
-            bracket = replace(outline.words[opening], spaced=outline.words[opening - 1].spaced)
-            yield Edit([range(opening - 1, opening), range(items[0].stop, closing)], {opening: bracket})
+            bracket = replace(outline.words[opening], before=outline.words[opening - 1].before)
+            yield Change([Edit(opening - 1, opening + 1, (bracket,)), Edit(items[0].stop, closing, ())])
         else:
             yield _replaced(range(opening - 1, closing + 1), "1")
 
 
-def operands(side: int, outline: Outline) -> Iterator[Edit]:
+def operands(side: int, outline: TolerantOutline) -> Iterator[Change]:
     """Delete a binary operator with the operand on one side: -1 for the left, 1 for the right."""
     openings = {closing: opening for opening, closing in outline.partners.items()}
     for at, text in enumerate(outline.texts):
@@ -142,10 +140,10 @@ def operands(side: int, outline: Outline) -> Iterator[Edit]:
                 end = (outline.partners if side > 0 else openings).get(end, end) + side
             is_declarator = text == "*" and outline.is_name(at - 1) and outline.is_name(at - 2)
             if end != at + side and not is_declarator:
-                yield Edit([range(at, end) if side > 0 else range(end + 1, at + 1)])
+                yield _dropping([range(at, end) if side > 0 else range(end + 1, at + 1)])
 
 
-def parameters(outline: Outline) -> Iterator[Edit]:
+def parameters(outline: TolerantOutline) -> Iterator[Change]:
     """Delete a parameter that a function does not use, with its argument in every call."""
     for statement in outline.statements:
         name, texts = _declared(outline, statement), _texts(outline, statement.span)
@@ -159,14 +157,14 @@ def parameters(outline: Outline) -> Iterator[Edit]:
         ]
         for number, item in enumerate(own):
             if texts.count(outline.texts[item.stop - 1]) == 1:
-                yield Edit([items[number] for items in uses if len(items) == len(own)])
+                yield _dropping([items[number] for items in uses if len(items) == len(own)])
 
 
-def brackets(outline: Outline) -> Iterator[Edit]:
+def brackets(outline: TolerantOutline) -> Iterator[Change]:
     """Delete brackets that only group, and attributes."""
     for opening, closing in sorted(outline.partners.items()):
         if outline.text(opening - 1) == "__attribute__":
-            yield Edit([range(opening - 1, closing + 1)])
+            yield _dropping([range(opening - 1, closing + 1)])
         elif outline.texts[opening] == "(" and outline.text(opening - 1) in (
             *_OPERATORS,
             *_ASSIGNMENTS,
@@ -175,31 +173,31 @@ def brackets(outline: Outline) -> Iterator[Edit]:
             ",",
             "return",
         ):
-            yield Edit([range(opening, opening + 1), range(closing, closing + 1)])
+            yield _dropping([range(opening, opening + 1), range(closing, closing + 1)])
 
 
-def literals(outline: Outline) -> Iterator[Edit]:
+def literals(outline: TolerantOutline) -> Iterator[Change]:
     """Constants can be as telling as names."""
     for at, word in enumerate(outline.words):
         if word.kind == "number" and len(word.text.strip("0.fu")) > 1:
-            yield Edit(put={at: replace(word, text="1.0f" if "." in word.text else "1")})
+            yield _replaced(range(at, at + 1), "1.0f" if "." in word.text else "1", word.before)
         elif word.kind == "literal" and word.text.startswith('"') and len(word.text) > 2:
-            yield Edit(put={at: replace(word, text='""')})
+            yield _replaced(range(at, at + 1), '""', word.before)
 
 
-def without_stray_commas(words: Sequence[Word]) -> list[Word]:
+def without_stray_commas(words: Sequence[Token]) -> list[Token]:
     """Tidy up after deleted parameters."""
-    kept: list[Word] = []
+    kept: list[Token] = []
     for word in words:
         last = kept[-1].text if kept else ""
         if word.text == ")" and last == ",":
             kept.pop()
         if word.text != "," or last not in ("(", ","):
-            kept.append(replace(word, spaced=False) if last == "(" else word)
+            kept.append(replace(word, before="") if last == "(" else word)
     return kept
 
 
-def passes(outline: Outline) -> list[Pass]:
+def passes(outline: TolerantOutline) -> list[Pass]:
     """In the order that removes the most for the fewest builds."""
     deepest = max((statement.depth for statement in outline.statements), default=0)
     chosen: list[Pass] = [
@@ -213,10 +211,10 @@ def passes(outline: Outline) -> list[Pass]:
     return [each for propose in chosen for each in (unused, propose)]
 
 
-def leaves_undeclared(outline: Outline, edits: Sequence[Edit]) -> bool:
-    """Whether the edits surely delete a declaration that is still needed, which saves asking the compiler."""
-    gone = {index for edit in edits for span in edit.drop for index in span} | {at for edit in edits for at in edit.put}
-    aliased = {name for edit in edits for name in edit.alias}
+def leaves_undeclared(outline: TolerantOutline, changes: Sequence[Change]) -> bool:
+    """Whether the changes surely delete a declaration that is still needed, which saves asking the compiler."""
+    gone = {index for change in changes for edit in change.edits for index in range(edit.start, edit.stop)}
+    aliased = {name for change in changes for name in change.alias}
     scope = whole = range(len(outline.words))
     for statement in outline.statements:
         scope = statement.span if statement.depth == 0 else scope
@@ -229,27 +227,27 @@ def leaves_undeclared(outline: Outline, edits: Sequence[Edit]) -> bool:
     return False
 
 
-def _texts(outline: Outline, span: range) -> list[str]:
+def _texts(outline: TolerantOutline, span: range) -> list[str]:
     return outline.texts[span.start : span.stop]
 
 
-def _is_kernel(outline: Outline, statement: Statement) -> bool:
+def _is_kernel(outline: TolerantOutline, statement: Statement) -> bool:
     return not {"kernel", "__kernel"}.isdisjoint(_texts(outline, statement.span))
 
 
-def _names(word: Word) -> list[str]:
+def _names(word: Token) -> list[str]:
     if word.kind == "directive":
         return [token.text for token in code_tokens(word.text) if token.kind == "name"]
     return [word.text] if word.kind == "name" else []
 
 
-def _condition(word: Word) -> str | None:
+def _condition(word: Token) -> str | None:
     """The role of a conditional directive: "if", "el" or "endif"."""
     name = "".join(_names(word)[:1]) if word.kind == "directive" else ""
     return next((role for role in ("if", "el", "endif") if name.startswith(role)), None)
 
 
-def _declared(outline: Outline, statement: Statement) -> str:
+def _declared(outline: TolerantOutline, statement: Statement) -> str:
     """The first name that a statement declares, if it looks like a declaration."""
     first = outline.words[statement.span.start]
     if first.kind == "directive":
@@ -267,7 +265,7 @@ def _declared(outline: Outline, statement: Statement) -> str:
     return ""
 
 
-def _calls(outline: Outline) -> Iterator[tuple[int, int]]:
+def _calls(outline: TolerantOutline) -> Iterator[tuple[int, int]]:
     for opening, closing in sorted(outline.partners.items()):
         is_named = outline.texts[opening] == "(" and outline.is_name(opening - 1)
         is_other = outline.text(closing + 1) == "{" or outline.text(opening - 4) == "__attribute__"
@@ -275,10 +273,14 @@ def _calls(outline: Outline) -> Iterator[tuple[int, int]]:
             yield opening, closing
 
 
-def _is_operand(outline: Outline, at: int, inward: str) -> bool:
+def _is_operand(outline: TolerantOutline, at: int, inward: str) -> bool:
     text = outline.texts[at]
     return text in (".", "->", *inward) or (outline.words[at].kind in ("name", "number") and text not in _NO_VALUE)
 
 
-def _replaced(span: range, text: str) -> Edit:
-    return Edit([span[1:]], {span.start: Word("number", text)})
+def _dropping(spans: Iterable[range], alias: dict[str, str] | None = None) -> Change:
+    return Change([Edit(span.start, span.stop, ()) for span in spans], alias or {})
+
+
+def _replaced(span: range, text: str, before: str = " ") -> Change:
+    return Change([Edit(span.start, span.stop, (Token("number", text, before=before),))])

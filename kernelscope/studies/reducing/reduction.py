@@ -9,10 +9,11 @@ from threading import Timer
 
 from kernelscope.compiling.pipeline import run_builds
 from kernelscope.errors import ArgumentError, CancelledError
+from kernelscope.languages.c.includes import MAX_INCLUDES, inline_includes
+from kernelscope.languages.c.tolerant import words_of
 from kernelscope.records.builds import Build, Entry
 from kernelscope.records.variants import Variant
 from kernelscope.results.collection import Results
-from kernelscope.studies.reducing.flattening import flatten
 from kernelscope.studies.reducing.search import Search
 from kernelscope.studies.reducing.symptoms import CONDITIONS, Criterion, Symptom, find_symptom
 from kernelscope.toolchain.runner import Runner
@@ -22,7 +23,7 @@ _MIN_TIMEOUT = 15.0  # or a short time limit would make an ordinary build look l
 
 
 @dataclass(frozen=True)
-class Status:
+class ReductionStatus:
     """How far a reduction has come."""
 
     lines: int
@@ -44,7 +45,7 @@ class Reduction:
     arguments: str
     """What to give ``kernelscope analyze`` to see the symptom."""
     compiler: str
-    status: Status
+    status: ReductionStatus
     finished: bool
     """False if the time limit or an interrupt ended the search, so that another run may gain more."""
     kept_names: tuple[str, ...] = ()
@@ -69,7 +70,7 @@ def reduce_builds(
     rename: bool,
     time_limit: float = DEFAULT_LIMIT,
     timeout: float | None = None,
-    progress: Callable[[Status], None] | None = None,
+    progress: Callable[[ReductionStatus], None] | None = None,
 ) -> Reduction:
     """As :func:`kernelscope.reduce`, for builds of one source by the name of their device."""
     started = time.monotonic()
@@ -77,8 +78,8 @@ def reduce_builds(
     text = next(iter(builds.values())).source
     lines_before = sum(len(part.text.splitlines()) for part in (*text.before, text, *text.after))
 
-    def status() -> Status:
-        return Status(
+    def status() -> ReductionStatus:
+        return ReductionStatus(
             len(search.text.splitlines()), lines_before, search.builds, time.monotonic() - started, time_limit
         )
 
@@ -121,7 +122,8 @@ def _first_symptom(builds: dict[str, Build], condition: Criterion, runner: Runne
 
 def _run(search: Search, build: Build, rename: bool) -> bool:
     """Whether the search came to its own end. Names go first, so that a result that is cut short can be shared."""
-    if not search.accept(flatten(build, inline=True)) and not search.accept(flatten(build, inline=False)):
+    texts = (inline_includes(build, marks_lines=False, most=most).text for most in (MAX_INCLUDES, 0))
+    if not any(search.accept(words_of(text)) for text in texts):
         raise ArgumentError(
             "The symptom is gone when the same code is laid out anew, so it depends on the layout or on chance. "
             "If the compiler hangs, give a shorter --timeout."

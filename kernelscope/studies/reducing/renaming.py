@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kernelscope.languages.c.scanning import without_comments
-from kernelscope.languages.c.tokens import tokenize
-from kernelscope.languages.c.tolerant import Word
+from kernelscope.languages.c.tokens import Token, tokenize
 from kernelscope.toolchain.locate import Llvm
 
 _KEYWORDS = (
@@ -32,7 +31,7 @@ def language_names(llvm: Llvm) -> frozenset[str]:
     return frozenset([*_KEYWORDS.split(), *("".join(groups) for groups in _HEADER_NAME.findall(text))])
 
 
-def new_names(words: Sequence[Word], language: frozenset[str]) -> dict[str, str]:
+def new_names(words: Sequence[Token], language: frozenset[str]) -> dict[str, str]:
     """A new name for each of the source's own: f1 for a function, M1 for a macro, v1 for the rest."""
     texts = list(_texts(words))
     neighbours = list(zip(["", *texts], texts, [*texts[1:], ""], strict=False))
@@ -45,7 +44,7 @@ def new_names(words: Sequence[Word], language: frozenset[str]) -> dict[str, str]
     return {text: f"{letter}{next(numbers[letter])}" for text, letter in letters.items()}
 
 
-def renamed(words: Sequence[Word], names: Mapping[str, str]) -> list[Word]:
+def renamed(words: Sequence[Token], names: Mapping[str, str]) -> list[Token]:
     return [word if _is_fixed(word) else replace(word, text=rename_in(word.text, names)) for word in words]
 
 
@@ -55,11 +54,11 @@ def rename_in(text: str, names: Mapping[str, str]) -> str:
     return "".join(names.get(token.text, token.text) for token in tokenize(text, directives=False))
 
 
-def _is_fixed(word: Word) -> bool:
+def _is_fixed(word: Token) -> bool:
     return word.kind == "directive" and word.text[1:].lstrip().startswith(("pragma OPENCL", "include"))
 
 
-def _texts(words: Sequence[Word]) -> Iterator[str]:
+def _texts(words: Sequence[Token]) -> Iterator[str]:
     for word in words:
         if word.kind != "directive":
             yield word.text

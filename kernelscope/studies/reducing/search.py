@@ -9,7 +9,8 @@ from msgspec import structs
 
 from kernelscope.compiling.pipeline import run_build
 from kernelscope.errors import CancelledError
-from kernelscope.languages.c.tolerant import Outline, Word, text_of, words_of
+from kernelscope.languages.c.tokens import Token
+from kernelscope.languages.c.tolerant import TolerantOutline, text_of, words_of
 from kernelscope.records.builds import Build, Entry
 from kernelscope.records.variants import Variant
 from kernelscope.results.collection import Results
@@ -53,7 +54,7 @@ class Search:
         self.compiler = target_for(build.device).tools(self._llvm, build.device).label
         self._verdicts: dict[str, Symptom | None] = {}
 
-    def accept(self, words: Sequence[Word]) -> bool:
+    def accept(self, words: Sequence[Token]) -> bool:
         """Make these words the text, if they show the symptom."""
         text = text_of(words)
         if text not in self._verdicts:
@@ -67,7 +68,7 @@ class Search:
         before = None
         while before != self.text:
             before = self.text
-            for propose in edits.passes(Outline(words_of(self.text))):
+            for propose in edits.passes(TolerantOutline(words_of(self.text))):
                 self._run_pass(propose)
 
     def rename(self) -> None:
@@ -88,9 +89,9 @@ class Search:
         most_that_work(list(names), works)
 
     def _run_pass(self, propose: edits.Pass) -> None:
-        outline = Outline(words_of(self.text))
+        outline = TolerantOutline(words_of(self.text))
 
-        def works(chosen: list[edits.Edit]) -> bool:
+        def works(chosen: list[edits.Change]) -> bool:
             self._check_time()
             if edits.leaves_undeclared(outline, chosen):
                 return False

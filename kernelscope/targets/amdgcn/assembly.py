@@ -20,7 +20,7 @@ _PROCESSOR = re.compile(r'\.amdgcn_target\s+"[^"]*?(gfx[\w-]+)')
 
 
 @dataclass(frozen=True)
-class Kernel:
+class AssembledKernel:
     """A kernel, followed in ``code`` by the functions that it calls."""
 
     name: str
@@ -43,14 +43,14 @@ def without_descriptors(assembly: str) -> str:
     return _DESCRIPTOR.sub("", assembly)
 
 
-def parse_kernels(assembly: str) -> dict[str, Kernel]:
+def parse_kernels(assembly: str) -> dict[str, AssembledKernel]:
     _, *parts = _FUNCTION.split(assembly)
     functions = dict(zip(parts[::2], parts[1::2], strict=True))
     metadata = _metadata(assembly)
     return {
         name: _kernel(name, functions, metadata.get(name, {}))
         for name, text in functions.items()
-        if "; Kernel info:" in text or ".amdhsa_kernel" in text
+        if "; AssembledKernel info:" in text or ".amdhsa_kernel" in text
     }
 
 
@@ -65,7 +65,7 @@ def _metadata(assembly: str) -> dict[object, dict[str, object]]:
         return {}
 
 
-def _kernel(name: str, functions: dict[str, str], entry: dict[str, object]) -> Kernel:
+def _kernel(name: str, functions: dict[str, str], entry: dict[str, object]) -> AssembledKernel:
     used = [name]
     for caller in used:
         used += [f for f in dict.fromkeys(_SYMBOL.findall(functions[caller])) if f in functions and f not in used]
@@ -89,7 +89,7 @@ def _kernel(name: str, functions: dict[str, str], entry: dict[str, object]) -> K
         wavefront=metadata.get("wavefront_size", 32 if settings.get("wavefront_size32") else 64),
         code_bytes=None if None in sizes else sum(size or 0 for size in sizes),
     )
-    return Kernel(
+    return AssembledKernel(
         name,
         code,
         with_counts(figures, code),

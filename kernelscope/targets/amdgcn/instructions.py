@@ -20,7 +20,7 @@ _ENDINGS = ("s_branch", "s_endpgm", "s_setpc_b64")
 
 
 @dataclass
-class _Line:
+class _GcnLine:
     text: str
     comment: str
     frames: tuple[Frame, ...]
@@ -75,8 +75,8 @@ def parse_code(lines: Iterable[str], spills_sgprs: bool = False) -> tuple[Instru
     return tuple(instructions)
 
 
-def _scan(lines: Iterable[str]) -> tuple[list[_Line], dict[str, int]]:
-    code: list[_Line] = []
+def _scan(lines: Iterable[str]) -> tuple[list[_GcnLine], dict[str, int]]:
+    code: list[_GcnLine] = []
     labels: dict[str, int] = {}
     frames: tuple[Frame, ...] = ()
     dead: list[str] = []
@@ -91,12 +91,12 @@ def _scan(lines: Iterable[str]) -> tuple[list[_Line], dict[str, int]]:
         elif undefined := _UNDEFINED.search(comment):
             dead += [name.replace("gpr", "") for name in re.findall(r"[vsa]gpr\d+", undefined[1])]
         elif text and not text.startswith("."):
-            code.append(_Line(text, comment, frames, dead))
+            code.append(_GcnLine(text, comment, frames, dead))
             dead = []
     return code, labels
 
 
-def _share_clause_comments(code: list[_Line]) -> None:
+def _share_clause_comments(code: list[_GcnLine]) -> None:
     """On RDNA, LLVM marks a run of spills once, on the s_clause before it. A spill has no address in a VGPR."""
     for index, line in enumerate(code):
         if "Folded" in line.comment and (clause := _CLAUSE.match(line.text)):
@@ -109,14 +109,14 @@ def _share_clause_comments(code: list[_Line]) -> None:
 class _Spills:
     """Tells spills from private arrays, and both from the same opcodes in ordinary use."""
 
-    def __init__(self, code: list[_Line], spills_sgprs: bool) -> None:
+    def __init__(self, code: list[_GcnLine], spills_sgprs: bool) -> None:
         self._spills_sgprs = spills_sgprs
         self._uses_matrix_unit = any(describe(line.opcode).unit == "matrix" for line in code)
         # Before flat scratch, private memory is one buffer among others. Only it is addressed with offen.
         private = (line for line in code if " offen" in line.text or "Folded" in line.comment)
         self._descriptors = {found for line in private for found in _DESCRIPTOR.findall(line.text)}
 
-    def classify(self, line: _Line) -> tuple[Scratch | None, str | None]:
+    def classify(self, line: _GcnLine) -> tuple[Scratch | None, str | None]:
         opcode = line.opcode
         if opcode.startswith(("v_writelane", "v_readlane")):
             if self._spills_sgprs and line.text.split()[-1].isdigit():
@@ -133,7 +133,7 @@ class _Spills:
             return "array", None
         return None, None
 
-    def _is_private_buffer(self, line: _Line) -> bool:
+    def _is_private_buffer(self, line: _GcnLine) -> bool:
         if not line.opcode.startswith(("buffer_load", "buffer_store")) or "format" in line.opcode:
             return False
         return "addr64" not in line.text and not self._descriptors.isdisjoint(_DESCRIPTOR.findall(line.text))

@@ -15,7 +15,7 @@ _GROUP_SIZE, _VGPRS = "amdgpu-flat-work-group-size", "amdgpu-num-vgpr"
 
 
 @dataclass(frozen=True)
-class Lowered:
+class AmdgcnModule:
     ir: str
     caps: Caps
 
@@ -31,7 +31,7 @@ def set_limits(bitcode: Path, cpu: str, group: int | None, vgprs: int | None) ->
         module.write(bitcode)
 
 
-def lower(program: Path, cpu: str, name: str, output: Path) -> Lowered:
+def lower(program: Path, cpu: str, name: str, output: Path) -> AmdgcnModule:
     """Write a module with this kernel alone."""
     with Module(program, cpu) as module:
         kernel = isolate(module, name)
@@ -40,4 +40,4 @@ def lower(program: Path, cpu: str, name: str, output: Path) -> Lowered:
         spell_in_ascii(module)
         module.write(output)
         waves, vgprs = (text_attribute(kernel, key).partition(",")[0] for key in ("amdgpu-waves-per-eu", _VGPRS))
-        return Lowered(module.text(), Caps(int(waves or 0) or None, int(vgprs or 0) or None))
+        return AmdgcnModule(module.text(), Caps(int(waves or 0) or None, int(vgprs or 0) or None))

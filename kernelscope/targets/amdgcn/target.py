@@ -22,7 +22,7 @@ from kernelscope.targets.amdgcn.codegen import TRIPLE, generate_assembly
 from kernelscope.targets.amdgcn.dialect import capabilities_of, dialect_of
 from kernelscope.targets.amdgcn.generic_pointers import rename_generic_builtins
 from kernelscope.targets.amdgcn.libraries import find_device_libraries
-from kernelscope.targets.amdgcn.lowering import Lowered, lower, set_limits
+from kernelscope.targets.amdgcn.lowering import AmdgcnModule, lower, set_limits
 from kernelscope.targets.amdgcn.resources import residency, resources_of
 from kernelscope.targets.group_size import DEFAULT_GROUP, GroupSize, group_size
 from kernelscope.targets.kernels import KernelCode, code_key, once, read_facts
@@ -78,7 +78,7 @@ def generate(job: Job, build: Build, kernels: Sequence[KernelCode]) -> list[List
     return job.each(listing, kernels)
 
 
-def _listing(job: Job, build: Build, kernel: KernelCode, lowered: Lowered) -> Listing:
+def _listing(job: Job, build: Build, kernel: KernelCode, lowered: AmdgcnModule) -> Listing:
     device, size, symbol = build.device, group_size(build, kernel.signature), symbol_for(kernel.signature.name)
     facts = read_facts(job, build, kernel, job.folder / _LOWERED, device.llvm_cpu, symbol)
     assembly = generate_assembly(job, build, job.folder / _LOWERED)

@@ -32,17 +32,17 @@ _ANGLE_NOTE = (
 
 @dataclass(frozen=True)
 class PtxKernel:
-    """One kernel of a PTX module. ``places`` says what its line numbers stand for, if not for lines."""
+    """One kernel of a PTX module. ``locations`` says what its line numbers stand for, if not for lines."""
 
     signature: Signature
     ptx: str
-    places: Mapping[int, tuple[Frame, ...]] | None
+    locations: Mapping[int, tuple[Frame, ...]] | None
     planned: Figures
     """What is settled before it is assembled."""
 
     @staticmethod
     def of(
-        build: Build, signature: Signature, ptx: str, places: Mapping[int, tuple[Frame, ...]] | None = None
+        build: Build, signature: Signature, ptx: str, locations: Mapping[int, tuple[Frame, ...]] | None = None
     ) -> "PtxKernel":
         """With the build's limits among its directives."""
         size, cap = group_size(build, signature), build.options.max_registers
@@ -55,7 +55,7 @@ class PtxKernel:
             work_group_size=size.items,
             wavefront=WARP,
         )
-        return PtxKernel(signature, with_directives(ptx, symbol_for(signature.name), directives), places, planned)
+        return PtxKernel(signature, with_directives(ptx, symbol_for(signature.name), directives), locations, planned)
 
 
 def assemble(job: Job, build: Build, kernels: Sequence[PtxKernel]) -> list[Listing | BuildError]:
@@ -88,7 +88,7 @@ def _listing(job: Job, build: Build, kernel: PtxKernel, usage: Usage, text: str)
     if usage.spill_store_bytes or usage.spill_load_bytes:
         section = f".nv.info.{symbol_for(kernel.signature.name)}"
         spills = spill_addresses(job.check([job.llvm.tool("llvm-readelf"), "-x", section, _CUBIN]).stdout)
-    sass = parse_sass(text, spills, kernel.places)
+    sass = parse_sass(text, spills, kernel.locations)
     figures = structs.replace(
         kernel.planned,
         vgprs=usage.registers,
@@ -96,7 +96,7 @@ def _listing(job: Job, build: Build, kernel: PtxKernel, usage: Usage, text: str)
         lds_bytes=usage.shared_bytes,
         code_bytes=sass.code_bytes,
     )
-    readable, lines = for_reading(kernel.ptx, kernel.places)
+    readable, lines = for_reading(kernel.ptx, kernel.locations)
     return Listing(
         signature=kernel.signature,
         figures=with_counts(figures, sass.code),

@@ -13,9 +13,8 @@ _MAX_CHARACTERS = 300_000  # of PTX in a batch, so that a long program still kee
 _ENTRY = re.compile(r"^\.visible \.entry .*?^\}$", re.MULTILINE | re.DOTALL)
 _FILE = re.compile(r"^\s*\.file\s+(\d+).*", re.MULTILINE)
 _HEADER = re.compile(r"^\.(?:version|target|address_size) .*", re.MULTILINE)
-_HAS_SYMBOLS = re.compile(
-    r"\.extern|\.(?:tex|surf|sampler)ref"
-)  # which the listing of every kernel beside it would show
+_HANDLE = re.compile(r"\.(?:tex|surf|sampler)ref")
+_PARAMETER = re.compile(r"^\t\.param (.*?) [\w$]+_param_\d+(\[\d+\])?", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
 _SECTION = re.compile(r"^//-+ (\S+) +-+$", re.MULTILINE)
 _NUMBERED = (re.compile(r"(?<=\.L_x_)\d+"), re.compile(r"(?<=\$__internal_)\d+"))
@@ -27,7 +26,7 @@ def batches(modules: Sequence[str]) -> list[list[int]]:
     for index, ptx in enumerate(modules):
         groups.setdefault(_declarations(ptx), []).append(index)
     plain = groups.pop(("", ""), [])
-    hosts = [indices for declarations, indices in groups.items() if not _HAS_SYMBOLS.search("".join(declarations))]
+    hosts = [indices for declarations, indices in groups.items() if not _has_symbols(declarations)]
     max(hosts, key=len, default=groups.setdefault(("", ""), [])).extend(plain)
     found: list[list[int]] = []
     for indices in groups.values():
@@ -39,6 +38,11 @@ def batches(modules: Sequence[str]) -> list[list[int]]:
             found[-1].append(index)
             room -= len(modules[index])
     return found
+
+
+def _has_symbols(declarations: Sequence[str]) -> bool:
+    """Whether the listing of a kernel that declares nothing would show that it had been beside these."""
+    return any(".extern" in each or _HANDLE.search(each) for each in declarations)
 
 
 def merged(modules: Sequence[str]) -> str:
@@ -58,26 +62,27 @@ def own_parts(disassembly: str, symbols: Sequence[str]) -> list[str]:
     stops = [*(title.start() for title in titles[1:]), len(disassembly)]
     sections = {title[1]: disassembly[title.start() : stop] for title, stop in zip(titles, stops, strict=True)}
     head, tail = disassembly[: titles[0].start()], sections.get("SYMBOLS", "")
-    return [
-        head + _renumbered(sections[f".text.{symbol}"].rstrip("\n")) + "\n" + "\n\n" * bool(tail) + tail
-        for symbol in symbols
-    ]
+    own = [sections[f".text.{symbol}"].rstrip("\n") for symbol in symbols]
+    for pattern in _NUMBERED:
+        own = _renumbered(pattern, own)
+    return [head + section + "\n" + "\n\n" * bool(tail) + tail for section in own]
 
 
 def _declarations(ptx: str) -> tuple[str, ...]:
-    """What stands before its kernel and after it, and the kinds of images and samplers that it takes."""
+    """What stands before its kernel and after it. With images, also the parameters, which decide their handles."""
     parts = _ENTRY.split(_FILE.sub("", _HEADER.sub("", without_debug_sections(ptx))))
     if len(parts) != 2:
         return (ptx,)
-    return *(" ".join(_COMMENT.sub("", part).split()) for part in parts), *sorted(set(_HAS_SYMBOLS.findall(ptx)))
+    parameters = map("".join, _PARAMETER.findall(ptx)) if _HANDLE.search(ptx) else []
+    return *(" ".join(_COMMENT.sub("", part).split()) for part in parts), *parameters
 
 
-def _renumbered(section: str) -> str:
-    for pattern in _NUMBERED:
-        ranks = {number: str(rank) for rank, number in enumerate(sorted(set(pattern.findall(section)), key=int))}
-        section = _replaced(pattern, ranks, section)
-    return section
-
-
-def _replaced(pattern: re.Pattern[str], ranks: dict[str, str], text: str) -> str:
-    return pattern.sub(lambda found: ranks[found[0]], text)
+def _renumbered(pattern: re.Pattern[str], sections: Sequence[str]) -> list[str]:
+    """A number that no section shows labels a jump table, of the kernel that has the number before it."""
+    owners = {int(number): index for index, section in enumerate(sections) for number in pattern.findall(section)}
+    counts, ranks, owner = [0] * len(sections), [], 0
+    for number in range(max(owners, default=-1) + 1):
+        owner = owners.get(number, owner)
+        ranks.append(str(counts[owner]))
+        counts[owner] += 1
+    return [pattern.sub(lambda found: ranks[int(found[0])], section) for section in sections]

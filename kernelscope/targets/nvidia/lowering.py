@@ -13,13 +13,13 @@ from kernelscope.records.facts import Call
 from kernelscope.targets.nvidia.passes.flush_denormals import flush_denormals
 from kernelscope.targets.nvidia.passes.inline_calls import TWIN, inline_calls
 from kernelscope.targets.nvidia.passes.name_handles import name_handles
-from kernelscope.targets.nvidia.passes.number_locations import Places, number_places
+from kernelscope.targets.nvidia.passes.number_locations import LocationTable, number_locations
 from kernelscope.targets.nvidia.passes.printf import lower_printf
 from kernelscope.targets.nvidia.passes.split_copies import split_copies
 
 
 @dataclass(frozen=True)
-class Lowered:
+class NvptxModule:
     ir: str
     calls: tuple[Call, ...]
     has_twin: bool
@@ -27,7 +27,7 @@ class Lowered:
     """The PTX types of the parameters that are images and samplers."""
 
 
-def lower(program: Path, cpu: str, name: str, level: str, output: Path) -> Lowered:
+def lower(program: Path, cpu: str, name: str, level: str, output: Path) -> NvptxModule:
     """Optimise one kernel of an unoptimised program, and write it alone."""
     with Module(program, cpu) as module:
         kernel = isolate(module, name)
@@ -43,12 +43,12 @@ def lower(program: Path, cpu: str, name: str, level: str, output: Path) -> Lower
         split_copies(module)
         refuse_undefined(module, "libclc, libdevice or kernelscope's own builtins", ("vprintf",))
         module.write(output)
-        return Lowered(module.text(), calls, has_twin, handles)
+        return NvptxModule(module.text(), calls, has_twin, handles)
 
 
-def with_numbered_places(bitcode: Path, cpu: str, has_twin: bool) -> Places:
+def with_numbered_locations(bitcode: Path, cpu: str, has_twin: bool) -> LocationTable:
     """Number the source locations of a module, in place."""
     with Module(bitcode, cpu) as module:
-        places = number_places(module, has_twin)
+        locations = number_locations(module, has_twin)
         module.write(bitcode)
-        return places
+        return locations

@@ -50,13 +50,13 @@ def without_debug_sections(ptx: str) -> str:
     return _DEBUG_SECTION.sub("", ptx)
 
 
-def for_reading(ptx: str, places: Mapping[int, tuple[Frame, ...]] | None) -> tuple[str, tuple[int | None, ...]]:
+def for_reading(ptx: str, locations: Mapping[int, tuple[Frame, ...]] | None) -> tuple[str, tuple[int | None, ...]]:
     """The PTX with comments in place of its line directives, and the source line of each of its lines."""
     rows: list[tuple[str, int | None]] = []
     line = None
     for text in without_debug_sections(ptx).splitlines():
         if directive := _LOC.match(text):
-            frames = frames_at(int(directive[1]), places)
+            frames = frames_at(int(directive[1]), locations)
             before, line = line, next((frame.line for frame in frames if frame.file is None), None)
             if line and line != before:
                 rows.append((f"\t// line {line}", line))
@@ -66,8 +66,8 @@ def for_reading(ptx: str, places: Mapping[int, tuple[Frame, ...]] | None) -> tup
     return "\n".join(text for text, _ in rows) + "\n", tuple(line for _, line in rows)
 
 
-def frames_at(number: int, places: Mapping[int, tuple[Frame, ...]] | None) -> tuple[Frame, ...]:
+def frames_at(number: int, locations: Mapping[int, tuple[Frame, ...]] | None) -> tuple[Frame, ...]:
     """What a line number of the PTX stands for. Without a table it is a line of the source."""
-    if places is None:
+    if locations is None:
         return (Frame(number, 0),) if number else ()
-    return places.get(number, ())
+    return locations.get(number, ())

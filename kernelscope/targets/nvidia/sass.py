@@ -30,7 +30,7 @@ class Sass:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _SassLine:
     address: int
     guard: str | None
     opcode: str
@@ -47,10 +47,10 @@ class _Line:
 
 
 def parse_sass(
-    text: str, spills: frozenset[int] = frozenset(), places: Mapping[int, tuple[Frame, ...]] | None = None
+    text: str, spills: frozenset[int] = frozenset(), locations: Mapping[int, tuple[Frame, ...]] | None = None
 ) -> Sass:
-    """``spills`` holds the addresses of spills and reloads. ``places`` says what the line numbers stand for."""
-    lines, labels = _scan(text, places)
+    """``spills`` holds the addresses of spills and reloads. ``locations`` says what the line numbers stand for."""
+    lines, labels = _scan(text, locations)
     size = lines[-1].address + (8 if lines[0].address else 16) if lines else 0  # Maxwell starts with a control word
     while lines and (lines[-1].name == "NOP" or _targets(lines[-1], labels) == [len(lines) - 1]):
         lines.pop()  # the padding, and the endless loop that keeps the prefetcher out of it
@@ -81,27 +81,27 @@ def parse_sass(
 
 
 def without_line_comments(text: str) -> str:
-    """For a reader: the numbers in those comments may stand for places, and be no lines."""
+    """For a reader: the numbers in those comments may stand for locations, and be no lines."""
     return "".join(line for line in text.splitlines(keepends=True) if not _LINE.match(line))
 
 
-def _scan(text: str, places: Mapping[int, tuple[Frame, ...]] | None) -> tuple[list[_Line], dict[str, int]]:
-    lines: list[_Line] = []
+def _scan(text: str, locations: Mapping[int, tuple[Frame, ...]] | None) -> tuple[list[_SassLine], dict[str, int]]:
+    lines: list[_SassLine] = []
     labels: dict[str, int] = {}
     frames: tuple[Frame, ...] = ()
     for raw in text.splitlines():
         if found := _INSTRUCTION.fullmatch(raw):
             guard = None if found[2] in ("PT", "UPT") else found[2]
-            lines.append(_Line(int(found[1], 16), guard, found[3], found[4], frames))
+            lines.append(_SassLine(int(found[1], 16), guard, found[3], found[4], frames))
         elif found := _LINE.match(raw):
-            frames = frames_at(int(found[1]), places)
+            frames = frames_at(int(found[1]), locations)
         elif found := _LABEL.fullmatch(raw):
             labels[found[1]] = len(lines)
             frames = frames if found[1].startswith(".L") else ()
     return lines, labels
 
 
-def _targets(line: _Line, labels: Mapping[str, int]) -> list[int]:
+def _targets(line: _SassLine, labels: Mapping[str, int]) -> list[int]:
     if line.name not in (*_JUMPS, *_CALLS):
         return []
     table = _TABLE.search(line.operands)
@@ -109,19 +109,19 @@ def _targets(line: _Line, labels: Mapping[str, int]) -> list[int]:
     return list(dict.fromkeys(labels[name] for name in map(str.strip, names) if name in labels))
 
 
-def _falls_through(line: _Line) -> bool:
+def _falls_through(line: _SassLine) -> bool:
     if line.guard or line.name not in (*_JUMPS, *_ENDINGS):
         return True
     return line.name in ("BRA", "EXIT") and bool(_CONDITION.search(line.operands))
 
 
-def _kind(line: _Line) -> Kind:
+def _kind(line: _SassLine) -> Kind:
     """Reading a kernel argument is no memory traffic: ALU instructions take the same words as operands."""
     row = describe(line.opcode)
     return "other" if row.unit == "constant memory" and _ARGUMENT.search(line.operands) else row.kind
 
 
-def _scratch(line: _Line, spills: frozenset[int]) -> Scratch | None:
+def _scratch(line: _SassLine, spills: frozenset[int]) -> Scratch | None:
     if line.name not in ("STL", "LDL"):
         return None
     if line.address not in spills:
@@ -129,7 +129,7 @@ def _scratch(line: _Line, spills: frozenset[int]) -> Scratch | None:
     return "spill" if line.name == "STL" else "reload"
 
 
-def _shows_through(lines: Sequence[_Line], index: int, register: str, joins: set[int]) -> bool:
+def _shows_through(lines: Sequence[_SassLine], index: int, register: str, joins: set[int]) -> bool:
     """Whether what a register held before a guarded write may still be read after it."""
     guard = lines[index].guard or ""
     predicate = guard.lstrip("!")

@@ -20,7 +20,7 @@ from kernelscope.targets.kernels import KernelCode, code_key, read_facts
 from kernelscope.targets.libclc import find_libclc
 from kernelscope.targets.nvidia.assembler import PtxKernel, assemble
 from kernelscope.targets.nvidia.dialect import capabilities_of, dialect_of
-from kernelscope.targets.nvidia.lowering import lower, with_numbered_places
+from kernelscope.targets.nvidia.lowering import lower, with_numbered_locations
 from kernelscope.targets.nvidia.ptx import with_opencl_images, with_whole_calls
 from kernelscope.targets.nvidia.resources import residency
 from kernelscope.targets.nvidia.toolkit import (
@@ -118,11 +118,11 @@ def _to_ptx(job: Job, build: Build, kernel: KernelCode) -> _Unassembled | Listin
     if listing := job.memo.get(key := code_key(build, kernel, bitcode, lowered)):
         return listing
     facts = read_facts(job, build, kernel, bitcode, cpu, symbol_for(kernel.signature.name), lowered.calls)
-    places = job.in_worker(with_numbered_places, bitcode, cpu, lowered.has_twin)
+    locations = job.in_worker(with_numbered_locations, bitcode, cpu, lowered.has_twin)
     flags = [f"-O{level if level.isdigit() else 2}", f"-mcpu={cpu}", f"-mattr={_PTX_VERSION}"]
     ptx = job.check([job.llvm.llc, *flags, *_precision(build.options), bitcode, "-o", "-"]).stdout
     ptx = with_opencl_images(with_whole_calls(ptx), lowered.handles)
-    return _Unassembled(key, PtxKernel.of(build, kernel.signature, ptx, places), lowered.ir, facts)
+    return _Unassembled(key, PtxKernel.of(build, kernel.signature, ptx, locations), lowered.ir, facts)
 
 
 def _finished(job: Job, begun: _Unassembled, listing: Listing | BuildError) -> Listing | BuildError:

@@ -36,7 +36,7 @@ class Assembly:
     code_bytes: int
 
 
-class _Line:
+class _R600Line:
     def __init__(self, text: str, frames: tuple[Frame, ...]) -> None:
         self.text, self.frames = text, frames
         self.opcode = match[0] if (match := _OPCODE.match(text)) else text
@@ -71,10 +71,10 @@ def _config(text: str) -> dict[str, str]:
     return dict(_CONFIG.findall(text[: text.index("; -- Begin function")]))
 
 
-def _sections(text: str) -> tuple[list[_Line], dict[int, list[_Line]], int]:
+def _sections(text: str) -> tuple[list[_R600Line], dict[int, list[_R600Line]], int]:
     """The control-flow program, the clauses by address, and the size of it all in 64-bit words."""
-    control: list[_Line] = []
-    clauses: dict[int, list[_Line]] = {}
+    control: list[_R600Line] = []
+    clauses: dict[int, list[_R600Line]] = {}
     section, words = control, 0
     frames: tuple[Frame, ...] = ()
     for raw in text[text.index("; -- Begin function") : text.index("\n.Lfunc_end")].splitlines()[1:]:
@@ -92,7 +92,7 @@ def _sections(text: str) -> tuple[list[_Line], dict[int, list[_Line]], int]:
             if section is not control and _is_literals(line):
                 section[-1].literals += line.split(", ")
             elif line != "PAD":
-                section.append(_Line(" ".join(line.split()), frames))
+                section.append(_R600Line(" ".join(line.split()), frames))
     return control, clauses, words
 
 
@@ -102,12 +102,12 @@ def _is_literals(line: str) -> bool:
     return bool(comma) and " " not in first and "\t" not in first
 
 
-def _clause_of(line: _Line, clauses: dict[int, list[_Line]]) -> list[_Line]:
+def _clause_of(line: _R600Line, clauses: dict[int, list[_R600Line]]) -> list[_R600Line]:
     address = _ADDRESS.search(line.text)
     return clauses[int(address[1])] if address and line.opcode.startswith(("ALU", "TEX", "VTX")) else []
 
 
-def _control(line: _Line, address: int, starts: list[int]) -> Instruction:
+def _control(line: _R600Line, address: int, starts: list[int]) -> Instruction:
     jump = _ADDRESS.search(line.text) if line.opcode in _JUMPS else None
     target = starts[int(jump[1])] if jump else None
     reads = _registers(line.text)
@@ -116,7 +116,7 @@ def _control(line: _Line, address: int, starts: list[int]) -> Instruction:
     return _instruction(line, line.text, reads, writes, clause=address, target=target, falls_through=not ends)
 
 
-def _fetch(line: _Line, address: int) -> Instruction:
+def _fetch(line: _R600Line, address: int) -> Instruction:
     destination, _, sources = line.text.partition(",")
     # An image fetch says which component of the pixel goes to each channel, or "_" for none.
     if line.opcode.startswith("TEX_") and (pixel := _REGISTER.search(destination)):
@@ -127,8 +127,8 @@ def _fetch(line: _Line, address: int) -> Instruction:
     return _instruction(line, line.text, _registers(sources), writes, clause=address)
 
 
-def _bundles(lines: list[_Line]) -> list[list[_Line]]:
-    bundles: list[list[_Line]] = [[]]
+def _bundles(lines: list[_R600Line]) -> list[list[_R600Line]]:
+    bundles: list[list[_R600Line]] = [[]]
     for line in lines:
         bundles[-1].append(line)
         if "*" in line.text or line.opcode == "GROUP_BARRIER":
@@ -136,7 +136,7 @@ def _bundles(lines: list[_Line]) -> list[list[_Line]]:
     return [bundle for bundle in bundles if bundle]
 
 
-def _operations(bundle: list[_Line], address: int, number: int, vliw_width: int) -> list[Instruction]:
+def _operations(bundle: list[_R600Line], address: int, number: int, vliw_width: int) -> list[Instruction]:
     literals, operations, previous = tuple(bundle[-1].literals), [], -1
     for line in bundle:
         text, index, reads, writes = _operation(line.opcode, line.text, literals if "literal." in line.text else ())
@@ -180,7 +180,7 @@ def _registers(text: str) -> tuple[str, ...]:
 
 
 def _instruction(
-    line: _Line,
+    line: _R600Line,
     text: str,
     reads: tuple[str, ...],
     writes: tuple[str, ...],

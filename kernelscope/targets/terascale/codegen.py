@@ -17,7 +17,7 @@ from kernelscope.targets.terascale.hazards import has_hazard
 from kernelscope.targets.terascale.late_fetches import has_late_fetch, set_predicates_last
 from kernelscope.targets.terascale.scratch.fitting import fit
 from kernelscope.targets.terascale.scratch.mir import parse_function
-from kernelscope.targets.terascale.scratch.prepare import Kernel, inspect, prepare_scratch
+from kernelscope.targets.terascale.scratch.prepare import KernelModule, inspect, prepare_scratch
 from kernelscope.targets.terascale.scratch.pressure import gprs_needed
 
 MAX_ARRAY_BYTES = 1 << 20
@@ -71,7 +71,7 @@ class _Llc:
         options = ["-O3", f"-mcpu={self.cpu}", *printing_flags(self.cpu), *flags]
         return clarify(self.job.check([self.job.llvm.llc, *options, source, "-o", "-"], seconds).stdout)
 
-    def whole(self, kernel: Kernel) -> str:
+    def whole(self, kernel: KernelModule) -> str:
         """Assembly in one step. A worker saves llc's start-up, but takes no flags."""
         if kernel.size > _SMALL_KERNEL:
             return self.run(kernel.bitcode)
@@ -79,7 +79,7 @@ class _Llc:
             return self.run(kernel.bitcode, seconds=_PATIENCE)
         return self.job.within(_PATIENCE).in_worker(assembly_of, kernel.bitcode, self.cpu)
 
-    def schedule(self, kernel: Kernel, *flags: str) -> str:
+    def schedule(self, kernel: KernelModule, *flags: str) -> str:
         """Machine IR, ready for register allocation."""
         hurry = ["-amdgpu-scalar-ir-passes=false"] if kernel.size > _HUGE_KERNEL else []
         return self.run(kernel.bitcode, "-stop-before=greedy", *hurry, *flags)
@@ -90,7 +90,7 @@ class _Llc:
         return self.run(path, "-start-before=greedy", *flags, seconds=seconds)
 
 
-def _as_it_is(llc: _Llc, kernel: Kernel, budget: int, notes: list[str]) -> str | None:
+def _as_it_is(llc: _Llc, kernel: KernelModule, budget: int, notes: list[str]) -> str | None:
     """What LLVM alone makes of the kernel, if that works and fits. Its faults are added to ``notes``."""
     machine_ir, gprs = llc.job.in_worker(_mended, llc.schedule(kernel)) if kernel.size > _SMALL_KERNEL else ("", 0)
     if gprs > min(2 * budget, ADDRESSABLE_GPRS):

@@ -8,7 +8,7 @@ the branch becomes predicated instructions instead, the fetch cuts them off from
 import dataclasses
 import re
 
-from kernelscope.targets.terascale.scratch.mir import Block, Function, parse_operation
+from kernelscope.targets.terascale.scratch.mir import Function, MachineBlock, parse_operation
 from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL
 
 _FETCH_THEN_JUMP = re.compile(r"^\t(?:TEX|VTX) \d+ @\d+.*\n(?:\s*[.;].*\n)*\tJUMP @", re.MULTILINE)
@@ -25,7 +25,7 @@ def set_predicates_last(function: Function) -> bool:
     return sum(_sink(function, block) for block in function.blocks) > 0
 
 
-def _sink(function: Function, block: Block) -> bool:
+def _sink(function: Function, block: MachineBlock) -> bool:
     operations = block.operations
     position = next((i for i, operation in enumerate(operations) if operation.opcode == "PRED_X"), None)
     jump = next((i for i, operation in enumerate(operations) if operation.opcode == "JUMP_COND"), None)

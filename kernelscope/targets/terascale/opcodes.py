@@ -6,10 +6,11 @@ from kernelscope.records.listing import Opcode
 from kernelscope.records.tables import read_table
 
 
-class _Row(Opcode, frozen=True):
+class _NamedOpcode(Opcode, frozen=True):
     opcode: str
 
 
 OPCODES = {
-    row.opcode: Opcode(row.kind, row.unit, row.meaning) for row in read_table(Path(__file__).with_suffix(".csv"), _Row)
+    row.opcode: Opcode(row.kind, row.unit, row.meaning)
+    for row in read_table(Path(__file__).with_suffix(".csv"), _NamedOpcode)
 }

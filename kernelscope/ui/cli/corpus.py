@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from kernelscope.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from kernelscope.ui.corpus.pass_rates import Verdict
+    from kernelscope.ui.corpus.pass_rates import CorpusVerdict
     from kernelscope.ui.corpus.programs import CorpusFile
 
 _EXAMPLES = 4
@@ -41,13 +41,13 @@ def run(arguments: argparse.Namespace) -> int:
     from rich.progress import track
 
     from kernelscope.devices import select_devices
-    from kernelscope.ui.corpus.pass_rates import survey_file, tally
+    from kernelscope.ui.corpus.pass_rates import build_file, tally
 
     devices, files = list(select_devices(arguments.devices)), _choose_files(arguments)
     programs, console = [file for file in files if not file.left_out], Console(stderr=True)
     pool = ThreadPoolExecutor(2)  # a file's devices are built side by side too
     try:
-        done = pool.map(lambda file: survey_file(file, devices, arguments.timeout), programs)
+        done = pool.map(lambda file: build_file(file, devices, arguments.timeout), programs)
         shown = track(done, "Building", len(programs), console=console, transient=True, disable=not console.is_terminal)
         verdicts = [verdict for found in shown for verdict in found]
     finally:
@@ -76,7 +76,7 @@ def _choose_files(arguments: argparse.Namespace) -> "list[CorpusFile]":
     return files[:: arguments.every]
 
 
-def _print_rates(verdicts: "Sequence[Verdict]") -> None:
+def _print_rates(verdicts: "Sequence[CorpusVerdict]") -> None:
     from tabulate import tabulate
 
     from kernelscope.ui.corpus.pass_rates import tally
@@ -90,7 +90,7 @@ def _print_rates(verdicts: "Sequence[Verdict]") -> None:
     print(tabulate(rows, ("device", "suite", "kernels", "valid", "built", "of valid"), "plain"))
 
 
-def _print_causes(verdicts: "Sequence[Verdict]", files: "Sequence[CorpusFile]") -> None:
+def _print_causes(verdicts: "Sequence[CorpusVerdict]", files: "Sequence[CorpusFile]") -> None:
     groups: dict[tuple[str, str, str], list[str]] = {}
     for verdict in verdicts:
         if verdict.status != "ok":

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from kernelscope.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from kernelscope.ui.piglit.runner import Result
+    from kernelscope.ui.piglit.runner import PiglitResult
 
 _CAUSE_WIDTH = 200
 
@@ -54,14 +54,14 @@ def run(arguments: argparse.Namespace) -> int:
     return int(any(result.verdict not in ("pass", "skipped", "known") for result in results))
 
 
-def _summarise(device: str, results: "list[Result]") -> None:
+def _summarise(device: str, results: "list[PiglitResult]") -> None:
     applicable = [result for result in results if result.verdict != "skipped"]
     failures = [result for result in applicable if result.verdict != "pass"]
     passed, files = len(applicable) - len(failures), len({result.file for result in applicable})
     rate = 100 * passed / len(applicable) if applicable else 0
     whole = files - len({result.file for result in failures})
     print(f"{device}: {passed} of {len(applicable)} tests pass ({rate:.1f}%); all do in {whole} of {files} files")
-    groups: dict[tuple[str, str, str], list[Result]] = {}
+    groups: dict[tuple[str, str, str], list[PiglitResult]] = {}
     for result in failures:
         groups.setdefault((result.verdict, result.file, " ".join(result.cause.split())), []).append(result)
     for (verdict, file, cause), group in sorted(groups.items()):

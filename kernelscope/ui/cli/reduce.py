@@ -18,7 +18,7 @@ from kernelscope.ui.options.reducing import add_reduce_arguments, reduce_as_aske
 from kernelscope.ui.options.request import add_request_arguments
 
 if TYPE_CHECKING:
-    from kernelscope.studies.reducing.reduction import Status
+    from kernelscope.studies.reducing.reduction import ReductionStatus
 
 _LOG_SECONDS = 5
 
@@ -62,11 +62,11 @@ def _check_new(output: Path) -> None:
 
 
 @contextlib.contextmanager
-def _progress() -> Iterator["Callable[[Status], None]"]:
+def _progress() -> Iterator["Callable[[ReductionStatus], None]"]:
     """One line that is rewritten on a terminal, and a line every few seconds elsewhere."""
     is_terminal, due = sys.stderr.isatty(), 0.0
 
-    def show(status: "Status") -> None:
+    def show(status: "ReductionStatus") -> None:
         nonlocal due
         if is_terminal or time.monotonic() >= due:
             due = time.monotonic() + _LOG_SECONDS

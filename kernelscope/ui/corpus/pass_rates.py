@@ -7,7 +7,7 @@ from kernelscope.api.analysis import analyze
 from kernelscope.devices.capabilities import Feature, features_refused
 from kernelscope.errors import ArgumentError, CompileError
 from kernelscope.languages.c.diagnostics import parse_diagnostics
-from kernelscope.languages.c.scanning import kernel_places
+from kernelscope.languages.c.scanning import kernel_locations
 from kernelscope.records.builds import Outcome
 from kernelscope.records.text import read_text
 from kernelscope.ui.corpus.programs import CorpusFile
@@ -16,7 +16,7 @@ _CAUSE_WIDTH = 110
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CorpusVerdict:
     """What became of one kernel on one device."""
 
     suite: str
@@ -30,7 +30,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Tally:
+class PassRate:
     """The kernels of one suite on one device."""
 
     built: int
@@ -42,25 +42,25 @@ class Tally:
         return 100 * self.built / self.valid if self.valid else 0
 
 
-def survey_file(file: CorpusFile, devices: Sequence[str], timeout: float) -> list[Verdict]:
+def build_file(file: CorpusFile, devices: Sequence[str], timeout: float) -> list[CorpusVerdict]:
     """A file that fails as a whole counts once for each kernel that its text declares."""
     where, verdicts = (file.suite, file.path.name), []
     try:
         rows = analyze(file.path, devices, file.options, timeout=timeout).rows
     except (CompileError, ArgumentError) as error:
         cause = _cause(str(error))
-        return [Verdict(*where, name, device, "error", cause) for device in devices for name in _declared(file)]
+        return [CorpusVerdict(*where, name, device, "error", cause) for device in devices for name in _declared(file)]
     for row in rows:
         outcome = row.outcome
         cause, is_valid = _judge(outcome, bool(row.entry.build.device.fp64))
         for name in [outcome.kernel] if outcome.kernel else _declared(file):
-            verdicts.append(Verdict(*where, name, row.entry.device, outcome.status, cause, is_valid))
+            verdicts.append(CorpusVerdict(*where, name, row.entry.device, outcome.status, cause, is_valid))
     return verdicts
 
 
-def tally(verdicts: Sequence[Verdict]) -> Tally:
+def tally(verdicts: Sequence[CorpusVerdict]) -> PassRate:
     built = sum(verdict.status == "ok" for verdict in verdicts)
-    return Tally(built, sum(verdict.is_valid for verdict in verdicts), len(verdicts))
+    return PassRate(built, sum(verdict.is_valid for verdict in verdicts), len(verdicts))
 
 
 def _judge(outcome: Outcome, has_doubles: bool) -> tuple[str, bool]:
@@ -81,6 +81,6 @@ def _cause(message: str) -> str:
 
 def _declared(file: CorpusFile) -> list[str]:
     try:
-        return [f"line {place.line}" for place in kernel_places(read_text(file.path))]
+        return [f"line {place.line}" for place in kernel_locations(read_text(file.path))]
     except ArgumentError:
         return ["unreadable"]

@@ -57,13 +57,13 @@ def _measure(
     from kernelscope.api.analysis import kernel_names
     from kernelscope.api.measurement import Measurement
     from kernelscope.execution.device.steps import alternatives
-    from kernelscope.studies.measuring.runner import Settings, run_contests
+    from kernelscope.studies.measuring.runner import Settings, measure_groups
 
     if arguments.sequence:
-        contests = [alternatives({" + ".join(names): names for names in map(kernel_names, arguments.sequence)})]
+        groups = [alternatives({" + ".join(names): names for names in map(kernel_names, arguments.sequence)})]
     else:
-        contests = [alternatives(name) for name in dict.fromkeys(row.kernel for row in report.rows) if name]
-    if not contests:
+        groups = [alternatives(name) for name in dict.fromkeys(row.kernel for row in report.rows) if name]
+    if not groups:
         raise ArgumentError("No kernel was found, so there is nothing to run. See the messages above.")
     given = {
         "device": arguments.on or _context(variables),
@@ -79,7 +79,7 @@ def _measure(
         request.work_group_size or variables.get("local_size"),
     )
     args = ChainMap(request.args, variables)
-    return Measurement.of(run_contests(report, contests, args, sizes, settings, may_have_spare_args=True))
+    return Measurement.of(measure_groups(report, groups, args, sizes, settings, may_have_spare_args=True))
 
 
 def _context(variables: Mapping[str, Any]) -> Any:

@@ -11,7 +11,7 @@ from kernelscope.ui.options.request import Request, read_request
 
 if TYPE_CHECKING:
     from kernelscope.records.source import Source
-    from kernelscope.studies.reducing.reduction import Reduction, Status
+    from kernelscope.studies.reducing.reduction import Reduction, ReductionStatus
 
 
 def add_reduce_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def add_reduce_arguments(parser: argparse.ArgumentParser) -> None:
 def reduce_as_asked(
     source: Source,
     arguments: argparse.Namespace,
-    progress: Callable[[Status], None],
+    progress: Callable[[ReductionStatus], None],
     defaults: Request | None = None,
 ) -> Reduction:
     from kernelscope.api.analysis import DEFAULT_DEVICES

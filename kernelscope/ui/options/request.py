@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from kernelscope.errors import ArgumentError
-from kernelscope.ui.options.studies import Wishes, add_study_arguments, read_wishes
+from kernelscope.ui.options.studies import StudyOptions, add_study_arguments, read_study_options
 
 if TYPE_CHECKING:
     from kernelscope.api.report import Report
@@ -34,7 +34,7 @@ class Request:
     timeout: float | None = None
     language: Literal["opencl", "brook"] | None = None
     requirements: tuple[str, ...] = ()
-    wishes: Wishes = field(default_factory=Wishes)
+    studies: StudyOptions = field(default_factory=StudyOptions)
     global_size: str | None = None
     args: dict[str, Any] = field(default_factory=dict)
     trips: dict[int, float] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Request:
         replaced = {_macro(word) for word in self.options} - {None}
         given["options"] = (*(word for word in defaults.options if _macro(word) not in replaced), *self.options)
         given["sweep"] = {name: axis for name, axis in defaults.sweep.items() if name not in replaced} | self.sweep
-        given["wishes"] = self.wishes.over(defaults.wishes)
+        given["studies"] = self.studies.over(defaults.studies)
         given["requirements"] = defaults.requirements + self.requirements
         given["args"], given["trips"] = defaults.args | self.args, defaults.trips | self.trips
         return dataclasses.replace(defaults, **given)
@@ -66,13 +66,13 @@ class Request:
             self.work_group_size,
             self._launch(),
             kernels=self.kernels,
-            bisect=self.wishes.bisect,
+            bisect=self.studies.bisect,
             timeout=timeout,
             language=self.language,
             progress=progress,
         )
         _check_names(self.args, report)
-        report.studies = self.wishes.carry_out(report, timeout, progress)
+        report.studies = self.studies.carry_out(report, timeout, progress)
         return report
 
     def enforce(self, report: Report) -> None:
@@ -133,7 +133,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
         timeout=arguments.timeout,
         language=arguments.language,
         requirements=tuple(arguments.require),
-        wishes=read_wishes(arguments),
+        studies=read_study_options(arguments),
         global_size=arguments.global_size,
         args=dict(_argument(text) for text in arguments.arg),
         trips=dict(_trips(text) for text in arguments.trips),

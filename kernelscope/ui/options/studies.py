@@ -22,7 +22,7 @@ _SPLIT_USAGE = "--split looks like fold=fold3,fold4 or 'fold=short(n=3),long(n=4
 
 
 @dataclass(frozen=True)
-class Wishes:
+class StudyOptions:
     """``splits`` has each whole kernel's parts, and the arguments that a part stands for if they were given."""
 
     bisect: bool = False
@@ -31,8 +31,8 @@ class Wishes:
     splits: dict[str, dict[str, Any]] = field(default_factory=dict)
     advise: bool = False
 
-    def over(self, defaults: Wishes) -> Wishes:
-        return Wishes(**{name: value or getattr(defaults, name) for name, value in vars(self).items()})
+    def over(self, defaults: StudyOptions) -> StudyOptions:
+        return StudyOptions(**{name: value or getattr(defaults, name) for name, value in vars(self).items()})
 
     def carry_out(
         self, report: Report, timeout: float, progress: Progress | None
@@ -47,7 +47,7 @@ class Wishes:
 
 
 def add_study_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options that :func:`read_wishes` reads."""
+    """Add the options that :func:`read_study_options` reads."""
     add = parser.add_argument_group("comparing and advice").add_argument
     add("--compare", action="store_true", help="compare the variants, or else the kernels, with the first")
     add("--baseline", metavar="NAME", help="compare with this variant, kernel or device")
@@ -56,9 +56,9 @@ def add_study_arguments(parser: argparse.ArgumentParser) -> None:
     add("--advise", action="store_true", help="build candidate fixes, and show those that gain")
 
 
-def read_wishes(arguments: argparse.Namespace) -> Wishes:
+def read_study_options(arguments: argparse.Namespace) -> StudyOptions:
     splits = dict(map(_split, arguments.split))
-    return Wishes(arguments.bisect, arguments.compare, arguments.baseline, splits, arguments.advise)
+    return StudyOptions(arguments.bisect, arguments.compare, arguments.baseline, splits, arguments.advise)
 
 
 def _split(text: str) -> tuple[str, dict[str, Any]]:

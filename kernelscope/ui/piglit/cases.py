@@ -18,7 +18,7 @@ _SETTING = re.compile(r"\b(image_\w+|normalized_coords|addressing_mode|filter_mo
 
 
 @dataclass(frozen=True)
-class Value:
+class PiglitValue:
     """An input, or an expected output. ``numbers`` has a row for each element, without padding."""
 
     index: int
@@ -31,13 +31,13 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Case:
+class PiglitTest:
     """One launch. ``settings`` has those of the file, overridden by its own."""
 
     name: str
     settings: dict[str, str]
-    inputs: tuple[Value, ...]
-    outputs: tuple[Value, ...]
+    inputs: tuple[PiglitValue, ...]
+    outputs: tuple[PiglitValue, ...]
 
     def size(self, key: str) -> tuple[int, ...] | None:
         sizes = tuple(map(int, self.settings.get(key, "").split()))
@@ -45,19 +45,19 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Program:
+class PiglitProgram:
     """A source and the launches that test it."""
 
     source: str
     settings: dict[str, str]
-    cases: tuple[Case, ...]
+    cases: tuple[PiglitTest, ...]
 
 
-def parse_program(path: Path) -> Program:
+def parse_program(path: Path) -> PiglitProgram:
     text = path.read_text(encoding="utf-8", errors="replace")
     comment = _COMMENT.search(text) if path.suffix == ".cl" else None
     _, *parts = _SECTION.split(comment[1] if comment else text)
-    settings, cases = {"global_size": "1 1 1"}, list[Case]()
+    settings, cases = {"global_size": "1 1 1"}, list[PiglitTest]()
     for title, body in zip(parts[::2], parts[1::2], strict=True):
         if title == "program source":
             text = body
@@ -67,7 +67,7 @@ def parse_program(path: Path) -> Program:
             cases.append(_case(_pairs(body), settings, len(cases) + 1))
     if "program_source_file" in settings:
         text = path.with_name(settings["program_source_file"]).read_text(encoding="utf-8")
-    return Program(text, settings, tuple(cases))
+    return PiglitProgram(text, settings, tuple(cases))
 
 
 def _pairs(body: str) -> list[tuple[str, str]]:
@@ -75,25 +75,25 @@ def _pairs(body: str) -> list[tuple[str, str]]:
     return [(key.strip(), value.strip()) for key, _, value in (line.partition(":") for line in lines) if value]
 
 
-def _case(pairs: list[tuple[str, str]], settings: dict[str, str], number: int) -> Case:
+def _case(pairs: list[tuple[str, str]], settings: dict[str, str], number: int) -> PiglitTest:
     inputs, outputs = (tuple(_value(text) for key, text in pairs if key == wanted) for wanted in ("arg_in", "arg_out"))
-    return Case(dict(pairs).get("name", f"test {number}"), settings | dict(pairs), inputs, outputs)
+    return PiglitTest(dict(pairs).get("name", f"test {number}"), settings | dict(pairs), inputs, outputs)
 
 
-def _value(text: str) -> Value:
+def _value(text: str) -> PiglitValue:
     argument = _ARGUMENT.fullmatch(text)
     if not argument:
         raise ValueError(f"Cannot read the argument {text[:60]!r}")
     index, kind, settings = int(argument[1]), argument[2] or "value", dict(_SETTING.findall(text))
     if kind == "sampler":
-        return Value(index, kind, np.empty(0), settings)
+        return PiglitValue(index, kind, np.empty(0), settings)
     data = _DATA.fullmatch(_SETTING.sub("", argument[3]).strip())
     if not data or not (described := parse_type(data[1])):
         raise ValueError(f"Cannot read the argument {text[:60]!r}")
     words = [word for word in data[3].split() if word not in ("repeat", "NULL", "random", "RANDOM")]
     length = int(data[2] or 1) * int(settings.get("image_width", 1)) * int(settings.get("image_height", 1))
     numbers = np.resize(_numbers(words, described.element), (length, described.count))
-    return Value(index, kind, numbers, settings, data[3] == "NULL", _real(data[4] or "0"), bool(data[5]))
+    return PiglitValue(index, kind, numbers, settings, data[3] == "NULL", _real(data[4] or "0"), bool(data[5]))
 
 
 def _numbers(words: list[str], element: np.dtype[Any]) -> NDArray[Any]:

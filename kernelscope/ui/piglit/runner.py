@@ -23,9 +23,9 @@ from kernelscope.records.device import Device
 from kernelscope.records.listing import Argument
 from kernelscope.records.tables import read_table
 from kernelscope.ui.corpus.packages import fetch_package
-from kernelscope.ui.piglit.cases import Case, Program, Value, parse_program
+from kernelscope.ui.piglit.cases import PiglitProgram, PiglitTest, PiglitValue, parse_program
 
-Verdict = Literal["pass", "wrong", "not built", "stopped", "known", "skipped"]
+PiglitVerdict = Literal["pass", "wrong", "not built", "stopped", "known", "skipped"]
 SUITES = {"execute": "tests/cl/program/execute", "generated": "generated_tests/cl"}
 
 _OPENCL_VERSION = 12
@@ -33,13 +33,13 @@ _EXTENSIONS = re.compile(r"cl_khr_(byte_addressable_store|(global|local)_int32_(
 
 
 @dataclass(frozen=True)
-class Result:
+class PiglitResult:
     """One launch on one device. ``cause`` says why it did not pass."""
 
     file: str
     test: str
     device: str
-    verdict: Verdict
+    verdict: PiglitVerdict
     cause: str = ""
 
 
@@ -50,18 +50,18 @@ def find_programs(suite: str) -> dict[str, Path]:
     return {path.relative_to(folder).as_posix(): path for path in paths}
 
 
-def run_program(name: str, path: Path, device: str) -> Iterator[Result]:
+def run_program(name: str, path: Path, device: str) -> Iterator[PiglitResult]:
     program, card = parse_program(path), find_device(device)
     report: Report | KernelscopeError | None = None
     for case in program.cases:
         if reason := _inapplicable(case, card):
-            yield Result(name, case.name, device, "skipped", reason)
+            yield PiglitResult(name, case.name, device, "skipped", reason)
             continue
         report = report or _build(program, device)
         verdict, cause = _run_case(report, case, device)
         if verdict != "pass" and (known := _known_cause(name, case.name)):
             verdict, cause = "known", known
-        yield Result(name, case.name, device, verdict, cause)
+        yield PiglitResult(name, case.name, device, verdict, cause)
 
 
 class _Cause(Record, frozen=True):
@@ -75,7 +75,7 @@ def _known_cause(file: str, test: str) -> str | None:
     return next((row.cause for row in rows if fnmatch(file, row.file) and fnmatch(test, row.test)), None)
 
 
-def _inapplicable(case: Case, device: Device) -> str | None:
+def _inapplicable(case: PiglitTest, device: Device) -> str | None:
     """The reasons for which piglit itself would skip the test."""
     for extension in case.settings.get("require_device_extensions", "").split():
         if not _EXTENSIONS.fullmatch(extension) and not (extension == "cl_khr_fp64" and device.fp64):
@@ -89,14 +89,14 @@ def _inapplicable(case: Case, device: Device) -> str | None:
     return None
 
 
-def _build(program: Program, device: str) -> Report | KernelscopeError:
+def _build(program: PiglitProgram, device: str) -> Report | KernelscopeError:
     try:
         return analyze(program.source, device, program.settings.get("build_options", ""))
     except KernelscopeError as error:
         return error
 
 
-def _run_case(report: Report | KernelscopeError, case: Case, device: str) -> tuple[Verdict, str]:
+def _run_case(report: Report | KernelscopeError, case: PiglitTest, device: str) -> tuple[PiglitVerdict, str]:
     if isinstance(report, KernelscopeError):
         return "not built", str(report)
     row = report.row(case.settings["kernel_name"], device) if report.rows[0].kernel else report.rows[0]
@@ -117,7 +117,7 @@ def _run_case(report: Report | KernelscopeError, case: Case, device: str) -> tup
     return "pass", ""
 
 
-def _given(value: Value, argument: Argument) -> Any:
+def _given(value: PiglitValue, argument: Argument) -> Any:
     if value.kind == "sampler":
         modes: dict[str, Any] = {key: mode.lower() for key, mode in value.settings.items()}
         return Sampler(modes["normalized_coords"] == "1", modes["addressing_mode"], modes["filter_mode"])
@@ -126,13 +126,13 @@ def _given(value: Value, argument: Argument) -> Any:
     return None if value.is_null else _argument(value, value.numbers)
 
 
-def _blank(value: Value) -> Any:
+def _blank(value: PiglitValue) -> Any:
     """An output starts as garbage, so that an expected zero has to be written."""
     garbage = np.full(value.numbers.nbytes, GARBAGE, np.uint8)
     return _argument(value, garbage.view(value.numbers.dtype).reshape(value.numbers.shape))
 
 
-def _argument(value: Value, numbers: NDArray[Any]) -> Any:
+def _argument(value: PiglitValue, numbers: NDArray[Any]) -> Any:
     if value.kind == "image":
         settings = value.settings
         pixels = numbers.reshape(int(settings["image_height"]), int(settings["image_width"]), -1)
@@ -145,7 +145,7 @@ def _stored(numbers: NDArray[Any]) -> NDArray[Any]:
     return np.pad(numbers, ((0, 0), (0, 1))) if numbers.shape[1] == 3 else numbers
 
 
-def _difference(value: Value, output: NDArray[Any]) -> str | None:
+def _difference(value: PiglitValue, output: NDArray[Any]) -> str | None:
     expected = value.numbers
     stored = _stored(expected).shape[1]
     actual = output.ravel().view(expected.dtype).reshape(-1, stored)[: len(expected), : expected.shape[1]]

@@ -12,7 +12,7 @@ from kernelscope.devices import catalogue
 from kernelscope.errors import KernelscopeError
 from kernelscope.records.options import split_words
 from kernelscope.ui.options.request import Request, join_macros
-from kernelscope.ui.options.studies import Wishes
+from kernelscope.ui.options.studies import StudyOptions
 from kernelscope.views.markup import fill
 
 Rebuild = Callable[[Request, Callable[[str], None]], None]
@@ -80,7 +80,7 @@ class Controls:
                 devices=(self.devices.value,),
                 options=join_macros(split_words(self.options.value)),
                 work_group_size=self.group.value or None,
-                wishes=Wishes(advise=advise).over(self._request.wishes),
+                studies=StudyOptions(advise=advise).over(self._request.studies),
             )
             self._rebuild(request, self._say)
         except (KernelscopeError, KeyboardInterrupt) as error:
@@ -96,4 +96,4 @@ def _flags(request: Request) -> str:
     """What gives this result on the magic's line."""
     options = ["-o", shlex.join(request.options)] if request.options else []
     size = ["--work-group-size", request.work_group_size] if request.work_group_size else []
-    return shlex.join(["--devices", *request.devices, *options, *size, *["--advise"] * request.wishes.advise])
+    return shlex.join(["--devices", *request.devices, *options, *size, *["--advise"] * request.studies.advise])

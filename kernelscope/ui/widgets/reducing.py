@@ -14,10 +14,10 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.views.markup import fill
 
 if TYPE_CHECKING:
-    from kernelscope.studies.reducing.reduction import Reduction, Status
+    from kernelscope.studies.reducing.reduction import Reduction, ReductionStatus
 
 
-def show_reduction(run: Callable[[Callable[[Status], None]], Reduction]) -> Reduction:
+def show_reduction(run: Callable[[Callable[[ReductionStatus], None]], Reduction]) -> Reduction:
     """Run a reduction with its progress in one output, which the result then replaces."""
     handle = display({"text/plain": "Reducing"}, raw=True, display_id=True)  # type: ignore[no-untyped-call]
 
@@ -53,7 +53,7 @@ def offer_reduction(report: Report) -> list[Any]:
 def _reduce(row: KernelResult, button: Any, result: Any) -> None:
     from kernelscope.studies.reducing.reduction import reduce_builds
 
-    def progress(status: Status) -> None:
+    def progress(status: ReductionStatus) -> None:
         result.value = _html(status=status)
 
     build = structs.replace(row.entry.build, kernels=(row.outcome.kernel,) if row.outcome.kernel else ())
@@ -68,5 +68,5 @@ def _reduce(row: KernelResult, button: Any, result: Any) -> None:
         button.disabled = False
 
 
-def _html(status: Status | None = None, reduction: Reduction | None = None, error: str | None = None) -> str:
+def _html(status: ReductionStatus | None = None, reduction: Reduction | None = None, error: str | None = None) -> str:
     return str(fill("reduction.html", status=status, reduction=reduction, error=error))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kernelscope.studies.fixes.advice import Advice
-from kernelscope.studies.fixes.trials import Trial
+from kernelscope.studies.fixes.trials import FixTrial
 from kernelscope.views.document.blocks import Block, Cell, Fold, Heading, Paragraph, Patch, Table
 from kernelscope.views.overview import count, name_some, shorten
 from kernelscope.views.studies.changes import changes_table, speed_cell
@@ -21,7 +21,7 @@ def advice_blocks(advice: Advice) -> list[Block]:
     if not advice.kept:
         blocks.append(Paragraph("None of a smaller group, native math, less unrolling and relaxed math helps here."))
     # One edit is shown once, however many devices and variants it helps.
-    same: dict[object, list[Trial]] = {}
+    same: dict[object, list[FixTrial]] = {}
     for trial in advice.kept:
         same.setdefault((trial.pair.before.kernel, trial.fix.title, trial.diff), []).append(trial)
     blocks += [_fix(trials, is_open=place < _MAX_OPEN) for place, trials in enumerate(same.values())]
@@ -44,7 +44,7 @@ def advice_blocks(advice: Advice) -> list[Block]:
     return [*blocks, Paragraph(note, "dim")]
 
 
-def _fix(trials: Sequence[Trial], *, is_open: bool) -> Fold:
+def _fix(trials: Sequence[FixTrial], *, is_open: bool) -> Fold:
     best, fix = trials[0], trials[0].fix
     speed = speed_cell(best.pair)
     badges = [Cell(f"up to {speed.text}", "good") if len(trials) > 1 and speed.tone == "good" else speed]

@@ -1,24 +1,24 @@
 """A split: its verdict, the launches that add up to it, and its assumptions."""
 
 from kernelscope.studies.comparing.pairs import verdict_on
-from kernelscope.studies.comparing.splits import Call, Contest, Split
+from kernelscope.studies.comparing.splits import ComparisonGroup, ModelledLaunch, Split
 from kernelscope.views.document.blocks import Block, Cell, Fold, Heading, Items, Paragraph, Table
 from kernelscope.views.overview import count, shorten
 from kernelscope.views.studies.changes import TONES
 from kernelscope.views.table import MISSING
 
-_MAX_CONTESTS, _MAX_DETAILED, _MAX_ASSUMPTIONS = 24, 4, 20
+_MAX_GROUPS, _MAX_DETAILED, _MAX_ASSUMPTIONS = 24, 4, 20
 
 
 def split_blocks(split: Split, *, in_cell: bool = False) -> list[Block]:
-    contests, assumptions = split.contests[:_MAX_CONTESTS], split.assumptions
+    groups, assumptions = split.groups[:_MAX_GROUPS], split.assumptions
     titles = [Cell(title) for title in ("", "Verdict", "Whole", "Parts")]
     titles += [Cell("ALU ratio", hint="ALU work of the whole kernel's calls, over that of the parts.")]
-    blocks: list[Block] = [Table(titles, [_totals(contest) for contest in contests], words=2)]
-    if len(contests) < len(split.contests):
-        blocks.append(Paragraph(f"The first {len(contests)} of {len(split.contests):,}. .table has all.", "dim"))
+    blocks: list[Block] = [Table(titles, [_totals(group) for group in groups], words=2)]
+    if len(groups) < len(split.groups):
+        blocks.append(Paragraph(f"The first {len(groups)} of {len(split.groups):,}. .table has all.", "dim"))
     titles = [Cell(title) for title in ("", "Launch", "Bottleneck", "Time", "ALU run", "VGPRs", "Occupancy", "Code B")]
-    rows = [_launch(c, call) for c in contests[:_MAX_DETAILED] for call in (*c.whole.calls, *c.parts.calls)]
+    rows = [_launch(c, call) for c in groups[:_MAX_DETAILED] for call in (*c.whole.calls, *c.parts.calls)]
     blocks.append(Fold(Heading("Each launch"), [Table(titles, rows, words=3)]))
     more = [f"… and {len(assumptions) - _MAX_ASSUMPTIONS} more."] * (len(assumptions) > _MAX_ASSUMPTIONS)
     listed = Items([*assumptions[:_MAX_ASSUMPTIONS], *more])
@@ -27,26 +27,26 @@ def split_blocks(split: Split, *, in_cell: bool = False) -> list[Block]:
     return [Fold(title, blocks, is_open=True)] if in_cell else [title, *blocks]
 
 
-def _totals(contest: Contest) -> list[Cell]:
+def _totals(group: ComparisonGroup) -> list[Cell]:
     times = [
         Cell(_time(plan.seconds), aside=f"{_time(plan.overhead_seconds)} to launch" if plan.seconds else "")
-        for plan in (contest.whole, contest.parts)
+        for plan in (group.whole, group.parts)
     ]
-    ratio = f"{contest.alu_ratio:.2f}" if contest.alu_ratio else MISSING
+    ratio = f"{group.alu_ratio:.2f}" if group.alu_ratio else MISSING
     return [
-        Cell(shorten(contest.place)),
-        Cell(contest.verdict, TONES[verdict_on(contest.speedup)]),
+        Cell(shorten(group.place)),
+        Cell(group.verdict, TONES[verdict_on(group.speedup)]),
         *times,
         Cell(ratio),
     ]
 
 
-def _launch(contest: Contest, call: Call) -> list[Cell]:
+def _launch(group: ComparisonGroup, call: ModelledLaunch) -> list[Cell]:
     estimate, figures = call.estimate, call.result.figures
     modelled = [estimate.bottleneck, _time(estimate.seconds), f"{estimate.counts['alu']:,.0f}"] if estimate else []
     forms = (("vgprs", "d"), ("occupancy", ".0%"), ("code_bytes", ",d"))
     static = [MISSING if figures[name] is None else format(figures[name], form) for name, form in forms]
-    return [Cell(text) for text in (shorten(contest.place), shorten(call.title), *(modelled or [MISSING] * 3), *static)]
+    return [Cell(text) for text in (shorten(group.place), shorten(call.title), *(modelled or [MISSING] * 3), *static)]
 
 
 def _time(seconds: float | None) -> str:

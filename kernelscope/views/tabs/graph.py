@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from kernelscope.analysis.flow import Block
+from kernelscope.analysis.flow import BasicBlock
 from kernelscope.results.kernel import KernelResult
 from kernelscope.views.markup import fill
 from kernelscope.views.overview import count
@@ -20,7 +20,7 @@ _MAX_LANES = 12
 
 @dataclass(frozen=True)
 class _Node:
-    block: Block
+    block: BasicBlock
     lines: str
     scratch: int
     heading: str
@@ -55,7 +55,7 @@ def render(result: KernelResult) -> Markup:
     )
 
 
-def _node(result: KernelResult, block: Block, heading: str) -> _Node:
+def _node(result: KernelResult, block: BasicBlock, heading: str) -> _Node:
     code = result.listing.code[block.start : block.stop]
     counts = Counter(each.line or 0 for each in code if each.line)
     lines = sorted(line for line, _ in counts.most_common(3))

@@ -7,6 +7,7 @@ from samples import CASES
 import kernelscope
 from kernelscope.analysis.paths import measure_paths
 from kernelscope.records.listing import Instruction
+from kernelscope.targets.architecture import syntax_of
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -19,8 +20,10 @@ def paths(*code):
         else Instruction("", each[0], "flow", target=each[1], falls_through=each[0] != "goto")
         for each in code
     ]
-    found = measure_paths(instructions, [[each if isinstance(each, int) else 0 for each in code]])
-    return found.cheapest[0], found.mean[0], found.dearest[0]
+    found = measure_paths(
+        instructions, [[each if isinstance(each, int) else 0 for each in code]], syntax_of("terascale")
+    )
+    return found.cheapest[0], found.mean[0], found.most_expensive[0]
 
 
 def test_a_wavefront_runs_one_side_of_a_branch():

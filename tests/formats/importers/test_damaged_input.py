@@ -12,7 +12,7 @@ from samples import ROOT
 
 import kernelscope
 from kernelscope.languages.brook.translation import translate
-from kernelscope.languages.c.tolerant import Outline, text_of, words_of
+from kernelscope.languages.c.tolerant import TolerantOutline, text_of, words_of
 from kernelscope.studies.reducing import edits
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -118,7 +118,7 @@ def test_damaged_brook_is_translated_line_for_line_or_refused(changes):
 @given(changes=CHANGES)
 def test_the_reducer_proposes_edits_for_any_text(changes):
     words = words_of(damaged(BROOK[:1200], changes))
-    outline = Outline(words)
+    outline = TolerantOutline(words)
     for propose in edits.passes(outline):
         assert len(edits.apply(words, list(propose(outline)))) <= len(words)
     assert "".join(text_of(words).split()) == "".join("".join(outline.texts).split())

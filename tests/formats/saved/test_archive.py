@@ -56,7 +56,7 @@ def test_a_save_that_fails_leaves_the_old_file(report, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(archive.Plan, "of", interrupt)
+    monkeypatch.setattr(archive.BuildPlan, "of", interrupt)
     with pytest.raises(KeyboardInterrupt):
         report.save(path)
     assert [each.read_text() for each in path.parent.iterdir()] == ["old"]

@@ -1,4 +1,4 @@
-"""Source that vendors' compilers took builds, computes what it meant, and says where the language was bent."""
+"""Source that vendors' compilers took builds, computes what it meant, and says which fix-its it got."""
 
 import numpy as np
 import pytest

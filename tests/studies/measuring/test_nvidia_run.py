@@ -8,7 +8,7 @@ from samples import CASES
 
 import kernelscope
 from kernelscope.execution.device.program_text import program_text
-from kernelscope.execution.device.records import Call, DriverView, RealDevice
+from kernelscope.execution.device.records import BoundLaunch, DriverView, RealDevice
 from kernelscope.studies.measuring.results import TrialResults
 from kernelscope.studies.measuring.trials import Trial
 
@@ -25,7 +25,7 @@ def report():
 def measurement(report):
     entry = report.entries[0]
     trial = Trial(0, "bare", entry.variant, program_text(entry.build, H100), times=[62e-6] * 9)
-    trial.calls = [Call("bare", (1 << 24,), (256,), {"out": None, "in": None})]
+    trial.calls = [BoundLaunch("bare", (1 << 24,), (256,), {"out": None, "in": None})]
     trial.signatures = {"bare": report.listing("bare", "H100").signature}
     trial.views = {"bare": DriverView(256, 32, 1, 0, PTX)}
     return kernelscope.Measurement.of(TrialResults(report, H100, [trial], has_reference=False, notes=[]))

@@ -3,7 +3,7 @@ from long_source import long_source
 
 import kernelscope
 from kernelscope.api.reducing import reduce
-from kernelscope.languages.c.tolerant import Outline, text_of, words_of
+from kernelscope.languages.c.tolerant import TolerantOutline, text_of, words_of
 from kernelscope.studies.reducing import edits
 from kernelscope.studies.reducing.search import most_that_work
 from kernelscope.ui.cli import main
@@ -16,7 +16,7 @@ TYPO = "kernel void f(global float *x) {\n    float spare = x[1];\n    x[0] = sp
 def after(propose, text):
     """The text with all of a pass's edits made, on one line."""
     words = words_of(text)
-    edited = edits.apply(words, list(propose(Outline(words))))
+    edited = edits.apply(words, list(propose(TolerantOutline(words))))
     return " ".join(text_of(edits.without_stray_commas(edited)).split())
 
 

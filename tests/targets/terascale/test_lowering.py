@@ -12,7 +12,7 @@ from kernelscope.execution.runtime.images import Sampler
 from kernelscope.targets.architecture import find_llvm
 from kernelscope.targets.terascale.late_fetches import has_late_fetch, set_predicates_last
 from kernelscope.targets.terascale.libraries import target_flags
-from kernelscope.targets.terascale.scratch.mir import Block, Function, parse_operation
+from kernelscope.targets.terascale.scratch.mir import Function, MachineBlock, parse_operation
 
 CHIPS = pytest.mark.parametrize("device", ["Turks", "Cayman"])
 PIXELS = np.arange(4 * 8 * 4, dtype=np.float32).reshape(4, 8, 4)
@@ -236,7 +236,9 @@ PREDICATE, FETCH = "$predicate_bit = PRED_X %0, 554, 16", "%1 = TEX_SAMPLE %2"
 
 
 def sunk(*lines):
-    block = Block("bb.0:", operations=[parse_operation(line) for line in (*lines, "JUMP_COND %bb.1, $predicate_bit")])
+    block = MachineBlock(
+        "bb.0:", operations=[parse_operation(line) for line in (*lines, "JUMP_COND %bb.1, $predicate_bit")]
+    )
     assert set_predicates_last(Function("", dict.fromkeys(range(3), "r600_reg32"), [block], {}))
     return [operation.render() for operation in block.operations[:-1]]
 

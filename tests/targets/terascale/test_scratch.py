@@ -97,7 +97,7 @@ def test_precise_math_costs_several_times_native():
     assert power[power.kernel == "precise"].alu.min() > 4 * power[power.kernel == "fast"].alu.max()
 
 
-def test_a_constant_is_recomputed_and_not_spilled():
+def test_a_constant_is_rematerialised_and_not_spilled():
     # Each of the 40 values is one instruction on an argument, hoisted out of the loop and live across it.
     uses = "".join(f"s = s * s + as_float(a ^ {1000 + 7 * i});" for i in range(40))
     source = f"kernel void f(global float *x, int a, int n) {{ float s = x[0]; while (n--) {{ {uses} }} x[0] = s; }}"

@@ -3,7 +3,7 @@ from kernelscope.ui.cli import main
 GOOD = "kernel void good(global int *x) { x[0] = 1; }\n"
 
 
-def test_the_survey_counts_by_device_and_cause(tmp_path, capsys):
+def test_pass_rates_are_by_device_and_cause(tmp_path, capsys):
     (tmp_path / "a.cl").write_text(GOOD + "kernel void wide(global double *x) { x[0] += 1; }")
     (tmp_path / "b.cl").write_text("kernel void one() { oops; }\nkernel void two() {}")
     status = main(["corpus", "--folder", str(tmp_path), "--devices", "Turks,Cypress", "--require", "50"])

@@ -8,11 +8,11 @@ from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.ir.module import Module, instructions
 from kernelscope.records.base import Frame
 
-Places = dict[int, tuple[Frame, ...]]
+LocationTable = dict[int, tuple[Frame, ...]]
 _FIRST = 10_000_000  # beyond any real line, such as those that llc gives to the start of a function
 
 
-def number_places(module: Module, has_twin: bool) -> Places:
+def number_locations(module: Module, has_twin: bool) -> LocationTable:
     """``has_twin`` says that the kernel only calls a twin with its body, which is no place in the source."""
     numbers: dict[tuple[Frame, ...], int] = {}
     seen: dict[int, int] = {}

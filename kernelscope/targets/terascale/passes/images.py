@@ -5,7 +5,7 @@ is traced to its kernel argument, which is possible once everything is inlined.
 """
 
 from kernelscope.errors import BuildError
-from kernelscope.ir.calls import calls_named, place_of
+from kernelscope.ir.calls import calls_named, location_of
 from kernelscope.ir.capi import Ref, array, llvm
 from kernelscope.ir.kernels import signature_of
 from kernelscope.ir.module import Module, callee_name, operands, parameters, replace
@@ -55,7 +55,7 @@ def _number(value: Ref, among: list[Ref], call: Ref) -> int:
     if value not in among:
         raise BuildError(
             "unsupported",
-            f"The image or sampler{on_line(place_of(call))} is chosen at run time, and a TeraScale instruction "
+            f"The image or sampler{on_line(location_of(call))} is chosen at run time, and a TeraScale instruction "
             "names a fixed one. Branch around the whole call, or choose a GCN or NVIDIA card.",
         )
     return among.index(value)

@@ -1,7 +1,7 @@
 """Refuse the generic pointers and global variables of OpenCL 2, on which the back end would abort."""
 
 from kernelscope.errors import BuildError
-from kernelscope.ir.calls import place_of
+from kernelscope.ir.calls import location_of
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.module import Module, address_space, instructions, name_of, operands
 from kernelscope.records.base import on_line
@@ -19,6 +19,6 @@ def run(module: Module, kernel: Ref) -> bool:
             )
     for access in (each for each in instructions(kernel) if llvm.IsALoadInst(each) or llvm.IsAStoreInst(each)):
         if address_space(operands(access)[-1]) == _GENERIC_SPACE:
-            place = on_line(place_of(access))
+            place = on_line(location_of(access))
             raise BuildError("unsupported", f"{name_of(kernel)} uses a generic pointer{place}. {_ADVICE}")
     return False

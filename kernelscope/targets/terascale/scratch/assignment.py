@@ -8,13 +8,13 @@ masks with two bits for each operation: one for its reads, then one for its writ
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from kernelscope.targets.terascale.scratch.mir import Function, Operand, Operation, parse_operation
-from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, Liveness, channels, find_liveness
+from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction, Operand, parse_operation
+from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, BlockLiveness, channels, find_liveness
 
 _PAIR_GPRS = 64  # LLVM names the channels x and y together in these alone
 _FIRST_STACK_GPR = 2
 
-Place = tuple[int, tuple[int, ...]]
+Assignment = tuple[int, tuple[int, ...]]
 """A GPR and some of its channels."""
 
 
@@ -34,7 +34,7 @@ def assign_registers(function: Function, budget: int) -> int:
         order = -life.bit_count() if register in crossing else -life.bit_length()
         return -len(wanted), register not in crossing, wanted == channels(ANY_CHANNEL), order
 
-    places: dict[int, Place] = {}
+    places: dict[int, Assignment] = {}
     for register in sorted(lives, key=urgency):
         hints = [places[partner] for partner in partners[register] if partner in places]
         wanted = channels(function.classes[register]), channels(function.preferred.get(register, ANY_CHANNEL))
@@ -54,8 +54,8 @@ def assign_registers(function: Function, budget: int) -> int:
 
 
 def _candidates(
-    required: tuple[int, ...], preferred: tuple[int, ...], hints: list[Place], budget: int
-) -> Iterator[Place]:
+    required: tuple[int, ...], preferred: tuple[int, ...], hints: list[Assignment], budget: int
+) -> Iterator[Assignment]:
     """Places for a value, best first. They go on past the budget, which tells by how much it is missed."""
     is_free = required == channels(ANY_CHANNEL)
     allowed = [(channel,) for channel in (3, 2, 1, 0)] if is_free else [required]  # x is the scarcest
@@ -68,7 +68,7 @@ def _candidates(
         gpr += 1
 
 
-def _lives(function: Function, liveness: list[Liveness]) -> dict[int, int]:
+def _lives(function: Function, liveness: list[BlockLiveness]) -> dict[int, int]:
     lives: dict[int, int] = defaultdict(int)
     start = 0
     for block, live in zip(function.blocks, liveness, strict=True):
@@ -104,13 +104,13 @@ def _reserved(function: Function) -> dict[tuple[int, int], int]:
     return busy
 
 
-def _rewrite(function: Function, liveness: list[Liveness], places: Mapping[int, Place]) -> None:
+def _rewrite(function: Function, liveness: list[BlockLiveness], places: Mapping[int, Assignment]) -> None:
     def name(operand: Operand) -> str:
         gpr, taken = places[operand.register]
         flags = operand.flags.replace("undef ", "") if operand.is_written else operand.flags
         return flags + _name((gpr, (int(operand.lane[-1]),) if operand.lane else taken))
 
-    def placed(operation: Operation) -> Iterator[Operation]:
+    def placed(operation: MachineInstruction) -> Iterator[MachineInstruction]:
         for operand in filter(_starts_vector, operation.operands):
             if operand.register not in operation.reads:  # a one-word fetch finds its address there
                 yield parse_operation(f"{_name(places[operand.register])} = IMPLICIT_DEF")
@@ -123,7 +123,7 @@ def _rewrite(function: Function, liveness: list[Liveness], places: Mapping[int, 
         block.operations = list(_end_dependent_clauses(each for old in block.operations for each in placed(old)))
 
 
-def _end_dependent_clauses(operations: Iterable[Operation]) -> Iterator[Operation]:
+def _end_dependent_clauses(operations: Iterable[MachineInstruction]) -> Iterator[MachineInstruction]:
     """A fetch cannot take its address from one in its own clause. LLVM sees to that, except after two-word fetches."""
     fetched: set[str] = set()
     for operation in operations:
@@ -144,7 +144,7 @@ def _starts_vector(operand: Operand) -> bool:
     return operand.is_written and bool(operand.lane) and not operand.is_read
 
 
-def _name(place: Place) -> str:
+def _name(place: Assignment) -> str:
     return f"$t{place[0]}_{''.join('xyzw'[channel] for channel in place[1])}"
 
 

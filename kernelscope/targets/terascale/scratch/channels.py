@@ -4,7 +4,7 @@ LLVM's scheduler fixes the channel of each scalar to fill VLIW slots, with no th
 favours w. Undoing that for the values that live long saves GPRs before anything is spilled.
 """
 
-from kernelscope.targets.terascale.scratch.mir import Function, Operation
+from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction
 from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, channels, find_liveness
 
 _LONG_LIFE = 12  # instructions; a shorter-lived value keeps its slot, which is worth more than its register
@@ -26,6 +26,6 @@ def free_channels(function: Function) -> None:
             function.classes[register] = ANY_CHANNEL
 
 
-def _takes_any_channel(operation: Operation) -> bool:
+def _takes_any_channel(operation: MachineInstruction) -> bool:
     """ALU operations do. Memory instructions want addresses in x."""
     return operation.opcode in ("COPY", "PRED_X", "IMPLICIT_DEF") or operation.is_alu

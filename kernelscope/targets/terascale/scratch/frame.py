@@ -1,7 +1,7 @@
 """A work-item's spill slots, and the machine instructions that reach them."""
 
 from kernelscope.targets.terascale.abi import REGISTER_BYTES, SPILL_BASE
-from kernelscope.targets.terascale.scratch.mir import Function, Operation, parse_operation
+from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction, parse_operation
 from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, X_CHANNEL, channels
 
 MAX_FRAME_BYTES = 1 << 16  # a fetch has 16 bits for its offset
@@ -23,7 +23,7 @@ def _multiply_add(result: int, left: str, factor: tuple[str, int], addend: str, 
     return f"%{result} = MULADD_UINT24_eg 0, 0, {sources}, 1, $pred_sel_off, {literal}, 0"
 
 
-class Frame:
+class SpillFrame:
     """Slots are counted in 32-bit words. A set of them is a bit mask."""
 
     def __init__(self, function: Function, is_cayman: bool) -> None:
@@ -48,7 +48,7 @@ class Frame:
         self._words = max(self._words, slot.bit_length())
         return slot
 
-    def store(self, register: int, slot: int, location: str | None) -> list[Operation]:
+    def store(self, register: int, slot: int, location: str | None) -> list[MachineInstruction]:
         bits, address = 32 * self._width(register), self._function.new_register(X_CHANNEL)
         lines = [_binary("ADD_INT", address, self._word_address, _first_word(slot))]
         if bits == 32:
@@ -58,7 +58,7 @@ class Frame:
         lines.append(write if self._is_cayman else f"RAT_WRITE_CACHELESS_{bits}_eg %{register}, %{address}, 0")
         return self._marked(lines, "spill", location)
 
-    def load(self, register: int, slot: int, location: str | None) -> list[Operation]:
+    def load(self, register: int, slot: int, location: str | None) -> list[MachineInstruction]:
         bits, offset = 32 * self._width(register), 4 * _first_word(slot)
         fetch = f"VTX_READ_{bits}_{'cm' if self._is_cayman else 'eg'}"
         if bits > 32:
@@ -87,7 +87,7 @@ class Frame:
     def _width(self, register: int) -> int:
         return len(channels(self._function.classes[register]))
 
-    def _marked(self, lines: list[str], kind: str, location: str | None) -> list[Operation]:
+    def _marked(self, lines: list[str], kind: str, location: str | None) -> list[MachineInstruction]:
         markers = self._function.markers
         marked = f"!DILocation(line: 1, scope: {markers[kind]}, inlinedAt: {location or markers['nowhere']})"
         return [parse_operation(f"{line}, debug-location {marked}") for line in lines]

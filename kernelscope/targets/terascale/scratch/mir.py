@@ -30,7 +30,7 @@ class Operand(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Operation:
+class MachineInstruction:
     """A machine instruction. ``template`` has a ``%s`` for each operand."""
 
     opcode: str
@@ -60,9 +60,11 @@ class Operation:
     def physical_registers(self) -> list[str]:
         return _PHYSICAL.findall(self.template)
 
-    def with_operands(self, names: Sequence[str]) -> "Operation":
+    def with_operands(self, names: Sequence[str]) -> "MachineInstruction":
         """This instruction with physical registers in place of its virtual ones."""
-        return Operation(self.opcode, (self.template % tuple(names)).replace("%", "%%"), (), self.location, self.memory)
+        return MachineInstruction(
+            self.opcode, (self.template % tuple(names)).replace("%", "%%"), (), self.location, self.memory
+        )
 
     def render(self) -> str:
         text = self.template % tuple(f"{each.flags}%{each.register}{each.lane}" for each in self.operands)
@@ -71,14 +73,14 @@ class Operation:
 
 
 @dataclass
-class Block:
+class MachineBlock:
     """A basic block. ``successors`` are positions in the function's list of blocks."""
 
     label: str
     attributes: list[str] = field(default_factory=list)
     live_in: list[str] = field(default_factory=list)
     successors: list[int] = field(default_factory=list)
-    operations: list[Operation] = field(default_factory=list)
+    operations: list[MachineInstruction] = field(default_factory=list)
 
 
 @dataclass
@@ -87,7 +89,7 @@ class Function:
 
     header: str
     classes: dict[int, str]
-    blocks: list[Block]
+    blocks: list[MachineBlock]
     markers: dict[str, str]
     preferred: dict[int, str] = field(default_factory=dict)
     """For a scalar that may take any channel, the class whose channel fills its VLIW slot best."""
@@ -101,7 +103,7 @@ class Function:
         """At most how many words the temporaries take that LLVM has put on its own stack."""
         return sum(-(-(int(size) + int(alignment)) // 4) for size, alignment in _STACK_OBJECT.findall(self.header))
 
-    def operations(self) -> Iterator[Operation]:
+    def operations(self) -> Iterator[MachineInstruction]:
         return (operation for block in self.blocks for operation in block.operations)
 
     def new_register(self, register_class: str) -> int:
@@ -127,10 +129,10 @@ class Function:
 
 def parse_function(text: str) -> Function:
     header, _, body = text.rpartition("\nbody:")
-    blocks: list[Block] = []
+    blocks: list[MachineBlock] = []
     for line in map(str.strip, body.splitlines()[1:]):
         if line.startswith("bb."):
-            blocks.append(Block(line))
+            blocks.append(MachineBlock(line))
         elif line.startswith("successors:"):
             blocks[-1].attributes.append(line)
             blocks[-1].successors = [int(number) for number in _BLOCK.findall(line)]
@@ -146,7 +148,7 @@ def parse_function(text: str) -> Function:
     return Function(f"{header}\n", classes, blocks, markers)
 
 
-def parse_operation(line: str) -> Operation:
+def parse_operation(line: str) -> MachineInstruction:
     line, colons, memory = line.partition(" :: ")
     line, _, location = line.partition(" debug-location ")
     line = line.removesuffix(",")
@@ -160,4 +162,4 @@ def parse_operation(line: str) -> Operation:
         pieces.append(line[done : match.start()])
         done = match.end()
     template = "%s".join(piece.replace("%", "%%") for piece in (*pieces, line[done:]))
-    return Operation(opcode[0], template, tuple(operands), location or None, colons + memory)
+    return MachineInstruction(opcode[0], template, tuple(operands), location or None, colons + memory)

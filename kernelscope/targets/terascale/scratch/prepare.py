@@ -10,7 +10,7 @@ from kernelscope.targets.terascale.scratch.vector_indexing import select_vector_
 
 
 @dataclass(frozen=True)
-class Kernel:
+class KernelModule:
     """A module with one kernel. ``size`` counts its operations, one for each lane of a vector."""
 
     bitcode: Path
@@ -19,17 +19,19 @@ class Kernel:
     array_bytes: int
 
 
-def inspect(bitcode: Path, cpu: str) -> Kernel:
+def inspect(bitcode: Path, cpu: str) -> KernelModule:
     with Module(bitcode, cpu) as module:
         (kernel,) = module.kernels()
-        return Kernel(bitcode, module.text(), sum(map(lanes, instructions(kernel))), frame_layout(module, kernel)[1])
+        return KernelModule(
+            bitcode, module.text(), sum(map(lanes, instructions(kernel))), frame_layout(module, kernel)[1]
+        )
 
 
-def prepare_scratch(bitcode: Path, cpu: str, output: Path) -> Kernel:
+def prepare_scratch(bitcode: Path, cpu: str, output: Path) -> KernelModule:
     """Move the arrays to scratch, and leave only values that the spiller can handle."""
     with Module(bitcode, cpu) as module:
         (kernel,) = module.kernels()
         select_vector_elements(module, kernel)
         array_bytes = move_arrays(module, kernel, Markers(module, kernel))
         module.write(output)
-        return Kernel(output, module.text(), sum(map(lanes, instructions(kernel))), array_bytes)
+        return KernelModule(output, module.text(), sum(map(lanes, instructions(kernel))), array_bytes)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from kernelscope.targets.terascale.scratch.mir import Block, Function
+from kernelscope.targets.terascale.scratch.mir import Function, MachineBlock
 
 ANY_CHANNEL = "r600_treg32"
 X_CHANNEL = "r600_treg32_x"
@@ -51,7 +51,7 @@ class Pressure:
 
 
 @dataclass(frozen=True)
-class Liveness:
+class BlockLiveness:
     """The registers that are live at the ends of one block, and those that it touches."""
 
     entry: frozenset[int]
@@ -60,7 +60,7 @@ class Liveness:
     written: frozenset[int]
 
 
-def find_liveness(function: Function) -> list[Liveness]:
+def find_liveness(function: Function) -> list[BlockLiveness]:
     touched = [_touched(block) for block in function.blocks]
     entries = [read_first for read_first, _ in touched]
     exits: list[frozenset[int]] = [frozenset()] * len(touched)
@@ -72,10 +72,10 @@ def find_liveness(function: Function) -> list[Liveness]:
             if live != exits[index]:
                 read_first, written = touched[index]
                 exits[index], entries[index], changed = live, read_first | (live - written), True
-    return [Liveness(entry, leaving, *each) for entry, leaving, each in zip(entries, exits, touched, strict=True)]
+    return [BlockLiveness(entry, leaving, *each) for entry, leaving, each in zip(entries, exits, touched, strict=True)]
 
 
-def peak(block: Block, live: Liveness, classes: Mapping[int, str]) -> tuple[int, frozenset[int]]:
+def peak(block: MachineBlock, live: BlockLiveness, classes: Mapping[int, str]) -> tuple[int, frozenset[int]]:
     """The most GPRs that the block needs at once, and the registers that are live there."""
     current, pressure = set(live.exit), Pressure(classes, live.exit)
     most, at_peak = pressure.gprs, live.exit
@@ -96,7 +96,7 @@ def gprs_needed(function: Function) -> int:
     return max(peak(*each, function.classes)[0] for each in zip(function.blocks, find_liveness(function), strict=True))
 
 
-def _touched(block: Block) -> tuple[frozenset[int], frozenset[int]]:
+def _touched(block: MachineBlock) -> tuple[frozenset[int], frozenset[int]]:
     read_first: set[int] = set()
     written: set[int] = set()
     for operation in block.operations:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from kernelscope.targets.terascale.scratch.mir import Function, Operation
+from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction
 from kernelscope.targets.terascale.scratch.pressure import find_liveness, peak
 
 _CONSTANT_SOURCES = {"$alu_const", "$alu_literal_x", "$zero", "$one", "$one_int", "$half", "$neg_one", "$neg_half"}
@@ -13,7 +13,7 @@ _FAR = 16  # instructions
 _FETCH_BATCH = 8
 
 
-def find_recipes(function: Function) -> dict[int, tuple[Operation, ...]]:
+def find_recipes(function: Function) -> dict[int, tuple[MachineInstruction, ...]]:
     """For each scalar that a short chain of ALU operations makes from constants and arguments alone, that chain."""
     steps = {register: step for register, step in _pure_scalars(function).items() if len(set(step.reads)) <= 1}
     recipes = {}
@@ -43,7 +43,7 @@ def postpone_operations(function: Function, limit: int) -> None:
             block.operations = _postponed(block.operations, movable)
 
 
-def _postponed(operations: Sequence[Operation], movable: set[int]) -> list[Operation]:
+def _postponed(operations: Sequence[MachineInstruction], movable: set[int]) -> list[MachineInstruction]:
     batches, places = _batch_starts(operations), list(range(len(operations)))
     first_uses: dict[int, int] = {}
     for position, operation in reversed(list(enumerate(operations))):
@@ -55,7 +55,7 @@ def _postponed(operations: Sequence[Operation], movable: set[int]) -> list[Opera
     return [operations[position] for position in sorted(range(len(operations)), key=places.__getitem__)]
 
 
-def _batch_starts(operations: Sequence[Operation]) -> list[int]:
+def _batch_starts(operations: Sequence[MachineInstruction]) -> list[int]:
     """Where to put what each operation needs. A few fetches in a row stay together, to share a clause."""
     starts: list[int] = []
     for position, operation in enumerate(operations):
@@ -64,7 +64,7 @@ def _batch_starts(operations: Sequence[Operation]) -> list[int]:
     return starts
 
 
-def _pure_scalars(function: Function) -> dict[int, Operation]:
+def _pure_scalars(function: Function) -> dict[int, MachineInstruction]:
     """The scalars that are written once, by an ALU operation on scalars and constants that does nothing else."""
     writers, scalars = _writers(function), {}
     for operation in function.operations():

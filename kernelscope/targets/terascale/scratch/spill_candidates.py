@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from kernelscope.records.graphs import find_loops
 from kernelscope.targets.terascale.scratch.mir import Function
-from kernelscope.targets.terascale.scratch.pressure import Liveness, Pressure, channels, peak
+from kernelscope.targets.terascale.scratch.pressure import BlockLiveness, Pressure, channels, peak
 
 _TRIPS = 8  # assumed for every loop
-_RECOMPUTE_COST = 0.05  # of a reload
+_REMATERIALISE_COST = 0.05  # of a reload
 
 
 @dataclass
@@ -24,13 +24,15 @@ class _Crowd:
     limit: int
 
 
-def choose_homes(function: Function, liveness: Sequence[Liveness], cheap: Container[int], limit: int) -> set[int]:
+def choose_spill_candidates(
+    function: Function, liveness: Sequence[BlockLiveness], cheap: Container[int], limit: int
+) -> set[int]:
     """The registers to keep in memory, so that the others need under ``limit`` GPRs where blocks meet."""
     weights = _weights(function)
     costs: dict[int, float] = defaultdict(float)
     for live, weight in zip(liveness, weights, strict=True):
         for register in (*live.read_first, *(live.written & live.exit)):
-            costs[register] += weight * (_RECOMPUTE_COST if register in cheap else 1)
+            costs[register] += weight * (_REMATERIALISE_COST if register in cheap else 1)
     crowds: dict[int, list[_Crowd]] = defaultdict(list)
 
     def consider(live: frozenset[int], candidates: frozenset[int], most: int) -> None:
@@ -55,13 +57,13 @@ def choose_homes(function: Function, liveness: Sequence[Liveness], cheap: Contai
     def price(register: int) -> tuple[float, int]:
         return costs[register] / (len(channels(function.classes[register])) * len(crowds[register])), births[register]
 
-    homes = set()
+    spill_candidates = set()
     for register in sorted(crowds, key=price):
         if any(crowd.pressure.is_eased_by(register, crowd.limit) for crowd in crowds[register]):
-            homes.add(register)
+            spill_candidates.add(register)
             for crowd in crowds[register]:
                 crowd.pressure.remove(register)
-    return homes
+    return spill_candidates
 
 
 def _weights(function: Function) -> list[float]:

@@ -11,11 +11,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kernelscope.errors import BuildError
-from kernelscope.targets.terascale.scratch.frame import MAX_FRAME_BYTES, Frame
-from kernelscope.targets.terascale.scratch.mir import Function, Operation
-from kernelscope.targets.terascale.scratch.pressure import Liveness, Pressure, channels, find_liveness
+from kernelscope.targets.terascale.scratch.frame import MAX_FRAME_BYTES, SpillFrame
+from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction
+from kernelscope.targets.terascale.scratch.pressure import BlockLiveness, Pressure, channels, find_liveness
 from kernelscope.targets.terascale.scratch.rematerialisation import find_recipes
-from kernelscope.targets.terascale.scratch.spill_candidates import choose_homes
+from kernelscope.targets.terascale.scratch.spill_candidates import choose_spill_candidates
 
 _BRANCHES = ("PRED_X", "JUMP_COND", "JUMP", "RETURN")
 _IN_MEMORY = math.inf
@@ -27,12 +27,12 @@ class _Plan:
     """What the blocks of a function agree on."""
 
     function: Function
-    frame: Frame
+    frame: SpillFrame
     limit: int
-    homes: set[int]
+    spill_candidates: set[int]
     slots: dict[int, int]
-    recipes: dict[int, tuple[Operation, ...]]
-    """The instructions that make each value that is cheap to recompute."""
+    recipes: dict[int, tuple[MachineInstruction, ...]]
+    """The instructions that make each value that is cheap to rematerialise."""
 
 
 def spill(function: Function, limit: int, is_cayman: bool) -> int:
@@ -40,17 +40,17 @@ def spill(function: Function, limit: int, is_cayman: bool) -> int:
 
     Predicates must be set last in their blocks.
     """
-    liveness, recipes, frame = find_liveness(function), find_recipes(function), Frame(function, is_cayman)
-    homes = choose_homes(function, liveness, recipes, limit)
+    liveness, recipes, frame = find_liveness(function), find_recipes(function), SpillFrame(function, is_cayman)
+    spill_candidates = choose_spill_candidates(function, liveness, recipes, limit)
     # Values whose blocks do not overlap share a slot.
     slots: dict[int, int] = {}
     taken = [0] * len(liveness)
-    for register in sorted(homes - recipes.keys()):
+    for register in sorted(spill_candidates - recipes.keys()):
         blocks = [index for index, live in enumerate(liveness) if register in live.entry or register in live.exit]
         slots[register] = frame.allocate(register, _union(taken[index] for index in blocks))
         for index in blocks:
             taken[index] |= slots[register]
-    plan = _Plan(function, frame, limit, homes, slots, recipes)
+    plan = _Plan(function, frame, limit, spill_candidates, slots, recipes)
     for block, live, in_use in zip(function.blocks, liveness, taken, strict=True):
         block.operations = _BlockSpiller(plan, live, in_use).rewrite(block.operations)
     if frame.size > MAX_FRAME_BYTES:
@@ -61,9 +61,9 @@ def spill(function: Function, limit: int, is_cayman: bool) -> int:
 
 
 class _BlockSpiller:
-    def __init__(self, plan: _Plan, live: Liveness, taken: int) -> None:
+    def __init__(self, plan: _Plan, live: BlockLiveness, taken: int) -> None:
         self._plan, self._live, self._taken = plan, live, taken
-        self._held = {register: register for register in sorted(live.entry - plan.homes)}
+        self._held = {register: register for register in sorted(live.entry - plan.spill_candidates)}
         """The virtual register that now holds each value."""
         self._unsaved = set(self._held)
         self._pressure = Pressure(plan.function.classes, self._held)
@@ -73,11 +73,11 @@ class _BlockSpiller:
         self._made_at: dict[int, str | None] = {}
         self._position = 0
         self._location: str | None = None
-        self._output: list[Operation] = []
+        self._output: list[MachineInstruction] = []
 
-    def rewrite(self, operations: list[Operation]) -> list[Operation]:
+    def rewrite(self, operations: list[MachineInstruction]) -> list[MachineInstruction]:
         end = next((i for i, operation in enumerate(operations) if operation.opcode in _BRANCHES), len(operations))
-        leaving = sorted(self._live.exit - self._plan.homes)
+        leaving = sorted(self._live.exit - self._plan.spill_candidates)
         self._location = next((operation.location for operation in operations if operation.location), None)
         later_uses = self._look_ahead(operations, end)
         for position, operation in enumerate(operations):
@@ -90,10 +90,12 @@ class _BlockSpiller:
         first_names = {self._held[register]: register for register in leaving}
         return [_renamed(operation, first_names) for operation in self._output]
 
-    def _look_ahead(self, operations: Sequence[Operation], end: int) -> list[dict[int, float | None]]:
+    def _look_ahead(self, operations: Sequence[MachineInstruction], end: int) -> list[dict[int, float | None]]:
         """For each operation, when each of its registers is next read; None if never."""
         upcoming = self._next_use
-        upcoming.update({r: _IN_MEMORY if r in self._plan.homes else len(operations) for r in self._live.exit})
+        upcoming.update(
+            {r: _IN_MEMORY if r in self._plan.spill_candidates else len(operations) for r in self._live.exit}
+        )
         later_uses: list[dict[int, float | None]] = []
         for position, operation in reversed(list(enumerate(operations))):
             later_uses.append({register: upcoming.get(register) for register in (*operation.reads, *operation.writes)})
@@ -102,7 +104,7 @@ class _BlockSpiller:
             upcoming.update(dict.fromkeys(operation.reads, min(position, end)))
         return later_uses[::-1]
 
-    def _run(self, operation: Operation, later_uses: dict[int, float | None]) -> None:
+    def _run(self, operation: MachineInstruction, later_uses: dict[int, float | None]) -> None:
         reads, writes = operation.reads, operation.writes
         self._fetch(reads)
         names = {register: self._held[register] for register in reads}
@@ -149,7 +151,7 @@ class _BlockSpiller:
         return self._held[register]
 
     def _gain(self, victim: int) -> tuple[bool, float]:
-        """What evicting a value buys: its channels, until its next use. Recomputing beats any reload."""
+        """What evicting a value buys: its channels, until its next use. Rematerialising beats any reload."""
         width = len(channels(self._plan.function.classes[victim]))
         return victim in self._plan.recipes, width * (self._next_use[victim] - self._position)
 
@@ -181,7 +183,7 @@ class _BlockSpiller:
         self._taken &= ~self._slots.pop(register, 0)
 
 
-def _renamed(operation: Operation, names: dict[int, int]) -> Operation:
+def _renamed(operation: MachineInstruction, names: dict[int, int]) -> MachineInstruction:
     if names.keys().isdisjoint(operand.register for operand in operation.operands):
         return operation
     operands = tuple(o._replace(register=names.get(o.register, o.register)) for o in operation.operands)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kernelscope.languages.brook.cursor import RefusalError
-from kernelscope.languages.c.tokens import Token, code_tokens, match_brackets
+from kernelscope.languages.c.tokens import Token, code_tokens
+from kernelscope.languages.c.tolerant import TolerantOutline
 
 _MAX_HEADER_WORDS = 7
 _MAX_DECLARATION_STEPS = 200
@@ -23,24 +24,23 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Outline:
+class Pieces:
     """``pieces`` are in order. A directive within a kernel is a piece too."""
 
     pieces: tuple[Piece, ...]
     host_functions: frozenset[str]
 
 
-def outline(tokens: Sequence[Token]) -> Outline:
-    places = [index for index, token in enumerate(tokens) if token.is_code]
-    code = [tokens[index] for index in places]
+def find_pieces(tokens: Sequence[Token]) -> Pieces:
+    indices = [index for index, token in enumerate(tokens) if token.is_code]
+    outline = TolerantOutline([tokens[index] for index in indices])
     pieces, host_functions = list(_directives(tokens)), set()
-    words = [token.text for token in code]
-    partners = match_brackets(words)
+    words, partners = outline.texts, outline.partners
     at = host_until = 0
-    while at < len(code):
-        found = _kernel(code, words, partners, at) or (at >= host_until and _declaration(code, words, partners, at))
+    while at < len(words):
+        found = _kernel(outline, at) or (at >= host_until and _declaration(outline, at))
         if found:
-            pieces.append(Piece(found.role, places[found.start], places[found.stop - 1] + 1, found.names))
+            pieces.append(Piece(found.role, indices[found.start], indices[found.stop - 1] + 1, found.names))
             at = found.stop
             continue
         close = partners.get(at + 1, at) if words[at + 1 : at + 2] == ["("] else None
@@ -50,7 +50,7 @@ def outline(tokens: Sequence[Token]) -> Outline:
                 host_functions.add(words[at])
                 host_until = partners.get(close + 1, close)
         at += 1
-    return Outline(tuple(sorted(_needed(pieces, tokens), key=lambda piece: piece.start)), frozenset(host_functions))
+    return Pieces(tuple(sorted(_needed(pieces, tokens), key=lambda piece: piece.start)), frozenset(host_functions))
 
 
 def _directives(tokens: Sequence[Token]) -> Iterator[Piece]:
@@ -64,24 +64,28 @@ def _directives(tokens: Sequence[Token]) -> Iterator[Piece]:
                 yield Piece("directive", index, index + 1)
 
 
-def _kernel(code: Sequence[Token], words: Sequence[str], partners: dict[int, int], start: int) -> Piece | None:
+def _kernel(outline: TolerantOutline, start: int) -> Piece | None:
+    words, partners = outline.texts, outline.partners
     at = partners.get(start + 1, start) + 1 if words[start : start + 2] == ["Attribute", "["] else start
     if at >= len(words) or words[at] not in ("kernel", "reduce", *_BEFORE_KEYWORD):
         return None
     names = range(at, min(at + _MAX_HEADER_WORDS, len(words)))
-    opening = next((index for index in names if code[index].kind != "name"), None)
+    opening = next((index for index in names if not outline.is_name(index)), None)
     if opening is None or words[opening] != "(" or not {"kernel", "reduce"} & set(words[at : opening - 1]):
         return None
     close = partners.get(opening)
     if close is not None and words[close + 1 : close + 2] == [";"]:
         return Piece("kernel", start, close + 2)
     if close is None or words[close + 1 : close + 2] != ["{"] or close + 1 not in partners:
-        raise RefusalError(code[at].line, f"the brackets of {words[opening - 1]} do not match, or it has no body")
+        raise RefusalError(
+            outline.words[at].line, f"the brackets of {words[opening - 1]} do not match, or it has no body"
+        )
     return Piece("kernel", start, partners[close + 1] + 1)
 
 
-def _declaration(code: Sequence[Token], words: Sequence[str], partners: dict[int, int], start: int) -> Piece | None:
+def _declaration(outline: TolerantOutline, start: int) -> Piece | None:
     """A type or a constant at file scope."""
+    words, partners = outline.texts, outline.partners
     if words[start] not in ("typedef", "struct", "enum", "const"):
         return None
     at, has_value = start + 1, False
@@ -92,10 +96,10 @@ def _declaration(code: Sequence[Token], words: Sequence[str], partners: dict[int
         if words[at] == ";":
             return Piece("declaration", start, at + 1, frozenset(names - {"struct", "enum"}))
         has_value = has_value or words[at] == "="
-        if code[at].kind == "name" and words[at + 1 : at + 2] in ([";"], [","], ["="], ["["], ["{"]):
+        if outline.is_name(at) and words[at + 1 : at + 2] in ([";"], [","], ["="], ["["], ["{"]):
             names.add(words[at])
         if words[at] == "{" and "enum" in words[start : start + 2]:
-            names.update(word.text for word in code[at : partners.get(at, at)] if word.kind == "name")
+            names.update(word.text for word in outline.words[at : partners.get(at, at)] if word.kind == "name")
         at = partners.get(at, at) + 1
     return None
 

@@ -1,0 +1,71 @@
+"""Make one self-contained text of a program, its headers and its ``-D`` options."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelscope.languages.c.scanning import included_names
+from kernelscope.languages.c.tokens import code_tokens, tokenize
+from kernelscope.languages.c.wrappers import unwrap
+from kernelscope.records.builds import Build
+from kernelscope.records.source import Source
+
+MAX_INCLUDES = 2_000  # headers that include each other multiply
+
+
+@dataclass(frozen=True)
+class Inlined:
+    text: str
+    folders: tuple[Path, ...]
+    """Where to look for what is still included, such as a file that a macro names. Empty if nothing is."""
+
+
+def inline_includes(build: Build, *, marks_lines: bool, most: int = MAX_INCLUDES) -> Inlined:
+    """With ``marks_lines``, ``#line`` keeps each line's file and number."""
+    source, inliner = build.source, _Inliner(build, marks_lines, most)
+    parts = [inliner.text_of(part, ()) for part in (*source.before, source, *source.after)]
+    return Inlined("\n".join([*map(_directives, build.options.macros), *parts]), inliner.folders * inliner.left_some)
+
+
+def _directives(macro: str) -> str:
+    name, equals, value = macro[2:].partition("=")
+    return f"#undef {name.partition('(')[0]}\n" + (f"#define {name} {value if equals else 1}" * (macro[1] == "D"))
+
+
+class _Inliner:
+    def __init__(self, build: Build, marks_lines: bool, most: int) -> None:
+        source = build.source
+        directories = (part.directory for part in (source, *source.before, *source.after))
+        self.folders = tuple(map(Path, dict.fromkeys((*directories, *build.options.include_dirs))))
+        self.left_some = False
+        self._cells = {cell.name: cell for cell in source.headers}
+        self._marks_lines, self._room = marks_lines, most
+
+    def text_of(self, source: Source, within: tuple[Source, ...]) -> str:
+        pieces, is_once = [self._mark(source, source.first_line)], False
+        for token in tokenize(unwrap(source.text).text, source.first_line):
+            names = included_names(token.text) if token.kind == "directive" else []
+            if header := self._header(names[0], source) if names and self._room else None:
+                self._room -= 1
+                # A header that includes itself has a guard, or clang would not have got through it.
+                body = "" if header in (*within, source) else self.text_of(header, (*within, source))
+                pieces += ["\n", body, self._mark(source, token.line + token.text.count("\n"))]
+            elif token.kind == "directive" and "".join(word.text for word in code_tokens(token.text)) == "#pragmaonce":
+                is_once = True
+            else:
+                self.left_some |= bool(names)
+                pieces.append(token.text)
+        if is_once:
+            guard = f"ONCE_{hashlib.sha256(source.text.encode()).hexdigest()[:16]}"
+            pieces = [f"#ifndef {guard}\n#define {guard}\n", *pieces, "\n#endif"]
+        return "".join(pieces) + "\n"
+
+    def _header(self, name: str, includer: Source) -> Source | None:
+        if name in self._cells:
+            return self._cells[name]
+        paths = (folder / name for folder in (Path(includer.directory), *self.folders))
+        return next((Source.from_file(path) for path in paths if path.is_file()), None)
+
+    def _mark(self, source: Source, number: int) -> str:
+        name = "".join(c if c.isascii() and c.isprintable() and c not in '"\\' else "_" for c in source.name)
+        return f'#line {number} "{name}"\n' * self._marks_lines
