@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 
-import psutil
 from msgspec import structs
 
 from kernelscope.compiling import cache
@@ -24,12 +23,10 @@ from kernelscope.targets.kernels import take_apart
 from kernelscope.targets.target import target_for
 from kernelscope.toolchain.locate import LLVM_MAJOR, Llvm
 from kernelscope.toolchain.memo import Memo
-from kernelscope.toolchain.runner import Runner
+from kernelscope.toolchain.runner import Runner, usable_threads
 
 Progress = Callable[[int, int], None]
 """Called with the builds done and the builds in all."""
-
-_MAX_THREADS = 16
 
 
 def run_builds(
@@ -50,13 +47,13 @@ def run_builds(
     distinct = dict(zip(keys, builds, strict=True))
     listings: dict[bytes | None, bytes | None] = {}
     results = {key: _sharing(result, listings) for key in distinct if (result := cache.lookup(key))}
-    pool = executor or ThreadPoolExecutor(_threads(), "kernelscope")
+    pool = executor or ThreadPoolExecutor(usable_threads(), "kernelscope")
     futures: dict[Future[BuildResult], str] = {}
     finished: queue.SimpleQueue[Future[BuildResult]] = queue.SimpleQueue()
     places, unseen = {key: index for index, key in enumerate(keys)}, deque(results)
     started, memo = time.time(), Memo()
     # Threads that have no build of their own share out the kernels of the others.
-    threads = 1 if executor else -(-_threads() // max(len(distinct) - len(results), 1))
+    threads = 1 if executor else -(-usable_threads() // max(len(distinct) - len(results), 1))
     try:
         for key, build in distinct.items():
             if key not in results:
@@ -141,10 +138,3 @@ def _sharing(result: BuildResult, listings: dict[bytes | None, bytes | None]) ->
     """The same result, in which a listing that an earlier build also gave takes no more memory."""
     outcomes = (structs.replace(each, packed=listings.setdefault(each.packed, each.packed)) for each in result.outcomes)
     return structs.replace(result, outcomes=tuple(outcomes))
-
-
-def _threads() -> int:
-    """One more than the cores, so that none idles while a thread waits for the interpreter."""
-    process = psutil.Process()
-    usable = len(process.cpu_affinity() or ()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
-    return min(usable + 1, _MAX_THREADS) if usable and usable > 1 else 1

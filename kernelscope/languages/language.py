@@ -7,6 +7,7 @@ from kernelscope.errors import ArgumentError
 from kernelscope.ir.job import Job
 from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
+from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
 
 SUFFIXES = {"opencl": ".cl", "brook": ".br"}
@@ -21,6 +22,9 @@ class Language(Protocol):
 
     def compile_program(self, job: Job, build: Build, target: TargetDescription) -> Program:
         """The whole source as bitcode. A BuildError becomes a row of the report."""
+
+    def outline(self, job: Job, build: Build, target: TargetDescription) -> Outline:
+        """Where the text that is compiled has its kernels, loops and arrays."""
 
 
 def language_named(name: str) -> Language:

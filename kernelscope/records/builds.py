@@ -7,6 +7,7 @@ from kernelscope.records.base import Record
 from kernelscope.records.device import Device
 from kernelscope.records.listing import Listing
 from kernelscope.records.options import Options
+from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
 from kernelscope.records.variants import Variant
 
@@ -82,6 +83,8 @@ class Entry(Record, frozen=True):
     variant: Variant
     build: Build
     result: BuildResult
+    outline: Outline | None = None
+    """That of a build from a file. None for one of this process, whose outline clang gives when it is needed."""
 
 
 class BuiltKernel(Protocol):

@@ -10,13 +10,15 @@ from kernelscope.analysis.cost import Estimate, estimate_row
 from kernelscope.analysis.flow import Flow, control_flow
 from kernelscope.analysis.liveness import Liveness, live_registers
 from kernelscope.analysis.occupancy import Occupancy, occupancy_of
+from kernelscope.compiling.outlines import outline_of
 from kernelscope.devices import find_device
 from kernelscope.errors import ArgumentError
-from kernelscope.languages.c.text import Outline, outline_of
+from kernelscope.languages.c.text import SourceText, text_of_source
 from kernelscope.records.builds import Build, Entry, Outcome
 from kernelscope.records.facts import Facts
 from kernelscope.records.launch import Launch, resolve_size
 from kernelscope.records.listing import Listing
+from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
 from kernelscope.records.variants import Variant, VariantName
 from kernelscope.results.figures import figures_of
@@ -99,8 +101,13 @@ class KernelResult:
         return self.listing.facts or _NO_FACTS
 
     @property
+    def text(self) -> SourceText:
+        return text_of_source(self.source)
+
+    @cached_property
     def outline(self) -> Outline:
-        return outline_of(self.source.text, self.source.first_line)
+        """It may take a run of clang, so ask only where it matters."""
+        return outline_of(self.entry)
 
     @cached_property
     def figures(self) -> Mapping[str, Any]:

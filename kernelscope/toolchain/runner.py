@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import psutil
 
@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 DEFAULT_SECONDS = 120.0
 DEFAULT_MEMORY = 4 << 30
+_MAX_THREADS = 16
 _POLL_SECONDS = 0.1
 _UNWATCHED_SECONDS = 0.5  # to find a child's memory takes a look at every process, and most children end sooner
 # clang takes include paths and extra flags from these, behind the back of the cache.
@@ -59,8 +60,13 @@ class Runner:
         """When the system is to end a child that nobody watches any more."""
         return int(self.seconds) + 10
 
-    def run(self, command: Sequence[str | Path], cwd: Path, seconds: float | None = None) -> Finished:
-        """Run a tool. Raises BuildError if it crashes or passes a limit, and returns if it merely fails."""
+    def run(
+        self, command: Sequence[str | Path], cwd: Path, seconds: float | None = None, output: IO[bytes] | None = None
+    ) -> Finished:
+        """Run a tool. Raises BuildError if it crashes or passes a limit, and returns if it merely fails.
+
+        What it prints goes to ``output``, if that is given.
+        """
         name = Path(command[0]).name
         try:
             child = subprocess.Popen(
@@ -68,7 +74,7 @@ class Runner:
                 cwd=cwd,
                 env=_tool_environment(),
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
+                stdout=output or subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 encoding="utf-8",
                 errors="replace",
@@ -80,7 +86,7 @@ class Runner:
             stdout, stderr = self.watch(child, name, lambda wait: child.communicate(timeout=wait), seconds)
         if child.returncode == -signal.SIGINT:
             raise CancelledError("The build was interrupted.")
-        if _is_crash(finished := Finished(child.returncode, stdout, stderr)):
+        if _is_crash(finished := Finished(child.returncode, stdout or "", stderr)):
             raise BuildError("crashed", describe_crash(name, child.returncode, stderr))
         return finished
 
@@ -162,3 +168,10 @@ def _resident_bytes(pid: int) -> int:
         with contextlib.suppress(psutil.Error):
             total += process.memory_info().rss
     return total
+
+
+def usable_threads() -> int:
+    """One more than the cores, so that none idles while a thread waits for the interpreter."""
+    process = psutil.Process()
+    usable = len(process.cpu_affinity() or ()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+    return min(usable + 1, _MAX_THREADS) if usable and usable > 1 else 1

@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import structs
 
+from kernelscope.compiling.outlines import guessed_outline, outlines_of
 from kernelscope.errors import ArgumentError
 from kernelscope.formats.saved.plans import BuildPlan
 from kernelscope.records.base import Record
@@ -15,6 +16,7 @@ from kernelscope.records.builds import BuildResult, Entry
 from kernelscope.records.files import replacing
 from kernelscope.records.launch import Launch
 from kernelscope.records.listing import Listing
+from kernelscope.records.outline import Outline
 from kernelscope.records.provenance import relative_path
 from kernelscope.results.collection import Results
 from kernelscope.version import __version__
@@ -35,6 +37,9 @@ class _Index(_Header, frozen=True):
     plan: BuildPlan
     results: tuple[BuildResult, ...]
     """One for each step of the plan. Listings are members of their own."""
+    outlines: tuple[Outline, ...] = ()
+    outline_of_step: tuple[int, ...] = ()
+    """Indices into ``outlines``. The first release saved neither."""
 
 
 def write_report(report: Results, path: Path) -> None:
@@ -55,7 +60,9 @@ def write_report(report: Results, path: Path) -> None:
             includes = tuple(relative_path(name, folder) for name in entry.result.includes)
             results.append(structs.replace(entry.result, outcomes=outcomes, includes=includes))
         plan = BuildPlan.of(report.entries, report.launch, folder)
-        add(_INDEX, msgspec.json.encode(_Index(FORMAT, __version__, plan, tuple(results))))
+        outlines: dict[Outline, int] = {}
+        numbers = tuple(outlines.setdefault(each, len(outlines)) for each in outlines_of(report.entries))
+        add(_INDEX, msgspec.json.encode(_Index(FORMAT, __version__, plan, tuple(results), tuple(outlines), numbers)))
         add("stats.json", report.stats.to_json(orient="records").encode())
 
 
@@ -89,16 +96,24 @@ def read_report(path: Path) -> tuple[list[Entry], Launch | None]:
 def _restore(archive: zipfile.ZipFile, folder: Path) -> tuple[list[Entry], Launch | None]:
     index, names = _read(archive, _INDEX, _Index), set(archive.namelist())
     entries = []
-    parts = zip(index.plan.steps, index.plan.builds(folder), index.results, strict=True)
-    for number, (step, build, result) in enumerate(parts):
+    parts = zip(index.plan.steps, index.plan.builds(folder), index.results, _outlines(index), strict=True)
+    for number, (step, build, result, outline) in enumerate(parts):
         outcomes = list(result.outcomes)
         for place, outcome in enumerate(outcomes):
             if (name := _listing_name(number, place)) in names:
                 outcomes[place] = structs.replace(outcome, packed=_read(archive, name, Listing).pack())
         includes = tuple(str((folder / name).resolve()) for name in result.includes)
         whole = structs.replace(result, outcomes=tuple(outcomes), includes=includes)
-        entries.append(Entry(step.device, step.variant, build, whole))
+        entries.append(Entry(step.device, step.variant, build, whole, outline))
     return entries, index.plan.restored_launch()
+
+
+def _outlines(index: _Index) -> list[Outline]:
+    """One for each step. Where none was saved it is guessed, as opening a report must run no compiler."""
+    if index.outlines:
+        return [index.outlines[number] for number in index.outline_of_step]
+    guessed = [guessed_outline(source) for source in index.plan.sources]
+    return [guessed[step.source] for step in index.plan.steps]
 
 
 def _read(archive: zipfile.ZipFile, name: str, record: type[T]) -> T:

@@ -10,6 +10,7 @@ from kernelscope.languages.brook.translation import translate
 from kernelscope.languages.opencl import language as opencl
 from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
+from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
 
 _NOTE = (
@@ -30,3 +31,7 @@ def prepare(source: Source) -> Source:
 def compile_program(job: Job, build: Build, target: TargetDescription) -> Program:
     program = opencl.compile_program(job, build, target)
     return dataclasses.replace(program, notes=(*program.notes, _NOTE))
+
+
+def outline(job: Job, build: Build, target: TargetDescription) -> Outline:
+    return opencl.outline(job, build, target)

@@ -33,3 +33,20 @@ def in_order(edits: Iterable[Edit[Content]]) -> list[Edit[Content]]:
     return sorted(
         set(edits), key=lambda each: (each.start, each.stop > each.start, -each.stop, bool(each.new), str(each.new))
     )
+
+
+@dataclass(frozen=True)
+class EditHistory:
+    """The rounds of edits that a text has been through. Calling it leads from an offset now to the one at first."""
+
+    rounds: tuple[tuple[Edit[str], ...], ...] = ()
+
+    def after(self, edits: Iterable[Edit[str]]) -> "EditHistory":
+        return EditHistory((*self.rounds, tuple(in_order(edits))))
+
+    def __call__(self, offset: int) -> int:
+        for edits in reversed(self.rounds):
+            for edit in edits:  # undone from the left, each finds the offset in terms of its own
+                if offset >= edit.start:
+                    offset = max(offset - len(edit.new) + edit.stop - edit.start, edit.start)
+        return max(offset, 0)

@@ -1,5 +1,6 @@
 """What can be told from OpenCL text without compiling it."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
 _LONG_LONG = re.compile(r"\blong[ \t]+(?P<type>long)\b|\b(?:0[xX][\da-fA-F]+|\d+)[uU]?[lL](?P<suffix>[lL])\b")
 _MAKES_NAMES = re.compile(r"##|%:|\?\?|\w\\\s*\n|\b(?:include|import|imacros)")
+_COMPUTES = re.compile(r"#\s*(?:el)?if\b")
+_LOOP = re.compile(r"\b(?:for|while)\b")
 _VISIBLE = re.compile(r"[^\n]")
 
 
@@ -55,6 +58,18 @@ def included_names(text: str) -> list[str]:
 def possible_names(text: str) -> set[str] | None:
     """Every identifier that preprocessing could leave. None if the text includes files or joins tokens."""
     return None if _MAKES_NAMES.search(text) else set(_NAME.findall(text))
+
+
+@functools.lru_cache(maxsize=64)
+def computes_with_macros(text: str) -> bool:
+    """Whether the number that a macro stands for may decide which code there is."""
+    return bool(_COMPUTES.search(text) or _MAKES_NAMES.search(text))
+
+
+@functools.lru_cache(maxsize=64)
+def may_have_loop(text: str) -> bool:
+    code = without_comments(text)
+    return bool(_LOOP.search(code) or _MAKES_NAMES.search(code))
 
 
 def kernel_locations(text: str) -> list[KernelLocation]:

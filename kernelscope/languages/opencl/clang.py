@@ -1,7 +1,7 @@
 """Run clang on a build's source, again and again while there are fix-its for its errors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kernelscope.devices.capabilities import Feature
@@ -10,6 +10,8 @@ from kernelscope.ir.facts.call_sites import RECORD_FLAGS
 from kernelscope.ir.job import Job
 from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.languages.c.diagnostics import Diagnostic, parse_diagnostics
+from kernelscope.languages.c.syntax_tree import read_outline
+from kernelscope.languages.c.text import SourceText, text_of_source
 from kernelscope.languages.opencl.dialect import device_flags
 from kernelscope.languages.opencl.emulation import emulation_flags, start_emulating
 from kernelscope.languages.opencl.fixits import apply_fixits
@@ -18,6 +20,8 @@ from kernelscope.languages.opencl.refusals import macro_hint, no_kernel, refusal
 from kernelscope.languages.opencl.translation_unit import OWN_HEADERS, TranslationUnit
 from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
+from kernelscope.records.outline import Outline
+from kernelscope.toolchain.runner import Finished
 
 _MAX_LOG, _MAX_DIAGNOSTICS, _MAX_ROUNDS = 20_000, 20, 24
 _BITCODE, _RULE = "program.bc", "program.d"
@@ -65,10 +69,28 @@ def compile_source(job: Job, build: Build, target: TargetDescription) -> Program
     )
 
 
+def outline_source(job: Job, build: Build, target: TargetDescription) -> Outline:
+    """What clang's syntax tree says of the main file, as this build compiles it."""
+    unit, dump = TranslationUnit(job.folder, build, target), job.folder / "syntax.json"
+
+    def parse(command: list[str | Path]) -> Finished:
+        with dump.open("wb") as output:
+            return job.runner.run([*command, "-fsyntax-only", "-Xclang", "-ast-dump=json"], job.folder, output=output)
+
+    _with_fixits(job, unit, parse)
+    text = SourceText(text_of_source(build.source).text, build.source.first_line)  # without tokens, to be sent
+    return job.in_worker(read_outline, dump, unit.texts[MAIN_FILE].encode(), text, unit.history)
+
+
 def _compile(job: Job, unit: TranslationUnit) -> str:
-    """Write the bitcode and return the warnings. A source that needs no fix-it takes one run."""
+    """Write the bitcode, and return the warnings."""
+    return _with_fixits(job, unit, lambda command: job.run([*command, "-o", _BITCODE]))
+
+
+def _with_fixits(job: Job, unit: TranslationUnit, run: Callable[[list[str | Path]], Finished]) -> str:
+    """Run clang until it succeeds, and return the warnings. A source that needs no fix-it takes one run."""
     for _ in range(_MAX_ROUNDS):
-        finished = job.run([*_command(job, unit, unit.target.flags), "-o", _BITCODE, "-MMD", "-MF", _RULE])
+        finished = run([*_command(job, unit, unit.target.flags), "-MMD", "-MF", _RULE])
         diagnostics = parse_diagnostics(finished.stderr)
         errors = [diagnostic for diagnostic in diagnostics if diagnostic.is_error]
         if unit.adopt([*_includes(job), *_files_named(errors)]):

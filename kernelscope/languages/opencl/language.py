@@ -1,9 +1,10 @@
 """OpenCL C, as a :class:`kernelscope.languages.language.Language`."""
 
 from kernelscope.ir.job import Job
-from kernelscope.languages.opencl.clang import compile_source
+from kernelscope.languages.opencl.clang import compile_source, outline_source
 from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
+from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
 
 
@@ -13,3 +14,7 @@ def prepare(source: Source) -> Source:
 
 def compile_program(job: Job, build: Build, target: TargetDescription) -> Program:
     return compile_source(job, build, target)
+
+
+def outline(job: Job, build: Build, target: TargetDescription) -> Outline:
+    return outline_source(job, build, target)

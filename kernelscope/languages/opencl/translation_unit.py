@@ -7,7 +7,7 @@ from pathlib import Path
 from kernelscope.errors import ArgumentError
 from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.languages.c.diagnostics import SourceLocation
-from kernelscope.languages.c.edits import Edit, edited
+from kernelscope.languages.c.edits import Edit, EditHistory, edited
 from kernelscope.languages.c.scanning import without_long_long
 from kernelscope.languages.c.wrappers import unwrap
 from kernelscope.languages.program import TargetDescription
@@ -34,6 +34,8 @@ class TranslationUnit:
         self.flags: list[str] = []
         self.emulates = False
         """Whether clang is told that the device has everything, so that each kernel can be judged alone."""
+        self.history = EditHistory().after([Edit(0, 0, "\n" * (build.source.first_line - 1))])
+        """How the main file differs from the source's OpenCL text."""
         self._folder = folder
         self._notes: dict[str, list[SourceLocation]] = {}
         self._seen: set[str] = set()
@@ -74,6 +76,7 @@ class TranslationUnit:
     def apply(self, edits: Sequence[FileEdit]) -> None:
         for file in dict.fromkeys(file for file, _ in edits):
             self.texts[file] = edited(self.text_of(file) or "", (edit for name, edit in edits if name == file))
+        self.history = self.history.after(edit for name, edit in edits if name == MAIN_FILE)
 
     def add_flags(self, *flags: str) -> bool:
         """False if they were there already."""

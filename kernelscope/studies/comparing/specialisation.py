@@ -4,8 +4,9 @@ import ast
 import contextlib
 from collections.abc import Sequence
 
-from kernelscope.languages.c.text import Outline, Token
+from kernelscope.languages.c.tokens import Token
 from kernelscope.records.listing import Signature
+from kernelscope.results.kernel import KernelResult
 
 Arguments = dict[str, int | float]
 
@@ -16,25 +17,29 @@ def extra_arguments(whole: Signature, part: Signature) -> list[str]:
     return [argument.name for argument in whole.arguments if argument.space == "value" and argument.name not in kept]
 
 
-def fixed_arguments(whole: Signature, part: Signature, outline: Outline) -> Arguments | None:
-    """The values at which ``whole`` does what ``part`` does: by their text, else by a number in the part's name."""
+def fixed_arguments(whole: Signature, part: Signature, built: KernelResult) -> Arguments | None:
+    """The values at which ``whole`` does what ``part`` does: by their text, else by a number in the part's name.
+
+    ``built`` is any kernel of their source.
+    """
     extra = extra_arguments(whole, part)
     if not extra:
         return None
-    general, special = (outline.kernel(each.name, each.line) for each in (whole, part))
-    if general and special and (found := _substitution(general.body, special.body, extra)):
+    general, special = (built.outline.kernel(each.name) for each in (whole, part))
+    bodies = [built.text.tokens_in(*each.body) for each in (general, special) if each]
+    if len(bodies) == 2 and (found := _substitution(bodies[0], bodies[1], extra)):
         return found
     suffix = part.name.removeprefix(whole.name).lstrip("_")
     return {extra[0]: int(suffix)} if len(extra) == 1 and suffix.isdecimal() else None
 
 
-def find_splits(signatures: Sequence[Signature], outline: Outline) -> dict[str, list[str]]:
+def find_splits(signatures: Sequence[Signature], built: KernelResult) -> dict[str, list[str]]:
     """Each kernel that has two or more specialised forms, with their names."""
     splits = {}
     for whole in signatures:
         names = {argument.name for argument in whole.arguments}
         fewer = (part for part in signatures if {argument.name for argument in part.arguments} < names)
-        if len(parts := [part.name for part in fewer if fixed_arguments(whole, part, outline)]) > 1:
+        if len(parts := [part.name for part in fewer if fixed_arguments(whole, part, built)]) > 1:
             splits[whole.name] = parts
     return splits
 

@@ -164,7 +164,7 @@ def split(report: Results, whole: str | None = None, parts: Parts | None = None)
 def recognise_splits(results: Sequence[KernelResult]) -> dict[str, list[str]]:
     if not 2 < len({result.kernel for result in results}) <= _MAX_KERNELS:
         return {}
-    return find_splits(list(_signatures(results).values()), results[0].outline)
+    return find_splits(list(_signatures(results).values()), _first_built(results))
 
 
 def judge_split(results: Sequence[KernelResult], whole: str, parts: Parts) -> Split:
@@ -176,7 +176,9 @@ def judge_split(results: Sequence[KernelResult], whole: str, parts: Parts) -> Sp
         if name not in signatures:
             raise ArgumentError(f"No kernel named {name!r} was built. These were: {', '.join(signatures)}.")
     given = parts if isinstance(parts, Mapping) else {}
-    fixed = {name: _arguments(signatures[whole], signatures[name], given.get(name), results[0]) for name in names}
+    fixed = {
+        name: _arguments(signatures[whole], signatures[name], given.get(name), _first_built(results)) for name in names
+    }
     # Parts that fix no argument are stages of one run. Else each stands for a call of its own.
     calls = list(fixed.values()) if any(fixed.values()) else [{}]
     rows = {(result.kernel, result.device, result.variant): result for result in results}
@@ -209,7 +211,7 @@ def _arguments(
         )
     if given is not None:
         return given
-    found = fixed_arguments(whole, part, result.outline)
+    found = fixed_arguments(whole, part, result)
     extra = extra_arguments(whole, part)
     if found is None and extra and len(part.arguments) + len(extra) == len(known):
         raise ArgumentError(
@@ -229,6 +231,10 @@ def _signatures(results: Sequence[KernelResult]) -> dict[str, Signature]:
     first = {result.kernel: result for result in reversed(results) if result.ok}
     listings = (result.outcome.listing() for result in reversed(first.values()))
     return {listing.signature.name: listing.signature for listing in listings if listing}
+
+
+def _first_built(results: Sequence[KernelResult]) -> KernelResult:
+    return next((result for result in results if result.ok), results[0])
 
 
 def _ratio(over: float | None, under: float | None) -> float | None:

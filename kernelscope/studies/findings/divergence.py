@@ -54,12 +54,12 @@ def _is_users(branch: Branch, result: KernelResult) -> bool:
     """Clang makes an intrinsic of a builtin such as fma and records no call, yet a target may expand it to branches."""
     if branch.builtin or not branch.frames or branch.frames[0].file or result.facts.callee(branch.frames[0]):
         return not branch.builtin
-    outline, place = result.outline, branch.frames[0]
-    offset = outline.offset_of(place.line, place.column)
-    word = None if offset is None else outline.word_at(offset)
-    if word is None or not word.text.isidentifier() or word.text in _KEYWORDS or word.text in outline.macros:
+    text, place = result.text, branch.frames[0]
+    offset = text.offset_of(place.line, place.column)
+    word = None if offset is None else text.token_at(offset)
+    if word is None or not word.text.isidentifier() or word.text in _KEYWORDS or word.text in text.macros:
         return True
-    return not outline.arguments_after(word)
+    return not text.arguments_after(word)
 
 
 def _trace(result: KernelResult) -> Trace:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from kernelscope.records.facts import Access
+from kernelscope.records.outline import PrivateArray
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.attribution import busiest_line
 from kernelscope.studies.findings.gains import gain_from_coalescing, gain_without
@@ -23,18 +24,26 @@ def private_array(result: KernelResult) -> Iterator[Note]:
     size = listing.figures.array_bytes or (None if spills else listing.figures.scratch_bytes)
     if not indices:
         return
-    used, outline = busiest_line(result, indices), result.outline
-    lines = dict.fromkeys([used, *(listing.code[index].line for index in indices)])
-    declared = next(filter(None, (outline.private_array_on(line) for line in lines if line)), None)
-    array = f"The private array {declared.text}" if declared else "A private array"
+    used = busiest_line(result, indices)
+    callers = (frame.line for index in indices for frame in listing.code[index].frames if frame.file is None)
+    declared = _array_on(result, [used, *(listing.code[index].line for index in indices), *callers])
+    array = f"The private array {declared.name}" if declared else "A private array"
     amount = f" ({size:,} bytes for each work-item in all)" if size else ""
     message = (
         f"{array} lives in scratch memory{amount}, which is as slow as global memory: it is indexed at run time, "
         "or is too large for the registers. Make it smaller, unroll the loops that index it so that every index is "
         "a constant, or move it to local memory."
     )
-    line = outline.line_of(declared.start) if declared else used
+    line = result.text.line_of(declared.start) if declared else used
     yield Note("private-array", message, line, gain_without(result.estimate, indices))
+
+
+def _array_on(result: KernelResult, lines: Sequence[int | None]) -> PrivateArray | None:
+    """Of the private arrays on the first line that has any, the first of the latest declaration."""
+    line_of = result.text.line_of
+    arrays = sorted(result.outline.arrays, key=lambda array: (line_of(array.start), -array.start))
+    on_line = {line_of(use): array for array in arrays for use in array.uses}
+    return next((on_line[line] for line in lines if line in on_line), None)
 
 
 def uncoalesced(result: KernelResult) -> Iterator[Note]:

@@ -60,7 +60,7 @@ def _loop_forms(result: KernelResult) -> dict[int, str]:
     listing = result.outcome.listing()
     if not (listing and listing.facts):
         return {}
-    forms = {result.outline.line_of(loop.start): "fully unrolled" for loop in Unrolling(result).factors()}
+    forms = {result.text.line_of(loop.start): "fully unrolled" for loop in Unrolling(result).factors()}
     for loop in sorted(listing.facts.loops, key=lambda loop: loop.unrolled):
         if loop.line and not loop.builtin:
             forms[loop.line] = f"a real loop, unrolled {loop.unrolled} times" if loop.unrolled > 1 else "a real loop"

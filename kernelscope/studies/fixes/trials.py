@@ -51,7 +51,7 @@ class FixTrial:
     def diff(self) -> str:
         """What to change: the source as a unified diff, then the options."""
         before = self.pair.before.source
-        written = structs.replace(before, text=self.pair.before.outline.text)
+        written = structs.replace(before, text=self.pair.before.text.text)
         lines = [source_diff(written, self.pair.after.source, context=1)] if self.fix.edits else []
         options = [line for old, new in self.fix.macros.items() for line in (f"- {old}", f"+ {new}")]
         options += [f"+ {flag}" for flag in self.fix.flags]

@@ -1,0 +1,66 @@
+"""The outline of a build's source, which is read only when something asks for it."""
+
+import re
+import tempfile
+import threading
+from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cachetools
+from msgspec import structs
+
+from kernelscope.errors import BuildError, ToolchainError
+from kernelscope.ir.job import Job
+from kernelscope.languages.c.guessing import guess_outline
+from kernelscope.languages.c.scanning import computes_with_macros
+from kernelscope.languages.c.text import text_of_source
+from kernelscope.languages.language import language_named
+from kernelscope.records.builds import Entry
+from kernelscope.records.outline import Outline
+from kernelscope.records.source import Source
+from kernelscope.targets.architecture import find_llvm
+from kernelscope.targets.target import target_for
+from kernelscope.toolchain.locate import LLVM_MAJOR
+from kernelscope.toolchain.runner import Runner, usable_threads
+
+_SECONDS = 20  # a tree that takes longer to write fills gigabytes
+_NUMBER = re.compile(r"(?<==)\d+$")
+
+
+def outline_of(entry: Entry) -> Outline:
+    """No compiler runs for a build that came from a file, which may be someone else's."""
+    if entry.outline is not None:
+        return entry.outline
+    return _from_clang(entry) if entry.result.kernels and not entry.result.imported_from else Outline()
+
+
+def outlines_of(entries: Sequence[Entry]) -> list[Outline]:
+    with ThreadPoolExecutor(usable_threads(), "kernelscope") as pool:
+        return list(pool.map(outline_of, entries))
+
+
+def guessed_outline(source: Source) -> Outline:
+    return guess_outline(text_of_source(source).code)
+
+
+def _inputs(entry: Entry) -> Hashable:
+    """Equal for the variants of a sweep over numbers, unless the preprocessor can tell one number from another."""
+    build, macros = entry.build, entry.build.options.macros
+    texts = [part.text for part in (*build.source.before, build.source)]
+    if not any(map(computes_with_macros, (*texts, *macros))):
+        macros = tuple(_NUMBER.sub("", macro) for macro in macros)
+    options = structs.replace(build.options, macros=macros, max_registers=None)
+    return build.source, entry.result.source_hash, build.device, build.llvm, options
+
+
+@cachetools.cached(cachetools.LRUCache(1024), _inputs, threading.Lock())
+def _from_clang(entry: Entry) -> Outline:
+    build = entry.build
+    with tempfile.TemporaryDirectory(prefix="kernelscope-", ignore_cleanup_errors=True) as folder:
+        try:
+            job = Job(find_llvm(build.llvm or LLVM_MAJOR), build.device.target, Runner(_SECONDS), Path(folder))
+            description = target_for(build.device).describe(job, build)
+            return language_named(build.source.language).outline(job, build, description)
+        except (BuildError, ToolchainError):  # a header may be gone since, or the build was made on another machine
+            return guessed_outline(build.source)
