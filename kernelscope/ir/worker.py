@@ -1,6 +1,7 @@
 """Worker processes, which have libLLVM loaded: how one is called, and its main loop."""
 
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -39,6 +40,7 @@ def in_worker(
 def serve(_target: str, library: str, *back_ends: str) -> None:
     """Serve jobs until the parent closes the pipe or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what an interrupt stops
+    gc.set_threshold(100_000)  # passes make many objects and few cycles
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever LLVM prints must not get among the replies
     llvm.load(library, back_ends)

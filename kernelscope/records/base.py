@@ -3,8 +3,8 @@
 import msgspec
 
 
-class Record(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A frozen value that can be cached, saved and sent to another process."""
+class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """A frozen value that can be cached, saved and sent to another process. It holds no cycle for the collector."""
 
 
 class Frame(Record, frozen=True):

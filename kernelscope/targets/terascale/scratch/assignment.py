@@ -1,15 +1,17 @@
 """Give each virtual register its place in the GPRs.
 
 LLVM's allocator cannot be given a limit, crashes when it runs out, and scatters scalars over GPRs that
-vectors then cannot have. Here the widest values are placed first, and scalars fill the gaps. Times are bit
-masks with two bits for each operation: one for its reads, then one for its writes.
+vectors then cannot have. Here the widest values are placed first, and scalars fill the gaps. Each operation
+has two times: one for its reads, then one for its writes.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction, Operand, parse_operation
 from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, BlockLiveness, channels, find_liveness
+from kernelscope.targets.terascale.scratch.timeline import Span, Timeline
 
 _PAIR_GPRS = 64  # LLVM names the channels x and y together in these alone
 _FIRST_STACK_GPR = 2
@@ -21,7 +23,11 @@ Assignment = tuple[int, tuple[int, ...]]
 def assign_registers(function: Function, budget: int) -> int:
     """Replace virtual registers with GPRs if they fit in ``budget``. Returns the GPRs that they need."""
     liveness = find_liveness(function)
-    lives, busy = _lives(function, liveness), _reserved(function)
+    lives, length = _lives(function, liveness)
+    timeline, used = Timeline(length), 0
+    for place, stop in _reserved(function, length):
+        timeline.take([(0, stop)], _mask(place))
+        used |= _mask(place)
     partners: dict[int, list[int]] = defaultdict(list)
     for operation in function.operations():
         if operation.opcode == "COPY" and len(pair := [o.register for o in operation.operands if not o.lane]) == 2:
@@ -31,7 +37,7 @@ def assign_registers(function: Function, budget: int) -> int:
 
     def urgency(register: int) -> tuple[int, bool, bool, int]:
         wanted, life = channels(function.classes[register]), lives[register]
-        order = -life.bit_count() if register in crossing else -life.bit_length()
+        order = -sum(stop - start for start, stop in life) if register in crossing else -life[-1][1] if life else 0
         return -len(wanted), register not in crossing, wanted == channels(ANY_CHANNEL), order
 
     places: dict[int, Assignment] = {}
@@ -39,37 +45,46 @@ def assign_registers(function: Function, budget: int) -> int:
         hints = [places[partner] for partner in partners[register] if partner in places]
         wanted = channels(function.classes[register]), channels(function.preferred.get(register, ANY_CHANNEL))
         life = lives[register]
-        places[register] = gpr, taken = next(
-            (gpr, taken)
-            for gpr, taken in _candidates(*wanted, hints, budget)
-            if not any(busy[gpr, channel] & life for channel in taken)
-        )
-        for channel in taken:
-            busy[gpr, channel] |= life
+        places[register] = place = _best_place(*wanted, hints, budget, timeline.taken(life))
+        timeline.take(life, _mask(place))
+        used |= _mask(place) * bool(life)
     pairs = [gpr + 1 + budget - _PAIR_GPRS for gpr, taken in places.values() if len(taken) == 2]
-    needed = max([*pairs, *(gpr + 1 for (gpr, _), times in busy.items() if times)], default=0)
+    needed = max([*pairs, -(-used.bit_length() // 4)])
     if needed <= budget:
         _rewrite(function, liveness, places)
     return needed
 
 
-def _candidates(
-    required: tuple[int, ...], preferred: tuple[int, ...], hints: list[Assignment], budget: int
-) -> Iterator[Assignment]:
-    """Places for a value, best first. They go on past the budget, which tells by how much it is missed."""
+def _best_place(
+    required: tuple[int, ...], preferred: tuple[int, ...], hints: list[Assignment], budget: int, taken: int
+) -> Assignment:
+    """The best that is clear of ``taken``. It may be past the budget, which tells by how much that is missed."""
     is_free = required == channels(ANY_CHANNEL)
     allowed = [(channel,) for channel in (3, 2, 1, 0)] if is_free else [required]  # x is the scarcest
-    yield from (hint for hint in hints if hint[1] in allowed)
-    if is_free and preferred in allowed:
-        yield from ((gpr, preferred) for gpr in range(budget))
-    gpr = 0
-    while True:
-        yield from ((gpr, taken) for taken in allowed)
-        gpr += 1
+    for hint in hints:
+        if hint[1] in allowed and not _mask(hint) & taken:
+            return hint
+    if is_free and preferred in allowed and (gpr := _first_gpr(preferred, taken)) < budget:
+        return gpr, preferred
+    return min(((_first_gpr(each, taken), each) for each in allowed), key=lambda place: place[0])
 
 
-def _lives(function: Function, liveness: list[BlockLiveness]) -> dict[int, int]:
-    lives: dict[int, int] = defaultdict(int)
+def _first_gpr(wanted: tuple[int, ...], taken: int) -> int:
+    """The first in which these channels are all clear of ``taken``."""
+    free = (1 << 4 * (taken.bit_length() // 4 + 2)) // 15  # channel x of each GPR, to one past the last that is taken
+    for channel in wanted:
+        free &= ~(taken >> channel)
+    return (free & -free).bit_length() // 4
+
+
+@functools.cache
+def _mask(place: Assignment) -> int:
+    return sum(1 << 4 * place[0] + channel for channel in place[1])
+
+
+def _lives(function: Function, liveness: list[BlockLiveness]) -> tuple[dict[int, list[Span]], int]:
+    """When each register is live, in order, and the time at which the function ends."""
+    lives: dict[int, list[Span]] = defaultdict(list)
     start = 0
     for block, live in zip(function.blocks, liveness, strict=True):
         time = end = start + 2 * len(block.operations) + 2
@@ -79,29 +94,37 @@ def _lives(function: Function, liveness: list[BlockLiveness]) -> dict[int, int]:
             for operand in operation.operands:
                 if operand.is_written:
                     born = time if _starts_vector(operand) or "early-clobber" in operand.flags else time + 1
-                    lives[operand.register] |= _span(born, until.pop(operand.register, time + 2))
+                    lives[operand.register].append((born, until.pop(operand.register, time + 2)))
                 elif not operand.is_read:
-                    lives[operand.register] |= 0
+                    lives.setdefault(operand.register, [])
             for register in operation.reads:
                 until.setdefault(register, time + 1)
         for register, last in until.items():
-            lives[register] |= _span(start, last)
+            lives[register].append((start, last))
         start = end
-    return lives
+    return {register: _joined(spans) for register, spans in lives.items()}, start
 
 
-def _reserved(function: Function) -> dict[tuple[int, int], int]:
-    """When GPRs hold the work-item's indices, or LLVM's own stack."""
-    busy: dict[tuple[int, int], int] = defaultdict(int)
-    indices = {_name((gpr, (channel,))): (gpr, channel) for gpr in (0, 1) for channel in range(3)}
+def _joined(spans: list[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, stop in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(joined[-1][1], stop)
+        else:
+            joined.append((start, stop))
+    return joined
+
+
+def _reserved(function: Function, end: int) -> Iterator[tuple[Assignment, int]]:
+    """Until when GPRs hold the work-item's indices, or LLVM's own stack."""
+    places = [(gpr, (channel,)) for gpr in (0, 1) for channel in range(3)]
+    indices = {_name(place): place for place in places}
     for number, block in enumerate(function.blocks):
         for position, operation in enumerate(block.operations):
-            for name in indices.keys() & operation.physical_registers:
-                busy[indices[name]] |= _span(0, 2 * position + 3) if number == 0 else -1
+            for name in indices.keys() & operation.physical_registers if "$t" in operation.template else ():
+                yield indices[name], 2 * position + 3 if number == 0 else end
     if any(operation.opcode.startswith("R600_Register") for operation in function.operations()):
-        for gpr in range(_FIRST_STACK_GPR, _FIRST_STACK_GPR + function.stack_words):
-            busy[gpr, 0] = -1
-    return busy
+        yield from (((gpr, (0,)), end) for gpr in range(_FIRST_STACK_GPR, _FIRST_STACK_GPR + function.stack_words))
 
 
 def _rewrite(function: Function, liveness: list[BlockLiveness], places: Mapping[int, Assignment]) -> None:
@@ -146,7 +169,3 @@ def _starts_vector(operand: Operand) -> bool:
 
 def _name(place: Assignment) -> str:
     return f"$t{place[0]}_{''.join('xyzw'[channel] for channel in place[1])}"
-
-
-def _span(first: int, stop: int) -> int:
-    return (1 << stop) - (1 << first)

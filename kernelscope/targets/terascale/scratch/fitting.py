@@ -7,7 +7,7 @@ from kernelscope.targets.terascale.scratch.channels import free_channels
 from kernelscope.targets.terascale.scratch.mir import parse_function
 from kernelscope.targets.terascale.scratch.pressure import gprs_needed
 from kernelscope.targets.terascale.scratch.rematerialisation import postpone_operations
-from kernelscope.targets.terascale.scratch.spiller import spill
+from kernelscope.targets.terascale.scratch.spiller import Spiller
 
 _SPILLER_GPRS = 1  # for the addresses of the frame and of a slot
 _LEAST_LIMIT = 2
@@ -21,10 +21,9 @@ def fit(machine_ir: str, budget: int, is_cayman: bool) -> tuple[str, int]:
     free_channels(original)
     if gprs_needed(original) <= budget and assign_registers(original, budget) <= budget:
         return original.render(), 0
-    limit = budget - _SPILLER_GPRS
+    limit, spiller = budget - _SPILLER_GPRS, Spiller(original, is_cayman)
     while limit >= _LEAST_LIMIT:
-        function = original.copy()
-        spill_bytes = spill(function, limit, is_cayman)
+        function, spill_bytes = spiller.within(limit)
         excess = assign_registers(function, budget) - budget
         if excess <= 0:
             return function.render(), spill_bytes

@@ -29,23 +29,21 @@ class Operand(NamedTuple):
         return "undef" not in self.flags and (bool(self.lane) or not self.is_written)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class MachineInstruction:
-    """A machine instruction. ``template`` has a ``%s`` for each operand."""
+    """A machine instruction, which is never changed in place. ``template`` has a ``%s`` for each operand."""
 
     opcode: str
     template: str
     operands: tuple[Operand, ...]
     location: str | None
     memory: str = ""
+    reads: list[int] = field(init=False)
+    writes: list[int] = field(init=False)
 
-    @property
-    def reads(self) -> list[int]:
-        return [operand.register for operand in self.operands if operand.is_read]
-
-    @property
-    def writes(self) -> list[int]:
-        return [operand.register for operand in self.operands if operand.is_written]
+    def __post_init__(self) -> None:
+        self.reads = [operand.register for operand in self.operands if operand.is_read]
+        self.writes = [operand.register for operand in self.operands if operand.is_written]
 
     @property
     def is_alu(self) -> bool:

@@ -43,9 +43,13 @@ class Pressure:
     def remove(self, register: int) -> None:
         self.add(register, -1)
 
+    def is_full(self, limit: int) -> bool:
+        """Whether the values need more than ``limit`` GPRs, whichever channels they take."""
+        return sum(self._counts) > 4 * limit
+
     def is_eased_by(self, register: int, limit: int) -> bool:
         """Whether the values need more than ``limit`` GPRs, in a way that removing this one would lessen."""
-        return sum(self._counts) > 4 * limit or any(
+        return self.is_full(limit) or any(
             channel != _FREE and self._counts[channel] > limit for channel in channels(self._classes[register])
         )
 

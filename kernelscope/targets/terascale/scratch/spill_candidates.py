@@ -24,46 +24,47 @@ class _Crowd:
     limit: int
 
 
-def choose_spill_candidates(
-    function: Function, liveness: Sequence[BlockLiveness], cheap: Container[int], limit: int
-) -> set[int]:
-    """The registers to keep in memory, so that the others need under ``limit`` GPRs where blocks meet."""
-    weights = _weights(function)
-    costs: dict[int, float] = defaultdict(float)
-    for live, weight in zip(liveness, weights, strict=True):
-        for register in (*live.read_first, *(live.written & live.exit)):
-            costs[register] += weight * (_REMATERIALISE_COST if register in cheap else 1)
-    crowds: dict[int, list[_Crowd]] = defaultdict(list)
+class CandidateChooser:
+    """``cheap`` has the values that can be rematerialised."""
 
-    def consider(live: frozenset[int], candidates: frozenset[int], most: int) -> None:
-        crowd = _Crowd(Pressure(function.classes, live), most)
-        for register in candidates if crowd.pressure.gprs > most else ():
-            crowds[register].append(crowd)
+    def __init__(self, function: Function, liveness: Sequence[BlockLiveness], cheap: Container[int]) -> None:
+        self._classes, weights = function.classes, _weights(function)
+        self._costs: dict[int, float] = defaultdict(float)
+        for live, weight in zip(liveness, weights, strict=True):
+            for register in (*live.read_first, *(live.written & live.exit)):
+                self._costs[register] += weight * (_REMATERIALISE_COST if register in cheap else 1)
+        # The values that are live somewhere, those of them that may go, and the GPRs to leave for a branch's condition.
+        self._points = [(each, each, 1) for each in {each for live in liveness for each in (live.entry, live.exit)}]
+        for block, live, weight in zip(function.blocks, liveness, weights, strict=True):
+            # A value that only passes through a crowded block would be stored and reloaded on each visit.
+            passing = (live.entry & live.exit) - live.read_first - live.written
+            cheaper = frozenset(register for register in passing if self._costs[register] <= 2 * weight)
+            self._points.append((peak(block, live, function.classes)[1], cheaper, 0))
+        # Between equals, the value that is made first frees its register for longest.
+        self._births: dict[int, int] = {}
+        for position, operation in enumerate(function.operations()):
+            for operand in operation.operands:
+                self._births.setdefault(operand.register, position)
 
-    for boundary in {each for live in liveness for each in (live.entry, live.exit)}:
-        consider(boundary, boundary, limit - 1)  # one is left for the branch's condition
-    for block, live, weight in zip(function.blocks, liveness, weights, strict=True):
-        # A value that only passes through a crowded block would be stored and reloaded on each visit.
-        passing = (live.entry & live.exit) - live.read_first - live.written
-        cheaper = frozenset(register for register in passing if costs[register] <= 2 * weight)
-        consider(peak(block, live, function.classes)[1], cheaper, limit)
+    def choose(self, limit: int) -> set[int]:
+        """The registers to keep in memory, so that the others need under ``limit`` GPRs where blocks meet."""
+        crowds: dict[int, list[_Crowd]] = defaultdict(list)
+        for live, candidates, spare in self._points:
+            crowd = _Crowd(Pressure(self._classes, live), limit - spare)
+            for register in candidates if crowd.pressure.gprs > crowd.limit else ():
+                crowds[register].append(crowd)
 
-    # Between equals, the value that is made first frees its register for longest.
-    births: dict[int, int] = {}
-    for position, operation in enumerate(function.operations()):
-        for operand in operation.operands:
-            births.setdefault(operand.register, position)
+        def price(register: int) -> tuple[float, int]:
+            eased = len(channels(self._classes[register])) * len(crowds[register])
+            return self._costs[register] / eased, self._births[register]
 
-    def price(register: int) -> tuple[float, int]:
-        return costs[register] / (len(channels(function.classes[register])) * len(crowds[register])), births[register]
-
-    spill_candidates = set()
-    for register in sorted(crowds, key=price):
-        if any(crowd.pressure.is_eased_by(register, crowd.limit) for crowd in crowds[register]):
-            spill_candidates.add(register)
-            for crowd in crowds[register]:
-                crowd.pressure.remove(register)
-    return spill_candidates
+        chosen = set()
+        for register in sorted(crowds, key=price):
+            if any(crowd.pressure.is_eased_by(register, crowd.limit) for crowd in crowds[register]):
+                chosen.add(register)
+                for crowd in crowds[register]:
+                    crowd.pressure.remove(register)
+        return chosen
 
 
 def _weights(function: Function) -> list[float]:

@@ -5,17 +5,16 @@ In each block, the value evicted is the one whose next use is furthest away. Eac
 register gets a new virtual register, so the allocator need not put it back where it was.
 """
 
-import dataclasses
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kernelscope.errors import BuildError
 from kernelscope.targets.terascale.scratch.frame import MAX_FRAME_BYTES, SpillFrame
-from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction
+from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction, Operand
 from kernelscope.targets.terascale.scratch.pressure import BlockLiveness, Pressure, channels, find_liveness
 from kernelscope.targets.terascale.scratch.rematerialisation import find_recipes
-from kernelscope.targets.terascale.scratch.spill_candidates import choose_spill_candidates
+from kernelscope.targets.terascale.scratch.spill_candidates import CandidateChooser
 
 _BRANCHES = ("PRED_X", "JUMP_COND", "JUMP", "RETURN")
 _IN_MEMORY = math.inf
@@ -33,31 +32,38 @@ class _Plan:
     slots: dict[int, int]
     recipes: dict[int, tuple[MachineInstruction, ...]]
     """The instructions that make each value that is cheap to rematerialise."""
+    widths: dict[int, int]
 
 
-def spill(function: Function, limit: int, is_cayman: bool) -> int:
-    """Keep the live values within ``limit`` GPRs. Returns the bytes of scratch that a work-item needs.
+class Spiller:
+    """It reads a function once, for however many limits are tried. Predicates must be set last in their blocks."""
 
-    Predicates must be set last in their blocks.
-    """
-    liveness, recipes, frame = find_liveness(function), find_recipes(function), SpillFrame(function, is_cayman)
-    spill_candidates = choose_spill_candidates(function, liveness, recipes, limit)
-    # Values whose blocks do not overlap share a slot.
-    slots: dict[int, int] = {}
-    taken = [0] * len(liveness)
-    for register in sorted(spill_candidates - recipes.keys()):
-        blocks = [index for index, live in enumerate(liveness) if register in live.entry or register in live.exit]
-        slots[register] = frame.allocate(register, _union(taken[index] for index in blocks))
-        for index in blocks:
-            taken[index] |= slots[register]
-    plan = _Plan(function, frame, limit, spill_candidates, slots, recipes)
-    for block, live, in_use in zip(function.blocks, liveness, taken, strict=True):
-        block.operations = _BlockSpiller(plan, live, in_use).rewrite(block.operations)
-    if frame.size > MAX_FRAME_BYTES:
-        raise BuildError("unsupported", f"The kernel spills more than {MAX_FRAME_BYTES >> 10} KiB. Unroll it less.")
-    if frame.size:
-        frame.write_prologue()
-    return frame.size
+    def __init__(self, function: Function, is_cayman: bool) -> None:
+        self._original, self._is_cayman = function, is_cayman
+        self._liveness, self._recipes = find_liveness(function), find_recipes(function)
+        self._chooser = CandidateChooser(function, self._liveness, self._recipes)
+        self._widths = {register: len(channels(kind)) for register, kind in function.classes.items()}
+
+    def within(self, limit: int) -> tuple[Function, int]:
+        """A copy whose live values fit ``limit`` GPRs, and the bytes of scratch that a work-item needs."""
+        function, liveness, recipes = self._original.copy(), self._liveness, self._recipes
+        frame, spill_candidates = SpillFrame(function, self._is_cayman), self._chooser.choose(limit)
+        # Values whose blocks do not overlap share a slot.
+        slots: dict[int, int] = {}
+        taken = [0] * len(liveness)
+        for register in sorted(spill_candidates - recipes.keys()):
+            blocks = [index for index, live in enumerate(liveness) if register in live.entry or register in live.exit]
+            slots[register] = frame.allocate(register, _union(taken[index] for index in blocks))
+            for index in blocks:
+                taken[index] |= slots[register]
+        plan = _Plan(function, frame, limit, spill_candidates, slots, recipes, self._widths)
+        for block, live, in_use in zip(function.blocks, liveness, taken, strict=True):
+            block.operations = _BlockSpiller(plan, live, in_use).rewrite(block.operations)
+        if frame.size > MAX_FRAME_BYTES:
+            raise BuildError("unsupported", f"The kernel spills more than {MAX_FRAME_BYTES >> 10} KiB. Unroll it less.")
+        if frame.size:
+            frame.write_prologue()
+        return function, frame.size
 
 
 class _BlockSpiller:
@@ -143,17 +149,21 @@ class _BlockSpiller:
         self._pressure.add(register)
         limit, kept = self._plan.limit, set(needed)
         while self._pressure.gprs > limit:
-            victims = [held for held in self._held if held not in kept and self._pressure.is_eased_by(held, limit)]
+            victims = [held for held in self._held if held not in kept]
+            if not self._pressure.is_full(limit):
+                victims = [held for held in victims if self._pressure.is_eased_by(held, limit)]
             if not victims:
                 break
-            self._evict(max(victims, key=self._gain))
+            self._evict(self._best_victim(victims))
         self._held[register] = self._plan.function.register_like(register)
         return self._held[register]
 
-    def _gain(self, victim: int) -> tuple[bool, float]:
-        """What evicting a value buys: its channels, until its next use. Rematerialising beats any reload."""
-        width = len(channels(self._plan.function.classes[victim]))
-        return victim in self._plan.recipes, width * (self._next_use[victim] - self._position)
+    def _best_victim(self, victims: list[int]) -> int:
+        """Evicting a value buys its channels until its next use. Rematerialising beats any reload."""
+        widths, next_use, now = self._plan.widths, self._next_use, self._position
+        victims = [each for each in victims if each in self._plan.recipes] or victims
+        gains = [widths[each] * (next_use[each] - now) for each in victims]
+        return victims[gains.index(max(gains))]
 
     def _evict(self, register: int) -> None:
         name = self._held.pop(register)
@@ -184,10 +194,12 @@ class _BlockSpiller:
 
 
 def _renamed(operation: MachineInstruction, names: dict[int, int]) -> MachineInstruction:
-    if names.keys().isdisjoint(operand.register for operand in operation.operands):
+    if names.keys().isdisjoint([operand.register for operand in operation.operands]):
         return operation
-    operands = tuple(o._replace(register=names.get(o.register, o.register)) for o in operation.operands)
-    return dataclasses.replace(operation, operands=operands)
+    operands = tuple(
+        [Operand(names.get(o.register, o.register), o.lane, o.flags, o.is_written) for o in operation.operands]
+    )
+    return MachineInstruction(operation.opcode, operation.template, operands, operation.location, operation.memory)
 
 
 def _union(masks: Iterable[int]) -> int:
