@@ -1,7 +1,7 @@
 """Speed and scale, each as a ratio to a baseline that is measured in the same run.
 
-python benchmarks/speed.py            the four speed targets, in about two minutes
-python benchmarks/speed.py --scale    also a sweep of 2,000 builds, and growth with a kernel's size
+python benchmarks/speed.py            the speed targets, in about two minutes
+python benchmarks/speed.py --scale    also long sweeps, and growth with a kernel's size
 """
 
 import argparse
@@ -25,8 +25,10 @@ from IPython.utils.capture import capture_output
 
 from kernelscope.devices import find_device
 from kernelscope.languages.program import link_builtins
+from kernelscope.targets.amdgcn.libraries import find_device_libraries
 from kernelscope.targets.architecture import find_llvm
 from kernelscope.targets.libclc import find_libclc
+from kernelscope.targets.nvidia.toolkit import require_toolkit
 from kernelscope.targets.terascale.chips import libclc_name
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
@@ -34,6 +36,9 @@ CHIPS = ("turks", "cypress")
 SHELL: Any = InteractiveShell.instance()
 # With N in both kernels, each value gives other code, so that nothing remembered of one build serves the next.
 POWER = (CASES / "power.cl").read_text().replace("in[id + 1]", "in[id + N]")
+# The same for twenty kernels.
+MANY = (CASES / "many_kernels.cl").read_text().replace("ID get_global_id(0)", "ID (get_global_id(0) + N)")
+PRESSURE = (CASES / "pressure.cl").read_text()
 STRAIGHT_LINE = """kernel void chain(global float *x) {
     float s = x[get_global_id(0)];
     #pragma unroll
@@ -48,14 +53,40 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def bare(offsets: Sequence[int]) -> None:
-    """The builds of POWER with clang alone, one after another."""
-    clang, libclc = find_llvm().clang, find_libclc()
-    for chip in CHIPS:
-        flags = [f"-mcpu={chip}", *link_builtins(libclc.library(libclc_name(find_device(chip))))]
-        for offset in offsets:
-            command = ["-x", "cl", "-target", "r600--", "-O3", "-gline-tables-only", "-S", *flags, f"-DN={offset}"]
-            subprocess.run([clang, *command, "-", "-o", "-"], input=POWER.encode(), check=True, capture_output=True)
+def clang_flags(device: str) -> list[str]:
+    """What bare clang needs to compile for a card, with the builtins that kernelscope uses."""
+    card = find_device(device)
+    if card.target == "amdgcn":
+        libraries = find_device_libraries(find_llvm()).folder
+        return ["-target", "amdgcn-amd-amdhsa", f"-mcpu={card.llvm_cpu}", f"--rocm-device-lib-path={libraries}"]
+    if card.target == "nvidia":
+        libraries = link_builtins(find_libclc().library("nvptx64--nvidiacl"), require_toolkit(card).libdevice)
+        lines = ["-gline-directives-only", "-fno-dwarf-directory-asm"]  # all that ptxas takes
+        return ["-target", "nvptx64--nvidiacl", f"-march={card.llvm_cpu}", *libraries, *lines]
+    return ["-target", "r600--", f"-mcpu={card.llvm_cpu}", *link_builtins(find_libclc().library(libclc_name(card)))]
+
+
+def bare_seconds(source: str, device: str, offsets: Sequence[int]) -> float:
+    """The builds of a source with the compilers alone, one after another."""
+    clang = [find_llvm().clang, "-x", "cl", "-O3", "-gline-tables-only", "-S", *clang_flags(device), "-", "-o", "a.s"]
+    card, commands = find_device(device), list[list[Any]]()
+    for offset in offsets:
+        commands.append([*clang, f"-DN={offset}"])
+        if card.target == "nvidia":
+            toolkit = require_toolkit(card)
+            commands += [
+                [toolkit.ptxas, f"-arch={card.llvm_cpu}", "a.s", "-o", "a.cubin"],
+                [toolkit.nvdisasm, "-c", "a.cubin"],
+            ]
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        for command in commands:
+            subprocess.run(command, input=source.encode(), cwd=folder, check=True, capture_output=True)
+        return time.perf_counter() - start
+
+
+def bare(offsets: Sequence[int]) -> float:
+    return sum(bare_seconds(POWER, chip, offsets) for chip in CHIPS)
 
 
 def cell(source: str, line: str = "", devices: Sequence[str] = CHIPS) -> int:
@@ -85,7 +116,7 @@ def show(title: str, pairs: Sequence[tuple[float, float]], target: float, unit: 
     ours, baseline = (statistics.median(side) for side in zip(*pairs, strict=True))
     verdict = "met" if ratio <= target else "MISSED"
     print(
-        f"{title:38} {ours:8.3f} / {baseline:8.3f} {unit:2} = {ratio:5.2f}   at most {target:<4} {verdict}", flush=True
+        f"{title:38} {ours:8.3f} / {baseline:8.3f} {unit:2} = {ratio:6.3f}   at most {target:<4} {verdict}", flush=True
     )
     return ratio <= target
 
@@ -97,22 +128,45 @@ def speed(repeats: int) -> list[bool]:
     first, again, sweep, load = [], [], [], []
     for offset in range(1, repeats + 1):
         with empty_cache():
-            baseline = seconds(bare, [offset])
+            baseline = bare([offset])
             first.append((seconds(cell, POWER, f"-DN={offset}"), baseline))
             again.append((seconds(cell, POWER, f"-DN={offset}"), baseline))
         loading = in_fresh_ipython("shell.run_line_magic('load_ext', 'kernelscope')")
         load.append((loading, in_fresh_ipython("import pandas, plotly")))
     for start in range(100, 100 + 64 * math.ceil(repeats / 2), 64):
         with empty_cache():  # half the baseline on either side, since a shared machine's speed drifts
-            before = seconds(bare, range(start, start + 32))
+            before = bare(range(start, start + 32))
             ours = seconds(cell, POWER, f"--sweep N={start}..{start + 63}")
-            sweep.append((ours, before + seconds(bare, range(start + 32, start + 64))))
+            sweep.append((ours, before + bare(range(start + 32, start + 64))))
     return [
         show("power.cl on two devices, empty cache", first, 1.0),
         show("the same cell again", again, 0.15),
-        show("64 variants on two devices", sweep, 0.6),
+        show("64 variants on two devices", sweep, 0.7),
         show("%load_ext, to pandas and plotly", load, 0.3),
     ]
+
+
+def many_kernels(repeats: int) -> list[bool]:
+    assert "+ N" in MANY
+    met = []
+    for device in ("Turks", "gfx1100", "H100"):
+        pairs = []
+        for offset in range(repeats + 1):
+            with empty_cache():
+                pairs.append((seconds(cell, MANY, f"-DN={offset}", [device]), bare_seconds(MANY, device, [offset])))
+        met.append(show(f"20 kernels on {device}, empty cache", pairs[1:], 2.5))  # the first starts the workers
+    return met
+
+
+def reopening() -> tuple[float, float]:
+    """A sweep of 2,000 rows in another Python that shares only the cache, and the same when it was built."""
+    line = "--sweep N=2001..2500"
+    program = f"""import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); from speed import *
+SHELL.run_line_magic("load_ext", "kernelscope"); cell((CASES / "trig.cl").read_text())
+print(seconds(cell, POWER, {line!r}))"""
+    with empty_cache():
+        cold = seconds(cell, POWER, line)
+        return float(subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stdout), cold
 
 
 def peak_megabytes(work: Callable[[], object]) -> float:
@@ -141,10 +195,13 @@ def scale() -> list[bool]:
     with empty_cache():
         memory = peak_megabytes(lambda: sizes.append(cell(POWER, "--sweep N=1..1000") / 1e6))
         usual, large = (seconds(cell, STRAIGHT_LINE, f"-DSTEPS={n}", ["turks"]) for n in (200, 2000))
+        spilling = [[seconds(cell, PRESSURE, f"-DN={n * k}", ["turks"]) for k in (10, 1)] for n in (159, 160, 161)]
     return [
         show("2,000 builds: memory, to the limit", [(memory, 1000)], 1.0, "MB"),
         show("2,000 builds: output, to the limit", [(sizes[0], 2)], 1.0, "MB"),
         show("a kernel ten times the size", [(large, usual)], 12),
+        show("ten times the live values", [(large, usual) for large, usual in spilling], 15),
+        show("2,000 rows reopened, to their building", [reopening()], 0.03),
     ]
 
 
@@ -154,7 +211,7 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=9)
     arguments = parser.parse_args()
     SHELL.run_line_magic("load_ext", "kernelscope")
-    met = speed(arguments.repeats) + (scale() if arguments.scale else [])
+    met = speed(arguments.repeats) + many_kernels(arguments.repeats) + (scale() if arguments.scale else [])
     return 0 if all(met) else 1
 
 

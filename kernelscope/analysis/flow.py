@@ -19,7 +19,7 @@ class BasicBlock:
 
 @dataclass(frozen=True)
 class Flow:
-    """A control-flow graph. BasicBlock 0 is the entry, and a loop comes before those inside it."""
+    """A control-flow graph. Block 0 is the entry, and a loop comes before those inside it."""
 
     blocks: tuple[BasicBlock, ...]
     loops: tuple[Loop, ...]

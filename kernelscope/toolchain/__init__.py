@@ -1,1 +1,1 @@
-"""Find, install and run the compilers, and cache what they produce."""
+"""Find, install and run tools and workers. Nothing here knows a vendor."""

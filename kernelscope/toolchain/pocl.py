@@ -9,7 +9,6 @@ POCL_PACKAGES = ("pocl-cpu",)
 
 
 def install_pocl() -> None:
-
     install_packages(list(POCL_PACKAGES), _prefix())
 
 

@@ -43,8 +43,7 @@ kernel void row_sum(global float *y, global const float *x, int n) {
     y[ID] = sum;
 }
 
-kernel void reverse(global float *y) {
-    local float tile[256];
+kernel void reverse(global float *y, local float *tile) {
     tile[get_local_id(0)] = y[ID];
     barrier(CLK_LOCAL_MEM_FENCE);
     y[ID] = tile[get_local_size(0) - 1 - get_local_id(0)];

@@ -25,7 +25,7 @@ class Worker:
         self._child = Child("The OpenCL process", _WORKER, environment=environment)
 
     def ask(self, method: str, *arguments: object, seconds: float = DEFAULT_SECONDS) -> Any:
-        """BoundLaunch a method of the worker's Bench."""
+        """Call a method of the worker's Bench."""
         succeeded, value = self._child.ask(Runner(seconds, memory_bytes=sys.maxsize), (method, arguments))
         if not succeeded:
             raise value

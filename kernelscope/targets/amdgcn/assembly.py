@@ -14,7 +14,7 @@ _FUNCTION = re.compile(r"^\s*\.type\s+([\w.$]+),@function\n", re.MULTILINE)
 _BODY_END = re.compile(r"^\s*(\.section\s+\.rodata|\.Lfunc_end\d+:)", re.MULTILINE)
 _REMARK = re.compile(r"^; (\w+)(?::| =) (\d+)\b", re.MULTILINE)
 _SETTING = re.compile(r"^\s*\.amdhsa_(\w+) (\d+)$", re.MULTILINE)
-_SYMBOL = re.compile(r"([\w.$]+)@(?:gotpc)?rel32@lo")
+_SYMBOL = re.compile(r"(?<![\w.$])([\w.$]++)@(?:gotpc)?rel32@lo")
 _DESCRIPTOR = re.compile(r"^\s*\.amdhsa_kernel .*?\.end_amdhsa_kernel", re.MULTILINE | re.DOTALL)
 _PROCESSOR = re.compile(r'\.amdgcn_target\s+"[^"]*?(gfx[\w-]+)')
 
@@ -50,7 +50,7 @@ def parse_kernels(assembly: str) -> dict[str, AssembledKernel]:
     return {
         name: _kernel(name, functions, metadata.get(name, {}))
         for name, text in functions.items()
-        if "; AssembledKernel info:" in text or ".amdhsa_kernel" in text
+        if "; Kernel info:" in text or ".amdhsa_kernel" in text
     }
 
 
@@ -71,13 +71,13 @@ def _kernel(name: str, functions: dict[str, str], entry: dict[str, object]) -> A
         used += [f for f in dict.fromkeys(_SYMBOL.findall(functions[caller])) if f in functions and f not in used]
     metadata = {key: int(value) for key, value in entry.items() if isinstance(value, str) and value.isdecimal()}
     remarks, settings = _numbers(_REMARK, functions[name]), _numbers(_SETTING, functions[name])
-    lines = [line for each in used for line in _BODY_END.split(functions[each])[0].splitlines()]
+    lines = [line for each in used for line in _BODY_END.split(functions[each], maxsplit=1)[0].splitlines()]
     code = parse_code(lines, spills_sgprs=len(used) > 1 or metadata.get("sgpr_spill_count", 1) > 0)
     # With calls, a remark may be an expression over the callees. The metadata is always a number.
     agprs = remarks.get("NumAgprs", metadata.get("agpr_count"))
     shared = agprs if "accum_offset" in functions[name] else 0
     total = metadata.get("vgpr_count")
-    sizes = [_numbers(_REMARK, functions[each]).get("codeLenInByte") for each in used]
+    sizes = [each.get("codeLenInByte") for each in (remarks, *(_numbers(_REMARK, functions[f]) for f in used[1:]))]
     figures = Figures(
         vgprs=remarks.get("NumVgprs", None if total is None else total - (shared or 0)),
         sgprs=metadata.get("sgpr_count", remarks.get("TotalNumSgprs", remarks.get("NumSgprs"))),

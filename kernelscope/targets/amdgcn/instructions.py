@@ -11,7 +11,7 @@ from kernelscope.targets.amdgcn.opcodes import describe
 from kernelscope.targets.amdgcn.operands import accesses, registers_in
 
 _LABEL = re.compile(r"([\w.$]+):")
-_FAR_SYMBOL = re.compile(r"([\w.$]+)@rel32@lo|\(([\w.$]+)-\.Lpost_getpc\d+\)&")
+_FAR_SYMBOL = re.compile(r"(?<![\w.$])([\w.$]++)@rel32@lo|\(([\w.$]+)-\.Lpost_getpc\d+\)&")
 _UNDEFINED = re.compile(r"implicit-def: ((?:\$?[vsa]gpr\d+_?)+)")
 _DESCRIPTOR = re.compile(r"s\[\d+:\d+\]")
 _CLAUSE = re.compile(r"s_clause (0x[\da-f]+)")
