@@ -57,8 +57,8 @@ def clang_flags(device: str) -> list[str]:
     """What bare clang needs to compile for a card, with the builtins that kernelscope uses."""
     card = find_device(device)
     if card.target == "amdgcn":
-        libraries = find_device_libraries(find_llvm()).folder
-        return ["-target", "amdgcn-amd-amdhsa", f"-mcpu={card.llvm_cpu}", f"--rocm-device-lib-path={libraries}"]
+        folder = find_device_libraries(find_llvm()).folder
+        return ["-target", "amdgcn-amd-amdhsa", f"-mcpu={card.llvm_cpu}", f"--rocm-device-lib-path={folder}"]
     if card.target == "nvidia":
         libraries = link_builtins(find_libclc().library("nvptx64--nvidiacl"), require_toolkit(card).libdevice)
         lines = ["-gline-directives-only", "-fno-dwarf-directory-asm"]  # all that ptxas takes

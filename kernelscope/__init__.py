@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from kernelscope.records.launch import Launch as Launch
     from kernelscope.records.listing import Listing as Listing
     from kernelscope.studies.comparing.comparison import compare as compare
+    from kernelscope.toolchain.pocl import opencl_environment as opencl_environment
 
 
 # Imported on first use, so that loading the extension or starting a worker does not wait for pandas.
@@ -54,6 +55,7 @@ _MODULES = {
     "reduce": "api.reducing",
     "Measurement": "api.measurement",
     "Step": "execution.device.steps",
+    "opencl_environment": "toolchain.pocl",
 }
 __all__ = list(_MODULES)
 

@@ -1,7 +1,11 @@
 import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from samples import CASES, ROOT
 
 from kernelscope import analyze
 from kernelscope.compiling import cache
@@ -89,3 +93,42 @@ def test_the_cache_keeps_to_its_size(project, monkeypatch):
         cache.store(key, entry.build, entry.result, 0)
     assert cache.lookup(keys[-1]) == entry.result
     assert cache.lookup(keys[0]) is None
+
+
+def python(folder, program):
+    """The output of another process, which shares only the cache. A copy of the package in ``folder`` comes first."""
+    program = f"import kernelscope, pathlib\n{program}"
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return subprocess.check_output([sys.executable, "-c", program], cwd=folder, env=environment, text=True).strip()
+
+
+def test_editing_a_pass_or_a_table_empties_the_cache(project):
+    copy = shutil.copytree(ROOT / "kernelscope", project / "kernelscope")
+    program = """calls = []
+kernelscope.analyze("kernel void f(global int *x) { x[0] = 1; }", "Turks", progress=lambda *n: calls.append(n))
+print("compiled" if calls else "cached")"""
+    assert [python(project, program), python(project, program)] == ["compiled", "cached"]
+    for name in (
+        "terascale/passes/fences.py",
+        "nvidia/passes/printf.py",
+        "terascale/support/fma.cl",
+        "amdgcn/rates.csv",
+    ):
+        with (copy / "targets" / name).open("a") as file:
+            file.write("\n")
+        assert python(project, program) == "compiled", name
+    assert python(project, program) == "cached"
+
+
+def test_a_cached_sweep_is_not_modelled_again_unless_its_launch_changes(project):
+    program = f"""import kernelscope.analysis.cost as cost
+walks, walk = [], cost.count
+cost.count = lambda *arguments, **more: walks.append(1) or walk(*arguments, **more)
+report = kernelscope.analyze(pathlib.Path({str(CASES / "pressure.cl")!r}), "Turks", sweep={{{{"N": [8, 320]}}}},
+                             launch=kernelscope.Launch({{size}}, 64))
+print(report.stats.to_json(), report.findings.to_json(), bool(walks), sep="\\n")"""
+    first, again, other = (python(project, program.format(size=n)).split("\n") for n in (640, 640, 6400))
+    assert "spill" in first[1]
+    assert again[:2] == first[:2]
+    assert other[0] != first[0]
+    assert [first[2], again[2], other[2]] == ["True", "False", "True"]

@@ -30,7 +30,7 @@ _HAZARD_NOTE = "Bare clang's code uses a value before it is ready, so kernelscop
 
 
 @dataclass(frozen=True)
-class Code:
+class GeneratedCode:
     """Assembly, the IR that it came from, and the scratch bytes of each work-item."""
 
     assembly: str
@@ -40,7 +40,7 @@ class Code:
     notes: tuple[str, ...] = ()
 
 
-def generate_code(job: Job, bitcode: Path, cpu: str, budget: int) -> Code:
+def generate_code(job: Job, bitcode: Path, cpu: str, budget: int) -> GeneratedCode:
     llc = _Llc(job, cpu)
     kernel = job.in_worker(inspect, bitcode, cpu)
     if kernel.array_bytes > MAX_ARRAY_BYTES:
@@ -52,14 +52,14 @@ def generate_code(job: Job, bitcode: Path, cpu: str, budget: int) -> Code:
     notes: list[str] = []
     if kernel.array_bytes <= 4 * budget and (assembly := _as_it_is(llc, kernel, budget, notes)):
         note = f"LLVM keeps {kernel.array_bytes} bytes of private arrays in registers or local memory, not in scratch."
-        return Code(assembly, kernel.text, notes=(*notes, *[note] * bool(kernel.array_bytes)))
+        return GeneratedCode(assembly, kernel.text, notes=(*notes, *[note] * bool(kernel.array_bytes)))
     kernel = job.in_worker(prepare_scratch, bitcode, cpu, job.folder / "scratch.bc")
     # By default LLVM would turn a private pointer's trip through an integer into a cast that it cannot select.
     scheduled = llc.schedule(kernel, "-addr-sink-using-gep=false")
     machine_ir, spill_bytes = job.in_worker(fit, scheduled, budget, cpu == "cayman")
     # Without the flag, an instruction with no location takes that of the scratch access before it.
     assembly = llc.allocate(machine_ir, "-use-unknown-locations=Enable")
-    return Code(assembly, kernel.text, kernel.array_bytes, spill_bytes, tuple(notes))
+    return GeneratedCode(assembly, kernel.text, kernel.array_bytes, spill_bytes, tuple(notes))
 
 
 @dataclass(frozen=True)

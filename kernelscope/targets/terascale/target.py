@@ -24,7 +24,7 @@ from kernelscope.targets.terascale.abridged import abridge, may_be_left_out
 from kernelscope.targets.terascale.assembly import parse_assembly
 from kernelscope.targets.terascale.budget import budget_for, residency
 from kernelscope.targets.terascale.chips import libclc_name, predates_evergreen, processor
-from kernelscope.targets.terascale.codegen import Code, generate_code
+from kernelscope.targets.terascale.codegen import GeneratedCode, generate_code
 from kernelscope.targets.terascale.dialect import capabilities_of, dialect_of
 from kernelscope.targets.terascale.figures import count_figures
 from kernelscope.targets.terascale.libraries import TRIPLE, support_for, target_flags
@@ -122,7 +122,7 @@ def _listing(job: Job, build: Build, kernel: KernelCode, task: Lowering, notes: 
 
 def _code(
     job: Job, build: Build, kernel: KernelCode, task: Lowering, budget: int, notes: tuple[str, ...]
-) -> tuple[Code, Facts | None]:
+) -> tuple[GeneratedCode, Facts | None]:
     """The code of a kernel that is lowered already. If llc fails, it is tried again with more rewritten."""
     bitcode = job.folder / "lowered.bc"
     facts = read_facts(job, build, kernel, bitcode, task.cpu, task.kernel)

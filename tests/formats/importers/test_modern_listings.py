@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import kernelscope
+from kernelscope.targets.amdgcn.assembly import without_descriptors
 from kernelscope.targets.architecture import find_llvm
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -30,6 +31,13 @@ def test_llvm_assembly_gives_the_figures_of_its_build(built, device):
     assert imported.stats.loc[0, COUNTS].tolist() == fresh[COUNTS].tolist()
     assert imported.classic().Throughput[0] == built.classic().set_index("Name").Throughput[device]
     assert imported.stats.compiler[0].startswith("LLVM")
+
+
+def test_a_kernel_pasted_without_its_descriptor_is_known_by_llvms_remark(built):
+    listing = built.listing("sums", "gfx900")
+    imported = kernelscope.import_text(without_descriptors(listing.assembly), "gfx900")
+    assert imported.listing("sums", "gfx900").figures.vgprs == listing.figures.vgprs
+    assert imported.listing("sums", "gfx900").figures.scratch_bytes == listing.figures.scratch_bytes > 0
 
 
 def test_a_disassembly_without_labels_keeps_its_branches(built, tmp_path):

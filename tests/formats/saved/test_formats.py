@@ -11,6 +11,7 @@ from kernelscope import load
 from kernelscope.formats.saved import archive, record
 from kernelscope.formats.saved.notebooks import read_cells
 from kernelscope.results.columns import COLUMNS
+from kernelscope.toolchain.runner import Runner
 
 FORMATS = Path(__file__).with_name("released")
 
@@ -49,3 +50,10 @@ def test_a_notebook_of_each_format_can_be_built_again(version):
     (saved,) = cell.records
     assert [build.options.macros for build in saved.plan.builds(FORMATS)] == [("-DN=1",), ("-DN=2",)]
     assert [row["status"] for row in saved.table.by_row().values()] == ["ok", "ok"]
+
+
+def test_a_report_that_saved_no_outline_opens_with_no_compiler(monkeypatch):
+    monkeypatch.setattr(Runner, "run", lambda _, command, *rest: pytest.fail(f"{command[0]} was started"))
+    report = load(FORMATS / "report-1.ks")
+    assert all(row.outline.kernels for row in report.rows if row.ok)
+    assert "could not draw" not in report.to_html()

@@ -115,3 +115,10 @@ def test_headers_that_are_not_included_are_dropped():
 def test_a_header_cannot_be_named_as_a_path_elsewhere(name):
     with pytest.raises(ArgumentError, match="cannot name a header"):
         with_headers(Source.from_text(""), {name: ""})
+
+
+def test_include_paths_in_the_environment_stay_hidden(monkeypatch, tmp_path):
+    (tmp_path / "hidden.h").write_text("")
+    monkeypatch.setenv("CPATH", str(tmp_path))
+    with pytest.raises(CompileError, match=r"hidden\.h"):
+        kernelscope.analyze("#include <hidden.h>\nkernel void f(global int *x) { x[0] = 1; }", "Turks")
