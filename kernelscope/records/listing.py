@@ -61,7 +61,10 @@ class Instruction(Record, frozen=True):
     @property
     def line(self) -> int | None:
         """The innermost line of the analysed source that led to this instruction."""
-        return next((frame.line for frame in self.frames if frame.file is None), None)
+        for frame in self.frames:
+            if frame.file is None:
+                return frame.line
+        return None
 
 
 class Argument(Record, frozen=True):

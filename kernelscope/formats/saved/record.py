@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import pandas as pd
 
 from kernelscope.formats.saved.plans import BuildPlan
 from kernelscope.records.base import Record
@@ -32,12 +31,12 @@ class FigureTable(Record, frozen=True):
 
     @staticmethod
     def of(report: Results, every: int = 1) -> "FigureTable":
-        stats, columns = report.stats.iloc[::every], {}
+        rows, columns = report.rows[::every], {}
         for name, column in COLUMNS.items():
             if name in _LABELS or (column.dtype != "string" and column.origin in ("compiler", "model")):
-                values = [None if value is pd.NA else _rounded(value) for value in stats[name].tolist()]
+                values = [_rounded(row.figures[name]) for row in rows]
                 columns[name] = values[:1] if len(set(values)) == 1 else values
-        return FigureTable(len(stats), columns, every > 1)
+        return FigureTable(len(rows), columns, every > 1)
 
     def by_row(self) -> dict[tuple[str, str, str], dict[str, Any]]:
         """Each row, under its kernel, device and variant."""
