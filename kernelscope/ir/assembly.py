@@ -2,7 +2,7 @@
 
 import contextlib
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kernelscope.errors import BuildError
@@ -14,9 +14,13 @@ _ERROR = 0
 _HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
-def assembly_of(bitcode: Path, cpu: str, *, is_pic: bool = False) -> str:
-    """What ``llc -O3`` prints with no other flag than ``-relocation-model=pic``."""
-    with Module(bitcode, cpu) as module, module.target_machine(is_pic=is_pic) as machine:
+def assembly_of(
+    bitcode: Path, cpu: str, features: str = "", options: Sequence[str] = (), *, is_pic: bool = False
+) -> str:
+    """What ``llc -O3`` prints. The back end's ``options`` stay set in the worker, until they are given again."""
+    if options:
+        llvm.set_options(*options)
+    with Module(bitcode, cpu) as module, module.target_machine(features, is_pic=is_pic) as machine:
         llvm.SetTargetMachineAsmVerbosity(machine, 1)
         return _emit(module, machine, _ASSEMBLY_FILE).decode(errors="replace")
 

@@ -38,6 +38,11 @@ class _Library:
                 if hasattr(library, name := f"LLVMInitialize{backend}{part}"):  # not every back end can read assembly
                     library[name]()
 
+    def set_options(self, *options: str) -> None:
+        """As on the command line of LLVM's tools, for the rest of this process. The last value of an option counts."""
+        words = [b"kernelscope", *map(str.encode, options)]
+        self.ParseCommandLineOptions(len(words), (ctypes.c_char_p * len(words))(*words), b"")
+
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"LLVM{name} is not in prototypes/ or in this LLVM, or this is not a worker process")
 

@@ -48,8 +48,7 @@ def serve(_target: str, library: str, *back_ends: str) -> None:
     major = ctypes.c_uint()
     llvm.GetVersion(ctypes.byref(major), None, None)
     if major.value >= FIRST_TO_KEEP_USE_LISTS:
-        flags = (ctypes.c_char_p * 2)(b"kernelscope", b"-preserve-bc-uselistorder")
-        llvm.ParseCommandLineOptions(len(flags), flags, None)
+        llvm.set_options("-preserve-bc-uselistorder")
     while True:
         try:
             function, args, kwargs = pickle.load(sys.stdin.buffer)

@@ -20,6 +20,8 @@ from kernelscope.records.facts import Call, Facts
 from kernelscope.records.listing import Listing, Signature
 from kernelscope.targets.architecture import conventions_of
 
+_SMALL_KERNEL = 40_000  # bytes of bitcode; beyond them, the start-up of llc no longer matters
+
 
 @dataclass(frozen=True)
 class KernelCode:
@@ -73,3 +75,18 @@ def once(job: Job, key: bytes, generate: Callable[[], Listing]) -> Listing:
     if (listing := job.memo.get(key)) is None:
         job.memo.put(key, listing := generate())
     return listing
+
+
+def without_llc(job: Job, level: int, bitcode: Path, generate: Callable[[Path], str]) -> str | None:
+    """The assembly that ``generate`` gives in a worker, which saves llc's start-up. None if llc must do it after all.
+
+    Workers generate code at level 3 only, and llc says better why something is refused.
+    """
+    if level != 3 or bitcode.stat().st_size > _SMALL_KERNEL:
+        return None
+    try:
+        return job.in_worker(generate, bitcode)
+    except BuildError as error:
+        if error.status == "timeout":
+            raise
+        return None

@@ -7,7 +7,7 @@ import pytest
 from samples import CASES
 
 from kernelscope import analyze
-from kernelscope.targets.amdgcn import codegen
+from kernelscope.targets import kernels
 from kernelscope.toolchain.runner import Runner
 
 MANY = (CASES / "many_kernels.cl").read_text()
@@ -75,13 +75,15 @@ def test_nvidias_disassembler_starts_once_for_twenty_kernels(programs):
     assert programs.count("nvdisasm") == 1
 
 
-@pytest.mark.parametrize("device", ["Tahiti", "gfx1100", "MI300X"])
-def test_amd_code_from_a_worker_is_llcs(device, programs, monkeypatch, tmp_path):
-    from_worker = analyze(MANY + AWKWARD, device)
+@pytest.mark.parametrize("device", ["Tahiti", "gfx1100", "MI300X", "H100"])
+def test_code_from_a_worker_is_llcs_whatever_it_built_before(device, programs, monkeypatch, tmp_path):
+    sweep = {"options": ["-cl-fast-relaxed-math", "none", "-cl-fp32-correctly-rounded-divide-sqrt"]}
+    names = ["divide", "magnitude", "window", "row_sum", "calls", "tiled", "wide"] + ["reads"] * (device != "MI300X")
+    from_worker = analyze(MANY + AWKWARD, device, sweep=sweep, kernels=names)
+    assert from_worker.ok
     assert "llc" not in programs
     monkeypatch.setenv("KERNELSCOPE_CACHE_DIR", str(tmp_path / "other"))
-    monkeypatch.setattr(codegen, "_SMALL_KERNEL", 0)
-    from_llc = analyze(MANY + AWKWARD, device)
-    assert programs.count("llc") >= len(from_llc.stats)
-    for kernel in from_llc.stats.kernel:
-        assert code(from_worker, kernel, device) == code(from_llc, kernel, device)
+    monkeypatch.setattr(kernels, "_SMALL_KERNEL", 0)
+    from_llc = analyze(MANY + AWKWARD, device, sweep=sweep, kernels=names)
+    assert programs.count("llc") >= len(names)
+    assert [row.listing for row in from_worker.rows] == [row.listing for row in from_llc.rows]

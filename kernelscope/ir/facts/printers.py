@@ -1,6 +1,5 @@
 """Ask LLVM's analyses, and parse their answers. The C API reaches them only through their printer passes."""
 
-import ctypes
 import functools
 import os
 import re
@@ -68,8 +67,7 @@ def trip_counts(module: Module, names: Mapping[str, str]) -> dict[str, int | str
 
 @functools.cache
 def _print_only_loop_counts() -> None:
-    words = (ctypes.c_char_p * 2)(b"kernelscope", b"-scalar-evolution-classify-expressions=0")
-    llvm.ParseCommandLineOptions(len(words), words, b"")
+    llvm.set_options("-scalar-evolution-classify-expressions=0")
 
 
 def _printed(module: Module, analysis: str) -> str:

@@ -1,7 +1,6 @@
 """Generate a lowered kernel's assembly, and see that the chip has every instruction in it."""
 
-import contextlib
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from kernelscope.errors import BuildError
@@ -9,18 +8,16 @@ from kernelscope.ir.assembly import assembly_of, check_assembly
 from kernelscope.ir.job import Job
 from kernelscope.records.builds import Build
 from kernelscope.targets.amdgcn.assembly import without_descriptors
+from kernelscope.targets.kernels import without_llc
 from kernelscope.targets.optimisation import optimisation_level
 
 TRIPLE = "amdgcn-amd-amdhsa"
-_SMALL_KERNEL = 40_000  # bytes of bitcode; beyond them, the start-up of llc no longer matters
 
 
 def generate_assembly(job: Job, build: Build, bitcode: Path) -> str:
-    """A worker tries first, which saves two start-ups. The programs say better why something is refused."""
     cpu, level = build.device.llvm_cpu, int(optimisation_level(build.options).replace("s", "2").replace("z", "2"))
-    if level == 3 and bitcode.stat().st_size <= _SMALL_KERNEL:
-        with _unless_it_fails():
-            return job.in_worker(_checked_assembly, bitcode, cpu)
+    if assembly := without_llc(job, level, bitcode, partial(_checked_assembly, cpu=cpu)):
+        return assembly
     _run(job, build, job.llvm.llc, f"-O{level}", "-relocation-model=pic", bitcode.name, "-o", "kernel.s")
     assembly = (job.folder / "kernel.s").read_text(encoding="utf-8", errors="replace")
     (job.folder / "code.s").write_text(without_descriptors(assembly), encoding="utf-8")
@@ -38,15 +35,6 @@ def _checked_assembly(bitcode: Path, cpu: str) -> str:
 
 def _features(assembly: str) -> str:
     return "+wavefrontsize64" if ".amdhsa_wavefront_size32 0" in assembly else ""
-
-
-@contextlib.contextmanager
-def _unless_it_fails() -> Iterator[None]:
-    try:
-        yield
-    except BuildError as error:
-        if error.status == "timeout":
-            raise
 
 
 def _run(job: Job, build: Build, program: Path, *arguments: str) -> None:

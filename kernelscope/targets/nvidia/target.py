@@ -2,11 +2,13 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
 from kernelscope.errors import ArgumentError, BuildError
+from kernelscope.ir.assembly import assembly_of
 from kernelscope.ir.facts.block_ids import attach_block_ids
 from kernelscope.ir.job import Job
 from kernelscope.ir.symbols import symbol_for
@@ -16,7 +18,7 @@ from kernelscope.records.device import Device
 from kernelscope.records.facts import Facts
 from kernelscope.records.listing import Listing
 from kernelscope.records.options import Options
-from kernelscope.targets.kernels import KernelCode, code_key, read_facts
+from kernelscope.targets.kernels import KernelCode, code_key, read_facts, without_llc
 from kernelscope.targets.libclc import find_libclc
 from kernelscope.targets.nvidia.assembler import PtxKernel, assemble
 from kernelscope.targets.nvidia.dialect import capabilities_of, dialect_of
@@ -79,9 +81,8 @@ def describe(job: Job, build: Build) -> TargetDescription:
     """The bitcode is not to be optimised yet: each kernel is, once its callees can be inlined."""
     device = build.device
     toolkit, cpu = require_toolkit(device), _ptx_target(device)
-    options = structs.replace(
-        build.options, flags=tuple(f for f in build.options.flags if not f.startswith("-m"))
-    )  # AMD's
+    not_amds = tuple(flag for flag in build.options.flags if not flag.startswith("-m"))
+    options = structs.replace(build.options, flags=not_amds)
     machine = [f"-march={cpu}", f"--cuda-feature={_PTX_VERSION}", *_EXTENSIONS]
     machine += ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"] * _flushes(options)
     support = support_bitcode(job, [_support(name, options) for name in _SUPPORT])
@@ -119,10 +120,16 @@ def _to_ptx(job: Job, build: Build, kernel: KernelCode) -> _Unassembled | Listin
         return listing
     facts = read_facts(job, build, kernel, bitcode, cpu, symbol_for(kernel.signature.name), lowered.calls)
     locations = job.in_worker(with_numbered_locations, bitcode, cpu, lowered.has_twin)
-    flags = [f"-O{level if level.isdigit() else 2}", f"-mcpu={cpu}", f"-mattr={_PTX_VERSION}"]
-    ptx = job.check([job.llvm.llc, *flags, *_precision(build.options), bitcode, "-o", "-"]).stdout
+    ptx = _ptx(job, bitcode, cpu, int(level) if level.isdigit() else 2, _precision(build.options))
     ptx = with_opencl_images(with_whole_calls(ptx), lowered.handles)
     return _Unassembled(key, PtxKernel.of(build, kernel.signature, ptx, locations), lowered.ir, facts)
+
+
+def _ptx(job: Job, bitcode: Path, cpu: str, level: int, options: Sequence[str]) -> str:
+    if ptx := without_llc(job, level, bitcode, partial(assembly_of, cpu=cpu, features=_PTX_VERSION, options=options)):
+        return ptx
+    flags = [f"-O{level}", f"-mcpu={cpu}", f"-mattr={_PTX_VERSION}", *options]
+    return job.check([job.llvm.llc, *flags, bitcode, "-o", "-"]).stdout
 
 
 def _finished(job: Job, begun: _Unassembled, listing: Listing | BuildError) -> Listing | BuildError:
