@@ -12,6 +12,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from kernelscope.errors import BuildError
 from kernelscope.toolchain.runner import Runner, describe_crash
 
@@ -22,7 +24,7 @@ class Child:
     """Runs ``serve(*arguments)`` of a module, which replies to each request with (succeeded, value)."""
 
     def __init__(self, name: str, module: str, *arguments: str, environment: Mapping[str, str] | None = None) -> None:
-        self.name, self.jobs = name, 0
+        self.name = name
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT.format(module), str(Path(__file__).parents[2]), *arguments],
@@ -37,7 +39,6 @@ class Child:
     def ask(self, runner: Runner, job: object) -> tuple[bool, Any]:
         """The reply. Raises BuildError if the child dies, or passes one of the runner's limits."""
         assert self.process.stdin
-        self.jobs += 1
         with contextlib.suppress(OSError):  # a dead child shows up as a missing reply
             pickle.dump(job, self.process.stdin, pickle.HIGHEST_PROTOCOL)
             self.process.stdin.flush()
@@ -48,6 +49,13 @@ class Child:
             stderr = self._stderr.read().decode(errors="replace")
             raise BuildError("crashed", describe_crash(self.name, returncode, stderr))
         return reply
+
+    def resident_bytes(self) -> int:
+        """Its own memory. A child that has ended has none."""
+        try:
+            return int(psutil.Process(self.process.pid).memory_info().rss)
+        except psutil.Error:
+            return 0
 
     def close(self) -> None:
         assert self.process.stdin

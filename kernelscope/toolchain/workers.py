@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from kernelscope.toolchain.child import Child
 
-_JOBS_PER_WORKER = 500  # LLVM never frees some of what it allocates
+_MAX_IDLE_BYTES = 256 << 20  # LLVM never frees some of what it allocates. A new worker takes a third of this
 
 _idle: dict[tuple[object, ...], list[Child]] = {}  # by process too: a forked child must not share its parent's
 
@@ -22,7 +22,7 @@ def borrowed(name: str, module: str, *arguments: str) -> Iterator[Child]:
     except BaseException:
         worker.close()
         raise
-    if worker.jobs < _JOBS_PER_WORKER:
+    if worker.resident_bytes() < _MAX_IDLE_BYTES:
         idle.append(worker)
     else:
         worker.close()

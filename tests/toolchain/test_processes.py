@@ -67,6 +67,12 @@ def test_a_worker_is_used_again():
     assert len({in_worker(find_llvm(), "terascale", Runner(), os.getpid) for _ in range(3)}) == 1
 
 
+def test_a_worker_that_has_grown_is_retired():
+    pid = in_worker(find_llvm(), "terascale", Runner(), os.getpid)
+    in_worker(find_llvm(), "terascale", Runner(), exec, "import sys; sys.leak = b'x' * (300 << 20)")
+    assert not psutil.pid_exists(pid)
+
+
 def test_a_worker_that_hangs_can_be_cancelled():
     runner = Runner()
     threading.Timer(0.2, runner.cancelled.set).start()
