@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kernelscope.errors import ArgumentError, CompileError, RequirementError
-from kernelscope.ui.options.request import add_request_arguments, read_request
-from kernelscope.ui.options.running import RunOptions
+from kernelscope.ui.options.request import Request, add_request_arguments, read_request
 
 if TYPE_CHECKING:
     from kernelscope.api.report import Report
@@ -45,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.isa and arguments.format != "table":
         raise ArgumentError("--isa goes with --format table. The HTML always has the listings; CSV and JSON never do.")
     request = read_request(arguments)
-    request.running.check(RunOptions())
+    request.check(Request())
     alone = [path for path in arguments.files if path.suffix == ".br"]  # a Brook+ file is always a whole program
     shared = read_programs([path for path in arguments.files if path not in alone], arguments.together)
     sources = _named([*shared, *(program for path in alone for program in read_programs([path]))])

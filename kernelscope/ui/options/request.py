@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from kernelscope.errors import ArgumentError
-from kernelscope.ui.options.running import RunOptions, add_running_arguments, read_run_options
+from kernelscope.ui.options.gate import GateOptions, add_gate_arguments, read_gate_options
+from kernelscope.ui.options.running import RunInputs, RunOptions, add_running_arguments, read_run_options
 from kernelscope.ui.options.studies import StudyOptions, add_study_arguments, read_study_options
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Request:
     trips: dict[int, float] = field(default_factory=dict)
     local_size: str | None = None
     running: RunOptions = field(default_factory=RunOptions)
+    gate: GateOptions = field(default_factory=GateOptions)
 
     def over(self, defaults: Request) -> Request:
         """This request, with ``defaults`` wherever it is silent. A macro set here replaces the default one."""
@@ -54,18 +56,28 @@ class Request:
         given["sweep"] = {name: axis for name, axis in defaults.sweep.items() if name not in replaced} | self.sweep
         given["studies"] = self.studies.over(defaults.studies)
         given["running"] = self.running.over(defaults.running)
+        given["gate"] = self.gate.over(defaults.gate)
         given["requirements"] = defaults.requirements + self.requirements
         given["args"], given["trips"] = defaults.args | self.args, defaults.trips | self.trips
         return dataclasses.replace(defaults, **given)
+
+    @property
+    def runs_kernels(self) -> bool:
+        return self.running.is_wanted or self.studies.advise
+
+    def check(self, defaults: Request) -> None:
+        """Refuse a setting that nothing asks for."""
+        if not self.over(defaults).runs_kernels:
+            self.running.refuse_settings()
 
     def run(self, source: Source, watch: Watch, variables: Mapping[str, Any] | None = None) -> Report:
         """Build, run and study. A run takes the arguments and sizes that are not given from ``variables``."""
         compiling = watch("Compiling", "builds")
         report, runs = self.build(source, compiling), None
+        inputs = self.inputs(report, variables or {})
         if self.running.is_wanted:
-            sizes = self.global_size, self.local_size or self.work_group_size
-            report, runs = self.running.carry_out(report, self.args, sizes, variables or {}, watch)
-        self.study(report, compiling)
+            report, runs = self.running.carry_out(report, inputs, watch)
+        self.study(report, compiling, inputs)
         report.runs = runs
         return report
 
@@ -91,8 +103,14 @@ class Request:
         _check_names(self.args, report)
         return report
 
-    def study(self, report: Report, progress: Progress | None = None) -> None:
-        report.studies = self.studies.carry_out(report, self._seconds, progress)
+    def inputs(self, report: Report, variables: Mapping[str, Any]) -> RunInputs:
+        if not self.runs_kernels:
+            return RunInputs()
+        sizes = self.global_size, self.local_size or self.work_group_size
+        return self.running.inputs(report, self.args, sizes, variables)
+
+    def study(self, report: Report, progress: Progress | None = None, inputs: RunInputs | None = None) -> None:
+        report.studies = self.studies.carry_out(report, self._seconds, progress, inputs or RunInputs())
 
     def enforce(self, report: Report) -> None:
         """Raise an error if nothing could be launched, or a row fails a condition. The report has been shown."""
@@ -100,6 +118,7 @@ class Request:
             raise mistake
         for condition in self.requirements:
             report.require(condition)
+        self.gate.enforce(report)
 
     @property
     def _seconds(self) -> float:
@@ -113,7 +132,7 @@ class Request:
         if not (self.global_size or self.local_size or self.args or self.trips):
             return None
         args = self.args
-        if self.running.is_wanted:  # the models know no variables and no files
+        if self.runs_kernels:  # the models know no variables and no files
             args = {
                 name: x
                 for name, x in args.items()
@@ -150,6 +169,7 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     repeatable(launch, "--trips", "LINE=COUNT", "how often the loop on a source line runs")
     add_running_arguments(parser)
     add_study_arguments(parser)
+    add_gate_arguments(parser)
 
 
 def read_request(arguments: argparse.Namespace) -> Request:
@@ -175,6 +195,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
         args=dict(_argument(text) for text in arguments.arg),
         trips=dict(_trips(text) for text in arguments.trips),
         running=read_run_options(arguments),
+        gate=read_gate_options(arguments),
     )
 
 

@@ -23,6 +23,15 @@ _ARRAYS = ("global", "constant", "image")
 
 
 @dataclass(frozen=True)
+class RunInputs:
+    """What the kernels are to run on. ``sizes`` are the global and the local one."""
+
+    values: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    sizes: tuple[Sizes | None, Sizes | None] = (None, None)
+    settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class RunOptions:
     """None leaves a choice to the defaults."""
 
@@ -40,30 +49,24 @@ class RunOptions:
     def over(self, defaults: RunOptions) -> RunOptions:
         return dataclasses.replace(defaults, **{name: value for name, value in vars(self).items() if value is not None})
 
-    def check(self, defaults: RunOptions) -> None:
-        """Refuse a setting of a run that nothing asks for."""
-        given = [name for name in ("data", *_SETTINGS) if getattr(self, name) is not None]
-        if given and not self.over(defaults).is_wanted:
-            raise ArgumentError(
-                f"--{given[0].replace('_', '-')} is for running with no GPU. Add --profile or --sanitize."
-            )
+    def refuse_settings(self) -> None:
+        """For a request that runs nothing."""
+        if given := [name for name in ("data", *_SETTINGS) if getattr(self, name) is not None]:
+            flag = given[0].replace("_", "-")
+            raise ArgumentError(f"--{flag} is for running with no GPU. Add --profile, --sanitize, --advise or --tune.")
 
-    def carry_out(
+    def inputs(
         self,
         report: Report,
         args: Mapping[str, Any],
         sizes: tuple[Sizes | None, Sizes | None],
         variables: Mapping[str, Any],
-        watch: Watch,
-    ) -> tuple[Report, Runs]:
-        """The report, profiled if that was asked for. ``args`` and ``sizes`` outrank the variables."""
+    ) -> RunInputs:
+        """``args`` and ``sizes`` outrank the variables."""
         from kernelscope.studies.running.launching import args_taken
-        from kernelscope.studies.running.runs import Runs, check_every_row
         from kernelscope.ui.options.inputs import read_data, read_values
 
-        runs, rows = Runs(), [row for row in report.rows if row.ok]
-        if not rows:
-            return report, runs
+        rows = [row for row in report.rows if row.ok]
         given = read_values({name: value for name, value in args.items() if value != name})
         known = ChainMap(given, read_data(self.data or ()), dict(variables))
         values = {name: value for row in rows for name, value in args_taken(row, known).items()}
@@ -75,6 +78,15 @@ class RunOptions:
                 raise ArgumentError(f"--arg {name}={other} names no variable, no array of --data and no .npy file.")
         if not arrays & values.keys():  # with some given, one that is missing is more likely a slip
             settings.setdefault("seed", 0)
+        return RunInputs(values, sizes, settings)
+
+    def carry_out(self, report: Report, inputs: RunInputs, watch: Watch) -> tuple[Report, Runs]:
+        """The report, profiled if that was asked for."""
+        from kernelscope.studies.running.runs import Runs, check_every_row
+
+        runs, values, sizes, settings = Runs(), inputs.values, inputs.sizes, inputs.settings
+        if not any(row.ok for row in report.rows):
+            return report, runs
         if self.sanitize:
             runs = check_every_row(
                 report, values, sizes, lambda row: watch(f"Checking {row.title}", "work-groups"), **settings

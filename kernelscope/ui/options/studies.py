@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kernelscope.studies.comparing.comparison import Comparison
     from kernelscope.studies.comparing.splits import Split
     from kernelscope.studies.fixes.advice import Advice
+    from kernelscope.ui.options.running import RunInputs
 
 _PART = re.compile(r"\s*(\w+)\s*(?:\(([^()]*)\))?\s*(?:,|$)")
 _SETTING = re.compile(r"\s*(\w+)\s*=\s*(-?\d+(\.\d*)?)\s*")
@@ -35,7 +36,7 @@ class StudyOptions:
         return StudyOptions(**{name: value or getattr(defaults, name) for name, value in vars(self).items()})
 
     def carry_out(
-        self, report: Report, timeout: float, progress: Progress | None
+        self, report: Report, timeout: float, progress: Progress | None, inputs: RunInputs
     ) -> tuple[Comparison | Split | Advice, ...]:
         studies: list[Comparison | Split | Advice] = []
         if self.compare or self.baseline is not None:
