@@ -1,7 +1,7 @@
 """The kernels that the cost model is held against, and their stored measurements.
 
-A set is a file ``NAME.toml`` of groups, or some of the tuning spaces of spaces.py. A group is one kernel and launch
-in several variants: two for a pair, any number for a microbenchmark or a space. Its keys:
+A set is a file ``NAME.toml`` of groups, or some of the tuning spaces of spaces.py and gemm_space.py. A group is
+one kernel and launch in several variants: two for a pair, any number for a microbenchmark or a space. Its keys:
 
 ``name``, ``category``, ``file``, ``package``
     ``file`` lies under ``kernels/``, or in a ``package`` of the corpus or of embedded.py.
@@ -32,6 +32,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import gemm_space
 import inputs
 import numpy as np
 import spaces
@@ -124,6 +125,8 @@ class Reading:
 
 
 def load_cases(name: str) -> list[Case]:
+    if name in gemm_space.SETS:
+        return cases_of([gemm_space.SETS[name]()])
     if name in spaces.SETS:
         return cases_of([space.group() for space in spaces.SETS[name]()])
     return cases_of(tomllib.loads((ROOT / f"{name}.toml").read_text(encoding="utf-8"))["group"])
@@ -208,7 +211,7 @@ def _case(group: Mapping[str, Any], variant: str, changes: Mapping[str, Any]) ->
         group=group["name"],
         variant=variant,
         category=group["category"],
-        path=(_package(merged["package"]) if "package" in merged else ROOT / "kernels") / merged["file"],
+        path=(_package(merged["package"]) if merged.get("package") else ROOT / "kernels") / merged["file"],
         kernel=merged["kernel"],
         options=f"{group.get('options', '')} {changes.get('options', '')}".strip(),
         global_size=_size(merged["global_size"]),

@@ -30,7 +30,7 @@ import pyopencl as cl
 from cases import ROOT, Case, Measurement, load_cases, write_measurements
 
 ROUNDS = 21
-WARM_UP_ROUNDS = 3
+_WARM_UP = 7  # rounds that count, for each that does not
 _BATCH = 8  # variants that one of several jobs builds before it times them
 _SCALARS = {"int": np.int32, "uint": np.uint32, "ulong": np.uint64, "float": np.float32, "double": np.float64}
 _SCALARS["real_arg"] = np.float32  # CLBlast, in single precision
@@ -123,7 +123,7 @@ def _difference(first: dict[str, np.ndarray], second: dict[str, np.ndarray]) -> 
 
 
 def _measure(
-    cases: list[Case], smoke: bool, turn: AbstractContextManager[object], ptx: Path | None
+    cases: list[Case], smoke: bool, turn: AbstractContextManager[object], ptx: Path | None, counted: int
 ) -> list[Measurement]:
     memory: dict[object, cl.Buffer] = {}
     try:
@@ -136,14 +136,14 @@ def _measure(
             launchers = [launcher for launcher in launchers if launcher.fits()]
             difference = _difference(*(launcher.results() for launcher in launchers)) if len(launchers) == 2 else None
             rounds = []
-            for _ in range(1 if smoke else WARM_UP_ROUNDS + ROUNDS):
+            for _ in range(1 if smoke else counted // _WARM_UP + counted):
                 events = [(launcher.launch(), launcher.launch())[1] for launcher in launchers]
                 _queue().finish()
                 rounds.append([(event.profile.end - event.profile.start) * 1e-9 for event in events])
     except cl.Error as error:
         raise RuntimeError(str(error)) from None  # pyopencl's errors cannot leave the process
     timings = {}
-    for launcher, times in zip(launchers, np.transpose(rounds[-ROUNDS:]), strict=True):
+    for launcher, times in zip(launchers, np.transpose(rounds[-counted:]), strict=True):
         low, median, high = np.percentile(times, [25, 50, 75])
         timings[launcher.case.variant] = float(f"{median:.5g}"), round((high - low) / median, 4)
     return [
@@ -175,7 +175,7 @@ def _machine() -> dict[str, Any]:
     return machine
 
 
-def measure_set(cases: list[Case], output: Path, smoke: bool, jobs: int, ptx: Path | None) -> bool:
+def measure_set(cases: list[Case], output: Path, smoke: bool, jobs: int, ptx: Path | None, rounds: int) -> bool:
     """Measure the cases and write the results. Returns whether all of them ran."""
     groups = [list(members) for _, members in itertools.groupby(cases, lambda case: case.group)]
     if jobs > 1:
@@ -187,7 +187,7 @@ def measure_set(cases: list[Case], output: Path, smoke: bool, jobs: int, ptx: Pa
         ProcessPoolExecutor(jobs, context, max_tasks_per_child=None if smoke else 1) as pool,
     ):
         turn = manager.Lock()
-        for group, future in [(group, pool.submit(_measure, group, smoke, turn, ptx)) for group in groups]:
+        for group, future in [(group, pool.submit(_measure, group, smoke, turn, ptx, rounds)) for group in groups]:
             try:
                 measured = zip(group, future.result(), strict=True)
             except (RuntimeError, KeyError) as error:
@@ -206,6 +206,7 @@ def main() -> int:
     parser.add_argument("--output", type=Path, help="the folder for the results (default: measurements/)")
     parser.add_argument("--smoke", action="store_true", help="run one work-group of each case, to check that it runs")
     parser.add_argument("--jobs", type=int, default=1, help="processes that build at once; they take turns to time")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="the turns of each variant that count")
     parser.add_argument("--ptx", type=Path, help="a folder in which to keep the driver's builds, by fingerprint")
     arguments = parser.parse_args()
     os.environ["CUDA_CACHE_DISABLE"] = "1"  # a cached build has no log
@@ -213,7 +214,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.output or (Path(scratch) if arguments.smoke else ROOT / "measurements")
         folder.mkdir(parents=True, exist_ok=True)
-        settings = arguments.smoke, arguments.jobs, arguments.ptx
+        settings = arguments.smoke, arguments.jobs, arguments.ptx, arguments.rounds
         complete = [measure_set(load_cases(name), folder / f"{name}.json", *settings) for name in arguments.sets]
     return 0 if all(complete) else 1
 

@@ -22,7 +22,7 @@ class Space:
 
     name: str
     kind: str
-    package: str
+    package: str | None
     file: str
     kernel: str
     axes: Mapping[str, Sequence[int]]
