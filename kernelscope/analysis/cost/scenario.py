@@ -53,15 +53,20 @@ def scenario_of(listing: Listing, wavefront: int, launch: Launch | None, variant
     if launch.global_size is not None:
         total = resolve_size(launch.global_size, variant, "The global size")
     else:
-        asked = [node.value for node in listing.facts.nodes if node.op.endswith("_id")] if listing.facts else []
-        spread = [dimension for dimension, size in enumerate(local or ()) if size > 1]
-        total = _LARGE_LAUNCH[1 + max((each for each in (*asked, *spread) if isinstance(each, int)), default=0)]
+        total = _LARGE_LAUNCH[dimensions_of(listing, local)]
     local = local or widest_group(total, listing.figures.work_group_size or wavefront, dividing=False)
     by_value = {argument.name for argument in listing.signature.arguments if argument.space == "value"}
     given = {name: _scalar(value, name, variant) for name, value in launch.args.items() if name in by_value}
     scalars = {name: value for name, value in given.items() if value is not None}
     trips = {line: _trips(count, line, variant) for line, count in launch.trips.items()}
     return Scenario(Grid.of(total, local), wavefront, launch.global_size is not None, scalars, trips)
+
+
+def dimensions_of(listing: Listing, local_size: tuple[int, ...] | None) -> int:
+    """As many as the kernel asks for ids in, or its groups reach into."""
+    asked = [node.value for node in listing.facts.nodes if node.op.endswith("_id")] if listing.facts else []
+    spread = [dimension for dimension, size in enumerate(local_size or ()) if size > 1]
+    return 1 + max((each for each in (*asked, *spread) if isinstance(each, int)), default=0)
 
 
 def _scalar(value: object, name: str, variant: Variant) -> int | float | None:

@@ -57,7 +57,7 @@ def launch(task: Task, executable: Executable, *, checks: bool = False, reads_bu
     wavefront = task.listing.figures.wavefront or build.device.wavefront
     card = Card(wavefront, machine.sector, machine.line, machine.banks, Caches.of(build.device))
     llvm, conventions = find_llvm(build.llvm or LLVM_MAJOR), conventions_of(build.device.target)
-    groups = with_edges(task.grid, task.groups) if checks else task.groups
+    groups = with_edges(task.grid, task.groups) if checks and task.adds_edges else task.groups
     try:
         with job_folder() as folder:
             sharing = Sharing(task.bound, folder)

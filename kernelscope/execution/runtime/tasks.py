@@ -36,6 +36,8 @@ class Task:
     """The interpreter takes a smaller sample of a launch that would run more instructions, summed over wavefronts."""
     notes: tuple[str, ...] = ()
     """Of what was not given, but made up or guessed."""
+    adds_edges: bool = True
+    """Whether the sanitizer also runs the groups at the edges of the grid."""
 
     @property
     def title(self) -> str:

@@ -52,15 +52,15 @@ def compare(name: str, got: NDArray[Any], expected: NDArray[Any], tolerance: flo
     with np.errstate(all="ignore"):
         for start in range(0, len(got), _CHUNK):
             mine, theirs = got[start : start + _CHUNK], expected[start : start + _CHUNK]
-            distance, size = _distance(mine, theirs), np.abs(theirs.astype(float))
-            if distance.max() > absolute:
-                absolute, place = float(distance.max()), start + int(distance.argmax())
+            apart, size = distance(mine, theirs), np.abs(theirs.astype(float))
+            if apart.max() > absolute:
+                absolute, place = float(apart.max()), start + int(apart.argmax())
             size[~np.isfinite(size)] = 0
             largest = max(largest, float(size.max()))
-            relative = max(relative, float(np.max(distance / size, where=size > 0, initial=0)))
+            relative = max(relative, float(np.max(apart / size, where=size > 0, initial=0)))
             if is_real:
                 spacing = np.spacing(np.minimum(size, np.finfo(got.dtype).max / 2).astype(got.dtype))
-                ulp = max(ulp, float((distance / spacing).max()))
+                ulp = max(ulp, float((apart / spacing).max()))
     worst = f"{name}[{place}] is {got[place]!s}, and {expected[place]!s} was expected" if absolute else ""
     agrees = absolute <= tolerance * largest if is_real else absolute == 0
     relative = max(relative, absolute) if np.isinf(absolute) else relative
@@ -79,7 +79,7 @@ def combined(parts: Iterable[Errors]) -> Errors | None:
     )
 
 
-def _distance(got: NDArray[Any], expected: NDArray[Any]) -> NDArray[np.float64]:
+def distance(got: NDArray[Any], expected: NDArray[Any]) -> NDArray[np.float64]:
     """Equal infinities and two NaNs are no error. A NaN on one side is an infinite one."""
     if got.dtype.kind in "iu" and expected.dtype.kind in "iu":
         # Doubles cannot tell large neighbours apart.

@@ -19,7 +19,7 @@ class Checker:
     def __init__(self, trials: Sequence[Trial], reference: Any, outputs: Sequence[str], tolerance: float) -> None:
         written = sorted({s.name for trial in trials for call in trial.calls for s in call.memory if s.writable})
         self._outputs, self._tolerance = outputs, tolerance
-        self._reference = _references(reference, outputs or written) if written else {}
+        self._reference = references_by_name(reference, outputs or written) if written else {}
         self._baselines: dict[int, Trial] = {}
         self._room = _KEPT_BYTES
         if written and (unknown := [name for name in (*outputs, *self._reference) if name not in written]):
@@ -49,7 +49,7 @@ class Checker:
             raise ArgumentError(f"The reference for {name!r} has {sizes}.")
 
 
-def _references(reference: Any, written: Sequence[str]) -> dict[str, NDArray[Any]]:
+def references_by_name(reference: Any, written: Sequence[str]) -> dict[str, NDArray[Any]]:
     if reference is None:
         return {}
     if not isinstance(reference, Mapping):

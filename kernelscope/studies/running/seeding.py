@@ -1,22 +1,36 @@
 """Make up the arguments that a user has not given, such that the kernel can run on them."""
 
+import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from kernelscope.analysis.cost.scenario import dimensions_of
 from kernelscope.compiling.executables import executable_of
 from kernelscope.errors import ArgumentError
 from kernelscope.execution.interpreter.launcher import launch
 from kernelscope.execution.runtime.planning import with_edges
 from kernelscope.execution.runtime.seeded import first_size, made_up
 from kernelscope.execution.runtime.tasks import task_for
-from kernelscope.records.grid import Grid
+from kernelscope.records.grid import Grid, Shape
 from kernelscope.results.kernel import KernelResult
 
 _MOST_BYTES = 1 << 29
 _PROBED_GROUPS, _PROBED_STEPS = 4, 100_000
 _BOUNDS = (256, 16, 2)
+_GROUPS = {1: [(256,), (128,), (64,)], 2: [(16, 16), (32, 8), (8, 8)], 3: [(8, 8, 4), (4, 4, 4)]}
+_GROUPS_ACROSS = {1: 16, 2: 4, 3: 2}
+
+
+def made_up_launches(row: KernelResult, local_size: Shape | None) -> list[tuple[Shape, Shape]]:
+    """Small global and local sizes, the likeliest first, for a kernel whose launch is unknown."""
+    listing = row.listing
+    given = listing.signature.required_size or local_size
+    dimensions, most = dimensions_of(listing, given), listing.figures.work_group_size or 1
+    usual = [shape for shape in _GROUPS[dimensions] if math.prod(shape) <= most] or [(most, 1, 1)[:dimensions]]
+    shapes = [(*given, 1, 1)[:dimensions]] if given else usual
+    return [(tuple(size * _GROUPS_ACROSS[dimensions] for size in shape), shape) for shape in shapes]
 
 
 def seeded(row: KernelResult, given: Mapping[str, Any], grid: Grid, seed: int) -> dict[str, Any]:
