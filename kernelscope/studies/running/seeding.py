@@ -19,7 +19,11 @@ from kernelscope.results.kernel import KernelResult
 _MOST_BYTES = 1 << 29
 _PROBED_GROUPS, _PROBED_STEPS = 4, 100_000
 _BOUNDS = (256, 16, 2)
-_GROUPS = {1: [(256,), (128,), (64,)], 2: [(16, 16), (32, 8), (8, 8)], 3: [(8, 8, 4), (4, 4, 4)]}
+_GROUPS: dict[int, list[Shape]] = {
+    1: [(256,), (128,), (64,)],
+    2: [(16, 16), (32, 8), (8, 8)],
+    3: [(8, 8, 4), (4, 4, 4)],
+}
 _GROUPS_ACROSS = {1: 16, 2: 4, 3: 2}
 
 
@@ -28,7 +32,9 @@ def made_up_launches(row: KernelResult, local_size: Shape | None) -> list[tuple[
     listing = row.listing
     given = listing.signature.required_size or local_size
     dimensions, most = dimensions_of(listing, given), listing.figures.work_group_size or 1
-    usual = [shape for shape in _GROUPS[dimensions] if math.prod(shape) <= most] or [(most, 1, 1)[:dimensions]]
+    usual: list[Shape] = [shape for shape in _GROUPS[dimensions] if math.prod(shape) <= most] or [
+        (most, 1, 1)[:dimensions]
+    ]
     shapes = [(*given, 1, 1)[:dimensions]] if given else usual
     return [(tuple(size * _GROUPS_ACROSS[dimensions] for size in shape), shape) for shape in shapes]
 

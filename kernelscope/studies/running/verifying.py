@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-import numpy as np
-
 from kernelscope.errors import ArgumentError, SimulationError
 from kernelscope.execution.checks.defects import Defect
 from kernelscope.execution.checks.sanitizer import sanitize
@@ -96,7 +94,7 @@ class Verifier:
 
     @cached_property
     def _plan(self) -> tuple[Task, Mapping[str, Any]] | str:
-        """The original's launch with all its arguments, or why there can be none. Of several, the first with no fault."""
+        """The original's launch and arguments, or why it has none. Of made-up launches, the first with no fault."""
         row, launch = self.original, self.original.launch or Launch()
         unmade = (x for x in row.listing.signature.arguments if x.name in self._reference.keys() - self._given.keys())
         given = self._args(row) | {x.name: agreement.buffer_for(self._reference[x.name], x) for x in unmade}
@@ -155,7 +153,7 @@ class Verifier:
     def _new_fault(self, task: Task, steps: int, is_original: bool, allows_old: bool) -> Defect | None:
         """An edit moves lines, so faults are told apart by their code."""
         faults = self._faults if is_original else _sanitized(task, steps)
-        old = Counter(each.code for each in self._faults) if faults and allows_old else Counter[str]()
+        old = Counter(each.code for each in (self._faults if faults and allows_old else ()))
         gained = Counter(each.code for each in faults) - old
         return next((each for each in faults if each.code in gained), None)
 
