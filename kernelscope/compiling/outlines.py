@@ -1,9 +1,10 @@
-"""The outline of a build's source, which is read only when something asks for it."""
+"""The outline of a build's source and the syntax of a kernel, which are read only when something asks for them."""
 
 import re
 import threading
 from collections.abc import Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import cachetools
 from msgspec import structs
@@ -15,9 +16,11 @@ from kernelscope.languages.c.guessing import guess_outline
 from kernelscope.languages.c.scanning import computes_with_macros
 from kernelscope.languages.c.text import text_of_source
 from kernelscope.languages.language import language_named
-from kernelscope.records.builds import Entry
+from kernelscope.languages.program import TargetDescription
+from kernelscope.records.builds import Build, Entry
 from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
+from kernelscope.records.syntax import KernelSyntax
 from kernelscope.targets.architecture import find_llvm
 from kernelscope.targets.target import target_for
 from kernelscope.toolchain.locate import LLVM_MAJOR
@@ -44,6 +47,18 @@ def outlines_of(entries: Sequence[Entry]) -> list[Outline]:
         return list(pool.map(outline_of, entries))
 
 
+def syntax_of(build: Build, kernel: str) -> KernelSyntax:
+    """Raises BuildError if clang cannot give it. For a build from a file, call it within its confinement."""
+    with job_folder() as folder:
+        job, description = _parsing(build, folder)
+        return language_named(build.source.language).syntax(job, build, description, kernel)
+
+
+def _parsing(build: Build, folder: Path) -> tuple[Job, TargetDescription]:
+    job = Job(find_llvm(build.llvm or LLVM_MAJOR), build.device.target, Runner(_SECONDS), folder)
+    return job, target_for(build.device).describe(job, build)
+
+
 def guessed_outline(source: Source) -> Outline:
     return guess_outline(text_of_source(source).code)
 
@@ -64,8 +79,7 @@ def _from_clang(entry: Entry) -> tuple[Outline, bool]:
     build = entry.build
     with job_folder() as folder:
         try:
-            job = Job(find_llvm(build.llvm or LLVM_MAJOR), build.device.target, Runner(_SECONDS), folder)
-            description = target_for(build.device).describe(job, build)
+            job, description = _parsing(build, folder)
             return language_named(build.source.language).outline(job, build, description), False
         except (BuildError, ToolchainError) as error:  # a header may be gone, or the build was made on another machine
             return guessed_outline(build.source), isinstance(error, BuildError) and error.is_transient

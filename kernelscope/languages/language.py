@@ -9,6 +9,7 @@ from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
 from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
+from kernelscope.records.syntax import KernelSyntax
 
 SUFFIXES = {"opencl": ".cl", "brook": ".br"}
 """The languages, each with the suffix of its files. The first is the default."""
@@ -25,6 +26,9 @@ class Language(Protocol):
 
     def outline(self, job: Job, build: Build, target: TargetDescription) -> Outline:
         """Where the text that is compiled has its kernels, loops and arrays."""
+
+    def syntax(self, job: Job, build: Build, target: TargetDescription, kernel: str) -> KernelSyntax:
+        """One kernel of that text in full, for fixes to edit."""
 
 
 def language_named(name: str) -> Language:

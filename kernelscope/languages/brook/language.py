@@ -12,6 +12,7 @@ from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
 from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
+from kernelscope.records.syntax import KernelSyntax
 
 _NOTE = (
     "Translated from Brook+. Streams are OpenCL buffers here, so the figures include address arithmetic, which "
@@ -35,3 +36,7 @@ def compile_program(job: Job, build: Build, target: TargetDescription) -> Progra
 
 def outline(job: Job, build: Build, target: TargetDescription) -> Outline:
     return opencl.outline(job, build, target)
+
+
+def syntax(job: Job, build: Build, target: TargetDescription, kernel: str) -> KernelSyntax:
+    return opencl.syntax(job, build, target, kernel)

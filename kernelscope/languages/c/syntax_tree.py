@@ -1,4 +1,4 @@
-"""Read an outline from the syntax tree that ``clang -ast-dump=json`` writes. A job for a worker, as it can be large."""
+"""Read the syntax tree that ``clang -ast-dump=json`` writes. A job for a worker, as it can be large."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -7,18 +7,21 @@ import msgspec
 
 from kernelscope.languages.c.text import SourceText
 from kernelscope.records.outline import KernelDefinition, LoopStatement, Outline, PrivateArray
+from kernelscope.records.syntax import KernelSyntax, SyntaxNode
 
 _KERNEL_ATTRIBUTES = ("DeviceKernelAttr", "OpenCLKernelAttr")  # the second is that of older releases
 _BODY_INDEX = {"ForStmt": -1, "WhileStmt": -1, "DoStmt": 0}
 
 
 class _Position(msgspec.Struct, rename="camel"):
-    """In a macro it has only ``expansion_loc``, which is at the outermost macro's name."""
+    """In a macro it has only ``spelling_loc``, and ``expansion_loc``, which is at the outermost macro's name."""
 
     offset: int | None = None
+    col: int = 0
     tok_len: int = 0
     included_from: dict[str, object] | None = None
     expansion_loc: "_Position | None" = None
+    spelling_loc: "_Position | None" = None
 
 
 class _Extent(msgspec.Struct):
@@ -41,6 +44,11 @@ class _AstNode(msgspec.Struct, rename="camel"):
     inner: list["_AstNode"] = []
     referenced_decl: "_AstNode | None" = None
     referenced_member_decl: str = ""
+    opcode: str = ""
+    cast_kind: str = ""
+    value: object = ""
+    array_filler: list["_AstNode"] = msgspec.field(default_factory=list, name="array_filler")
+    """In place of ``inner``, for an initialiser that is shorter than its array."""
 
     @property
     def is_private_array(self) -> bool:
@@ -57,11 +65,28 @@ def read_outline(dump: Path, compiled: bytes, text: SourceText, original_offset:
     return Outline(tuple(reader.kernels(nodes)), tuple(loops), tuple(reader.arrays(nodes)))
 
 
+def read_syntax(
+    dump: Path, compiled: bytes, text: SourceText, original_offset: Callable[[int], int], kernel: str
+) -> KernelSyntax:
+    """One kernel's functions. The other arguments are those of :func:`read_outline`."""
+    reader = _TreeReader(compiled, text, original_offset)
+    declarations = msgspec.json.decode(dump.read_bytes(), type=_AstNode).inner
+    functions = [each for each in declarations if each.kind == "FunctionDecl"]
+    bodies = {each.name: each for each in functions if any(part.kind == "CompoundStmt" for part in each.inner)}
+    reached, pending = set[str](), [kernel]
+    while pending:
+        if (name := pending.pop()) not in reached and name in bodies:
+            reached.add(name)
+            pending += (node.referenced_decl.name for node in _walk(bodies[name]) if node.referenced_decl)
+    own = (each for each in functions if each.name in reached and reader.start(each.loc) is not None)
+    return KernelSyntax(kernel, [node for each in own for node in reader.nodes(each)], frozenset(bodies))
+
+
 def _walk(root: _AstNode) -> Iterator[_AstNode]:
     pending = [root]
     while pending:
         yield (node := pending.pop())
-        pending += reversed(node.inner)
+        pending += reversed(node.inner or node.array_filler)
 
 
 class _TreeReader:
@@ -96,6 +121,35 @@ class _TreeReader:
         for node in nodes:
             if node.id in uses and (start := self.start(node.loc)) is not None:
                 yield PrivateArray(node.name, start, tuple(sorted({start, *filter(None, uses.pop(node.id))})))
+
+    def nodes(self, root: _AstNode) -> Iterator[SyntaxNode]:
+        pending = [(root, 0)]
+        while pending:
+            node, depth = pending.pop()
+            pending += ((each, depth + 1) for each in reversed(node.inner or node.array_filler))
+            named, typing = node.referenced_decl or node, node.type or _Typing()
+            first, last = (node.range.begin, node.range.end) if node.range else (_Position(), _Position())
+            yield SyntaxNode(
+                node.kind,
+                depth,
+                named.name,
+                named.id if named.kind.endswith("Decl") else "",
+                typing.qual_type,
+                typing.desugared_qual_type or typing.qual_type,
+                node.opcode or node.cast_kind,
+                str(node.value),
+                self._span(node),
+                (first.spelling_loc and first.spelling_loc.offset, last.spelling_loc and last.spelling_loc.offset),
+                self._spelt(node.loc or first),
+            )
+
+    def _spelt(self, position: _Position) -> int | None:
+        """A position names its file only where that changes, so one in the command line is told by its column."""
+        position = position.spelling_loc or position
+        if position.offset is None or position.offset >= len(self._compiled):
+            return None
+        is_here = position.offset - self._compiled.rfind(b"\n", 0, position.offset) == position.col
+        return self.start(position) if is_here else None
 
     def start(self, position: _Position | None) -> int | None:
         """None if it is not in the main file."""

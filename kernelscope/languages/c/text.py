@@ -42,11 +42,11 @@ class SourceText:
 
     def tokens_in(self, start: int, stop: int) -> list[Token]:
         """Those that start in a span."""
-        return list(self.code.words[self._index(start) : self._index(stop)])
+        return list(self.code.words[self.index_at(start) : self.index_at(stop)])
 
     def brackets_after(self, offset: int) -> tuple[int, int] | None:
         """The span inside the round brackets that follow the token at an offset."""
-        code, opening = self.code, self._index(offset + 1)
+        code, opening = self.code, self.index_at(offset + 1)
         if code.text(opening) != "(" or opening not in code.partners:
             return None
         return code.words[opening].stop, code.words[code.partners[opening]].start
@@ -67,7 +67,7 @@ class SourceText:
 
     def pragma_before(self, offset: int) -> tuple[int, int] | None:
         """The span of the unrolling directive between the statement at an offset and the code before it."""
-        index = self._index(offset)
+        index = self.index_at(offset)
         after = self.code.words[index - 1].stop if index else 0
         for directive in (each for each in self._directives if after <= each.start < offset):
             words = [word.text for word in _words_of(directive)]
@@ -83,7 +83,7 @@ class SourceText:
     def _directives(self) -> list[Token]:
         return [token for token in self._tokens if token.kind == "directive"]
 
-    def _index(self, offset: int) -> int:
+    def index_at(self, offset: int) -> int:
         """Of the first token of code that starts at the offset or after it."""
         return bisect.bisect_left(self.code.words, offset, key=lambda token: token.start)
 

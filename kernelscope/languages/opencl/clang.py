@@ -13,7 +13,8 @@ from kernelscope.ir.facts.variables import NAME_FLAGS
 from kernelscope.ir.job import Job
 from kernelscope.ir.locations import MAIN_FILE
 from kernelscope.languages.c.diagnostics import Diagnostic, parse_diagnostics
-from kernelscope.languages.c.syntax_tree import read_outline
+from kernelscope.languages.c.edits import EditHistory
+from kernelscope.languages.c.syntax_tree import read_outline, read_syntax
 from kernelscope.languages.c.text import SourceText, text_of_source
 from kernelscope.languages.opencl.dialect import device_flags
 from kernelscope.languages.opencl.emulation import emulation_flags, start_emulating
@@ -25,6 +26,7 @@ from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
 from kernelscope.records.confinement import check_readable, confinement
 from kernelscope.records.outline import Outline
+from kernelscope.records.syntax import KernelSyntax
 from kernelscope.toolchain.runner import Finished
 
 _MAX_LOG, _MAX_DIAGNOSTICS, _MAX_ROUNDS = 20_000, 20, 24
@@ -77,6 +79,14 @@ def compile_source(job: Job, build: Build, target: TargetDescription) -> Program
 
 def outline_source(job: Job, build: Build, target: TargetDescription) -> Outline:
     """What clang's syntax tree says of the main file, as this build compiles it."""
+    return job.in_worker(read_outline, *_parsed(job, build, target))
+
+
+def syntax_of_kernel(job: Job, build: Build, target: TargetDescription, kernel: str) -> KernelSyntax:
+    return job.in_worker(read_syntax, *_parsed(job, build, target), kernel)
+
+
+def _parsed(job: Job, build: Build, target: TargetDescription) -> tuple[Path, bytes, SourceText, EditHistory]:
     unit, dump = TranslationUnit(job.folder, build, target), job.folder / "syntax.json"
 
     def parse(command: list[str | Path]) -> Finished:
@@ -85,7 +95,7 @@ def outline_source(job: Job, build: Build, target: TargetDescription) -> Outline
 
     _with_fixits(job, unit, parse)
     text = SourceText(text_of_source(build.source).text, build.source.first_line)  # without tokens, to be sent
-    return job.in_worker(read_outline, dump, unit.texts[MAIN_FILE].encode(), text, unit.history)
+    return dump, unit.texts[MAIN_FILE].encode(), text, unit.history
 
 
 def _compile(job: Job, unit: TranslationUnit) -> str:

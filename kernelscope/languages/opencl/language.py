@@ -2,12 +2,13 @@
 
 from kernelscope.errors import BuildError
 from kernelscope.ir.job import Job
-from kernelscope.languages.opencl.clang import compile_source, outline_source
+from kernelscope.languages.opencl.clang import compile_source, outline_source, syntax_of_kernel
 from kernelscope.languages.opencl.standards import standard_hint
 from kernelscope.languages.program import Program, TargetDescription
 from kernelscope.records.builds import Build
 from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
+from kernelscope.records.syntax import KernelSyntax
 
 
 def prepare(source: Source) -> Source:
@@ -25,3 +26,7 @@ def compile_program(job: Job, build: Build, target: TargetDescription) -> Progra
 
 def outline(job: Job, build: Build, target: TargetDescription) -> Outline:
     return outline_source(job, build, target)
+
+
+def syntax(job: Job, build: Build, target: TargetDescription, kernel: str) -> KernelSyntax:
+    return syntax_of_kernel(job, build, target, kernel)

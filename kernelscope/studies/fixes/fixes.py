@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from kernelscope.languages.c.edits import Edit, edited
-from kernelscope.languages.c.text import SourceText
 from kernelscope.records.builds import Build
 from kernelscope.records.launch import Launch
 from kernelscope.results.kernel import KernelResult
 
+COMBINED = "combined"
+
 
 @dataclass(frozen=True)
 class Fix:
-    """Of the fixes with one ``code`` only the best is kept, and of equals the first."""
+    """Of the fixes with one ``code`` and ``topic`` only the best is kept, and of equals the first."""
 
     code: str
     title: str
@@ -26,7 +27,15 @@ class Fix:
     local_size: tuple[int, ...] | None = None
     accuracy: str | None = None
     """What it costs in accuracy; None if nothing."""
+    tolerance: float = 0
+    """The error that this allows."""
     caution: str | None = None
+    """What the host must do or promise."""
+    topic: str = ""
+    lines: tuple[int, ...] = ()
+    """A run that reaches none of these has not tried it."""
+    answers: tuple[str, ...] = ()
+    """The codes of the findings that called for it."""
 
     def build(self, result: KernelResult) -> Build:
         build = result.build
@@ -41,12 +50,13 @@ class Fix:
         """The same launch, with the new group size, and its trips on the lines that the loops have moved to."""
         if result.launch is None:
             return None
-        added = [(result.text.line_of(edit.start), edit.new.count("\n")) for edit in self.edits]
-        trips = {line + sum(n for at, n in added if at <= line): count for line, count in result.launch.trips.items()}
+        text = result.text
+
+        def moved(line: int) -> int:
+            start = text.offset_of(line, 1) or 0
+            first = next(iter(text.tokens_in(start, len(text.text))), None)
+            before = (edit for edit in self.edits if first and edit.stop <= first.start)
+            return line + sum(edit.new.count("\n") - text.text.count("\n", edit.start, edit.stop) for edit in before)
+
+        trips = {moved(line): count for line, count in result.launch.trips.items()}
         return dataclasses.replace(result.launch, local_size=self.local_size or result.launch.local_size, trips=trips)
-
-
-def line_before(text: SourceText, offset: int, line: str, inline: str) -> Edit[str]:
-    """Add a line above the statement at ``offset``, or ``inline`` before it if it does not start its own line."""
-    indent = text.text[text.text.rfind("\n", 0, offset) + 1 : offset]
-    return Edit(offset, offset, f"{inline} " if indent.strip() else f"{line}\n{indent}")

@@ -1,0 +1,103 @@
+"""Require another work-group: smaller, larger, of another shape, or the same one so that its size is a constant."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from kernelscope.languages.c.edits import Edit
+from kernelscope.languages.c.text import SourceText
+from kernelscope.records.grid import Shape, padded
+from kernelscope.records.launch import local_size_of, resolve_size
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.findings.note import Note
+from kernelscope.studies.fixes.editing import Editor, line_before
+from kernelscope.studies.fixes.fixes import Fix
+
+_STEPS = 3
+_WIDTHS = (64, 32, 16)
+
+
+def smaller_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
+    """Halving keeps a size a divisor of the global size. The first dimension goes last, for coalescing."""
+    shape, shapes = _shape(editor.result), []
+    while (axis := next((at for at in reversed(range(len(shape))) if shape[at] % 2 == 0), None)) is not None:
+        shapes.append(shape := _scaled(shape, axis, shape[axis] // 2))
+    least = editor.result.listing.figures.wavefront or math.inf
+    return _required(editor, "smaller-group", (each for each in shapes if math.prod(each) >= least))
+
+
+def larger_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
+    """The first dimension grows to a wavefront, and then the shortest."""
+    result, shapes = editor.result, list[Shape]()
+    shape, wavefront = _shape(result), result.listing.figures.wavefront or 0
+    while shape and 2 * math.prod(shape) <= (result.build.device.max_workgroup or 0) and len(shapes) < 2 * _STEPS:
+        axes = sorted(range(len(shape)), key=lambda at: 0 if at == 0 and shape[0] < wavefront else shape[at])
+        doubled = (_scaled(shape, axis, 2 * shape[axis]) for axis in axes)
+        if (larger := next((each for each in doubled if _divides(result, each)), None)) is None:
+            break
+        shapes.append(shape := larger)
+    return _required(editor, "larger-group", [each for each in shapes if math.prod(each) >= wavefront][:_STEPS])
+
+
+def reshaped_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
+    shape = _shape(editor.result)
+    items = math.prod(shape)
+    shapes = [(width, items // width) for width in _WIDTHS if len(shape) == 2 and items % width == 0]
+    chosen = (each for each in shapes if each != shape and _divides(editor.result, each))
+    return _required(editor, "group-shape", chosen if _is_launched(editor.result) else ())
+
+
+def fixed_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
+    result = editor.result
+    asks = any(each.name == "get_local_size" for each in result.facts.calls) or "get_local_size" in editor.text.text
+    is_open = asks and _is_launched(result) and not result.listing.signature.required_size
+    return _required(editor, "fixed-group", [_shape(result)] * is_open)
+
+
+def _required(editor: Editor, code: str, shapes: Iterable[Shape]) -> Iterator[Fix]:
+    result, text = editor.result, editor.text
+    for shape in shapes:
+        if not (kernel := result.outline.kernel(str(result.kernel))):
+            return
+        sizes = ", ".join(map(str, padded(shape)))
+        attribute = f"__attribute__((reqd_work_group_size({sizes})))"
+        if not result.listing.signature.required_size:
+            edit = line_before(text, kernel.start, attribute, attribute)
+        elif given := _size_arguments(kernel.required_size, text):
+            edit = Edit(*given, sizes)
+        else:
+            return  # a macro supplies the attribute
+        caution = f"The host must launch it with a local size of ({sizes})."
+        title = f"Require a work-group of {' x '.join(map(str, shape))}"
+        yield Fix(code, title, (edit,), local_size=shape, caution=caution)
+
+
+def _shape(result: KernelResult) -> Shape:
+    """With as many dimensions as the launch has. Empty if not even a planned size is known."""
+    planned, whole = result.listing.figures.work_group_size, _global_size(result)
+    if required := result.listing.signature.required_size:
+        return required[: len(whole) or max((at + 1 for at, size in enumerate(required) if size > 1), default=1)]
+    given = local_size_of(result.launch, result.variant)
+    return given or (padded((planned,))[: len(whole) or 1] if planned else ())
+
+
+def _is_launched(result: KernelResult) -> bool:
+    return bool(result.listing.signature.required_size or local_size_of(result.launch, result.variant))
+
+
+def _global_size(result: KernelResult) -> Shape:
+    given = result.launch.global_size if result.launch else None
+    return () if given is None else resolve_size(given, result.variant, "The global size")
+
+
+def _divides(result: KernelResult, shape: Shape) -> bool:
+    return not any(whole % part for whole, part in zip(_global_size(result), shape, strict=False))
+
+
+def _scaled(shape: Shape, axis: int, size: int) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def _size_arguments(offset: int | None, text: SourceText) -> tuple[int, int] | None:
+    """The span of the arguments of ``reqd_work_group_size``, where the text spells it out."""
+    name = None if offset is None else text.token_at(offset)
+    return text.brackets_after(name.start) if name and "reqd_work_group_size" in name.text else None
