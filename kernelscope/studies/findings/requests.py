@@ -104,7 +104,7 @@ def colliding_atomics(result: KernelResult) -> Iterator[Note]:
             f"The atomics on {use.first.buffer} take turns: in the run, "
             f"{', and '.join(causes) or 'one work-group kept updating the same few words'}. {remedy}"
         )
-        yield Note("atomic-collisions", message, use.first.line, gain, use.topic)
+        yield Note("atomic-contention", message, use.first.line, gain, use.topic)
 
 
 def _uses(result: KernelResult, is_wanted: Callable[[AccessCount], bool]) -> list[_Use]:

@@ -80,6 +80,11 @@ def findings_of(report: Results) -> list[Found]:
     return _KNOWN[report]
 
 
+def notes_of(result: KernelResult) -> list[Note]:
+    """The findings of one row, ranked, without those that come of comparing it with other variants."""
+    return sorted(_notes(result, ()), key=lambda note: note.rank)
+
+
 def _ranked(results: Sequence[KernelResult]) -> list[tuple[int, Note]]:
     """Each with the index of its row."""
     notes = [each for builds in _by_kernel_and_device(results) for each in _of_sweep(builds, len(results))]

@@ -54,7 +54,7 @@ def test_addresses_from_data_are_judged_by_their_sectors_and_banks(report):
     found = findings(report, keys=IDS * 32)
     assert "took 32 sectors of 32 bytes, where 4 would" in of(found, "uncoalesced", 6).loc["H100", "message"]
     assert "took 32 passes" in of(found, "bank-conflict", 7).loc["H100", "message"]
-    assert "atomic-collisions" not in set(found["code"])
+    assert "atomic-contention" not in set(found["code"])
 
 
 def test_a_bounds_check_and_a_small_struct_are_no_findings_but_vectors_far_apart_are():
@@ -71,10 +71,10 @@ def test_a_bounds_check_and_a_small_struct_are_no_findings_but_vectors_far_apart
 
 def test_atomics_on_one_address_collide(report):
     found = findings(report, keys=IDS * 0)
-    h100 = of(found, "atomic-collisions", 9, ["gfx1103", "H100"]).loc["H100"]
+    h100 = of(found, "atomic-contention", 9, ["gfx1103", "H100"]).loc["H100"]
     assert "32 lanes of a wavefront named one address, and 256 work-groups" in h100["message"]
     assert h100["gain"] > 2
-    assert set(found["code"]) == {"atomic-collisions"}
+    assert set(found["code"]) == {"atomic-contention"}
 
 
 def test_the_queue_of_a_histograms_groups_is_not_hidden_by_its_local_collisions():
@@ -87,7 +87,7 @@ def test_the_queue_of_a_histograms_groups_is_not_hidden_by_its_local_collisions(
         atomic_add(&sums[get_local_id(0)], bins[get_local_id(0)]); }"""
     args = {"keys": np.zeros(1 << 18, "i4"), "sums": np.zeros(256, "i4")}
     found = kernelscope.analyze(source, "H100").profile(args, 1 << 18, 256).findings
-    assert "Launch fewer work-groups" in of(found, "atomic-collisions", 7, ["H100"]).loc["H100", "message"]
+    assert "Launch fewer work-groups" in of(found, "atomic-contention", 7, ["H100"]).loc["H100", "message"]
 
 
 def test_uneven_lanes_and_uneven_groups_are_told_apart(report):
