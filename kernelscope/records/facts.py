@@ -105,6 +105,34 @@ class Access(Located, frozen=True):
     address: int = 0
     pattern: Pattern = "irregular"
     stride: int | None = None
+    volatile: bool = False
+    behind_integer: str | None = None
+    """Where ``buffer`` is None as the address was computed as an integer: the one buffer that it comes from."""
+
+
+class Division(Located, frozen=True):
+    """An integer division or remainder of the user's, by something other than a constant."""
+
+    bits: int = 32
+    is_remainder: bool = False
+    arguments: tuple[str, ...] = ()
+    """The kernel's arguments that the divisor is computed from, if there is nothing else in it but constants."""
+    count: int = 1
+    """How many its block has, by unrolling or in a vector."""
+
+
+class DoubleUse(Located, frozen=True):
+    """An operation on doubles.
+
+    ``role`` is "arithmetic", "conversion", "data" for a double in memory or among the kernel's arguments, or
+    "variable" for one that a loop carries from trip to trip.
+    """
+
+    role: str = "arithmetic"
+    literal: float | None = None
+    """A constant operand."""
+    is_unnamed: bool = False
+    """Whether the file that it stands in never mentions the type."""
 
 
 class Barrier(Located, frozen=True):
@@ -164,6 +192,8 @@ class Facts(Record, frozen=True):
     """For each instruction of the listing, the tag of the block that it came from; 0 where that is unknown."""
     variables: tuple[Variable, ...] | None = None
     """None in a report that was saved without them."""
+    divisions: tuple[Division, ...] = ()
+    doubles: tuple[DoubleUse, ...] = ()
 
     @property
     def irreducible(self) -> bool:

@@ -75,6 +75,14 @@ def peak_flops(device: Device) -> Mapping[Precision, float]:
     return peaks
 
 
+def single_multiply_add(device: Device) -> tuple[str, Opcode]:
+    """The card's plain one for floats, which is the first of them in ``peaks.csv``."""
+    rows = read_table(Path(__file__).with_name("peaks.csv"), _PeakRow)
+    names = (row.instruction.partition(" ")[0] for row in rows if row.target == device.target)
+    name = next(name for name in names if flops_of(name, name) == {"single": 2})
+    return name, _OPCODES[device.target](name)
+
+
 @functools.lru_cache(maxsize=4096)
 def _rows_for(opcode: str) -> tuple[_FlopRow, ...]:
     """Imported listings may spell opcodes in either case."""

@@ -20,6 +20,14 @@ from kernelscope.targets.timing import Rate, Timing
 ALU, FETCH, LOCAL, CACHE, MEMORY, ATOMICS = "ALU", "fetch", "local memory", "cache", "memory", "atomics"
 
 
+@dataclass(frozen=True)
+class Transfer:
+    """A memory instruction: its access, by the index in the trace's facts, and a lane's bytes in one request."""
+
+    access: int
+    width: int
+
+
 @dataclass
 class Demands:
     """Cycles for one wavefront. Those of memory and atomics are the whole chip's; the rest, one compute unit's."""
@@ -36,6 +44,8 @@ class Demands:
     """Of loads: the chances that they must go past the L1 cache, and past the L2. ``latencies`` is for a hit."""
     busy: dict[int, float] = field(default_factory=dict)
     """The cycles that the instructions of ``latencies`` occupy their pipe."""
+    transfers: dict[int, Transfer] = field(default_factory=dict)
+    """Those of them that were traced to an access of the IR."""
 
     def by_resource(self) -> dict[str, float]:
         resources: defaultdict[str, float] = defaultdict(float)
@@ -144,7 +154,7 @@ class _Transfers:
     def add(self, index: int) -> None:
         work, machine, demands = self.work, self.machine, self.demands
         instruction, rate, runs = work.listing.code[index], work.rates[index], float(work.runs[index])
-        access, request, traffic = None, None, None
+        access, request, traffic, found = None, None, None, None
         moved = work.width(instruction, None) * float(work.lane_runs[index])
         if work.trace and (found := self.sites.find(index, rate.role == "local", moved)) is not None:
             access, request, traffic = (
@@ -154,6 +164,8 @@ class _Transfers:
             )
         size, active = work.width(instruction, access), self._active_share(index, access)
         request = request or _in_a_row(size, work.wavefront, machine)
+        if found is not None:
+            demands.transfers[index] = Transfer(found, size // self._pieces(rate, access, size))
         if rate.role == "local":
             pipe, busy = LOCAL, self._local_cycles(rate, access, request, size)
             latency = 0 if machine.local_rate else machine.l2_latency
@@ -194,8 +206,13 @@ class _Transfers:
         lanes, waves = work.trace.blocks[access.block]
         return min(float(work.lane_runs[index] * waves / lanes / work.runs[index]), 1.0) if lanes else 1.0
 
+    def _pieces(self, rate: Rate, access: Access | None, size: int) -> int:
+        """The requests that one instruction makes."""
+        is_split = rate.role == "local" and self.machine.splits_local
+        return max(size // max(access.bytes, WORD), 1) if access and is_split else rate.requests
+
     def _local_cycles(self, rate: Rate, access: Access | None, request: MemoryRequest, size: int) -> float:
-        pieces = max(size // max(access.bytes, WORD), 1) if access and self.machine.splits_local else rate.requests
+        pieces = self._pieces(rate, access, size)
         passes = pieces * request.passes(size // pieces) * (request.sharers if access and access.atomic else 1)
         return passes * self.machine.banks * WORD / (self.machine.local_rate or self.machine.l1_rate)
 

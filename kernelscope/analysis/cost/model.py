@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from kernelscope.analysis.cost.balance import Balance, balance_of
 from kernelscope.analysis.cost.coalescing import coalesced
 from kernelscope.analysis.cost.counting import Counted, count
-from kernelscope.analysis.cost.demands import Demands, Hardware, Work, demands_of
+from kernelscope.analysis.cost.demands import Demands, Hardware, Transfer, Work, demands_of
 from kernelscope.analysis.cost.latency import Path, critical_path
 from kernelscope.analysis.cost.recorded import Simulated
 from kernelscope.analysis.cost.scenario import FEWEST_TRIPS, MOST_TRIPS, Assumption, Scenario
@@ -26,6 +27,8 @@ from kernelscope.records.profile import Profile
 from kernelscope.targets.accuracy import ModelAccuracy, accuracy_of
 from kernelscope.targets.flops import Precision, peak_flops
 from kernelscope.targets.timing import Timing
+
+_MANY_ROUNDS = 64
 
 
 @dataclass(frozen=True)
@@ -178,6 +181,30 @@ class Estimate:
             for access, request in zip(trace.facts.accesses, self.counted.requests, strict=True)
             if request
         )
+
+    @property
+    def transfers(self) -> Mapping[int, Transfer]:
+        """By their index in the listing: the memory instructions that run, and were traced to an access."""
+        return self._demands.transfers
+
+    @property
+    def resident_groups(self) -> float:
+        """Those that run at once on the whole chip."""
+        return self._residents.chip
+
+    @property
+    def wave_cycles(self) -> float:
+        """How long one wavefront takes with the chip to itself."""
+        return self._path.cycles
+
+    @property
+    def steady_throughput(self) -> float:
+        """The throughput of a launch so long that neither its start nor its end counts, with the same traffic."""
+        grid, room = self.scenario.grid, self.timing.compute_units * self.occupancy.groups
+        first = grid.groups[0] * grid.local_size[0] * math.ceil(_MANY_ROUNDS * room / grid.group_count)
+        longer = replace(self.scenario, grid=replace(grid, global_size=(first, *grid.global_size[1:])), sized=False)
+        cycles = schedule(self._demands, self._path, longer, self.timing, self.occupancy.groups, None).cycles
+        return longer.grid.items * self.timing.hertz / cycles / 1e6
 
     @cached_property
     def splits(self) -> dict[int, float]:

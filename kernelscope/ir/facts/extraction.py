@@ -10,6 +10,7 @@ from msgspec import structs
 
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.facts import printers
+from kernelscope.ir.facts.arithmetic import Arithmetic, with_headers_read
 from kernelscope.ir.facts.block_ids import tag_blocks
 from kernelscope.ir.facts.call_sites import calls_in, replaced_calls
 from kernelscope.ir.facts.conventions import IrConventions
@@ -26,7 +27,7 @@ from kernelscope.ir.facts.preparing import (
     successors,
 )
 from kernelscope.ir.facts.slicing import Slicer, opcode_of
-from kernelscope.ir.facts.variables import reads_launch, roots_of
+from kernelscope.ir.facts.variables import reads_launch, roots_behind_integer, roots_of
 from kernelscope.ir.kernels import signature_of
 from kernelscope.ir.module import Module, address_space, callee_name, lanes, name_of, parameters
 from kernelscope.records.base import Frame
@@ -46,7 +47,8 @@ def extract(
         marked = bitcode.with_suffix(".marked")
         module.write(marked)
         marked.replace(bitcode)
-        return facts_of(module, module.function(name), conventions, calls)
+        facts = facts_of(module, module.function(name), conventions, calls)
+        return structs.replace(facts, doubles=with_headers_read(facts.doubles, source))
 
 
 def facts_of(module: Module, kernel: Ref, conventions: IrConventions, calls: Sequence[Call]) -> Facts:
@@ -65,6 +67,7 @@ class _Extraction:
         names = [argument.name for argument in signature_of(module, kernel).arguments]
         self.arguments = dict(zip(parameters(kernel), names, strict=False))
         self.slicer = Slicer(module, self.arguments, conventions)
+        self.arithmetic = Arithmetic(self.arguments, self._place)
         self.irreducible_entries = self._make_reducible() if len(ordered_blocks(kernel)) > 1 else {}
         self.blocks = ordered_blocks(kernel)
         self.number = {block: index for index, block in enumerate(self.blocks)}
@@ -85,6 +88,7 @@ class _Extraction:
         facts = Facts(tuple(blocks), nodes, tuple(loops), tuple(branches), self._with_strides(nodes), calls=used)
         copies = copies_of(self.operations, self.locations, self.duplication, self.builtins)
         facts = structs.replace(facts, barriers=tuple(self.barriers), copies=copies)
+        facts = structs.replace(facts, divisions=self.arithmetic.divisions, doubles=self.arithmetic.doubles)
         return self._with_analyses(facts) if self.has_choices else facts
 
     def _make_reducible(self) -> dict[Ref, tuple[Frame, ...]]:
@@ -122,6 +126,7 @@ class _Extraction:
                 self.operations[
                     location, op, lanes(llvm.GetOperand(instruction, 0) if op == "store" else instruction)
                 ] += 1
+            self.arithmetic.read(index, instruction, op)
             if op in ("load", "store", "atomicrmw", "cmpxchg"):
                 self._add_access(index, instruction, op)
             elif op == "call" and self._is_barrier(callee_name(instruction)):
@@ -167,6 +172,8 @@ class _Extraction:
             bytes=int(llvm.StoreSizeOfType(self.module.layout, llvm.TypeOf(moved))),
             buffer=self.arguments.get(root) or (name_of(root) if llvm.IsAGlobalVariable(root) else None),
             address=self.slicer.slice(pointer),
+            volatile=op in ("load", "store") and bool(llvm.GetVolatile(instruction)),
+            behind_integer=next((self.arguments.get(each) for each in roots_behind_integer(root)), None),
         )
         self.accesses.append(access)
 

@@ -36,6 +36,16 @@ def roots_of(pointer: Ref) -> Iterator[Ref]:
                 pending.append(each)
 
 
+def roots_behind_integer(pointer: Ref) -> Iterator[Ref]:
+    """The same for a pointer made of a shifted or masked address, as for TeraScale's atomics and byte stores."""
+    if opcode_of(pointer) == "inttoptr":
+        value = llvm.GetOperand(pointer, 0)
+        while opcode_of(value) in ("lshr", "and"):
+            value = llvm.GetOperand(value, 0)
+        if opcode_of(value) == "ptrtoint":
+            yield from roots_of(llvm.GetOperand(value, 0))
+
+
 def reads_launch(pointer: Ref) -> bool:
     """Whether it points into the driver's table of the launch's arguments and sizes."""
     return callee_name(next(roots_of(pointer), pointer)).startswith("llvm.")

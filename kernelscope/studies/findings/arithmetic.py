@@ -38,15 +38,14 @@ def precise_math(result: KernelResult) -> Iterator[Note]:
         if each < _LONG_ROUTINE and verdict != "faster":
             continue
         places = f" in {len(calls)} places" if len(calls) > 1 else ""
-        message = (
-            f"{name}{places} becomes {len(indices):,} instructions, {len(indices) / len(listing.code):.0%} of the "
-            f"code. {twin.native} takes a few, and is less accurate. {twin.caveat}"
-        ).strip()
+        share = len(indices) / len(listing.code)
+        cause = f"{name}{places} becomes {len(indices):,} instructions, {share:.0%} of the code."
+        remedy = f"{twin.native} takes a few, and is less accurate. {twin.caveat}".strip()
         if verdict == TOO_CLOSE:
             bottleneck = result.figures["bottleneck"]
             elsewhere = "other arithmetic" if bottleneck in ("ALU", None) else bottleneck
-            message += f" Expect little from it here: the time goes to {elsewhere}."
-        yield Note("precise-math", message, busiest_line(result, indices), gain, topic=name)
+            remedy += f" Expect little from it here: the time goes to {elsewhere}."
+        yield Note("precise-math", cause, busiest_line(result, indices), gain, name, remedy)
 
 
 def code_growth(result: KernelResult) -> Iterator[Note]:
@@ -62,18 +61,19 @@ def code_growth(result: KernelResult) -> Iterator[Note]:
     charge = max(copied, key=lambda charge: charge.instructions * (1 if charge.by == "line" else _NAME_BONUS))
     loops = unrolling.around(charge.chains) if charge.unrolled != 1 else []
     how = " and ".join(filter(None, (_inlining(result, charge), _unrolling(result, unrolling, charge, loops))))
-    message = (
+    cause = (
         f"{f'Line {charge.line}' if charge.by == 'line' else charge.name} is {how}, which makes "
         f"{charge.instructions:,} of the kernel's {len(listing.code):,} instructions. "
         "Large code strains the instruction cache, and often takes more registers."
     )
+    remedy = ""
     if arrays := _arrays_in_registers(result, loops):
-        message += f" But less unrolling may send {listed(arrays)} from registers to scratch memory, which costs more."
+        cause += f" But less unrolling may send {listed(arrays)} from registers to scratch memory, which costs more."
     elif loops:
-        message += " Less unrolling may be faster or slower: --advise builds it and tells."
+        remedy = "Less unrolling may be faster or slower: --advise builds it and tells."
     elif charge.by == "function" and (charge.inlined or 1) > 1:
-        message += " Calling it from one place, in a loop, would be less code: compare the two for speed."
-    yield Note("code-growth", message, charge.line)
+        remedy = "Calling it from one place, in a loop, would be less code: compare the two for speed."
+    yield Note("code-growth", cause, charge.line, remedy=remedy)
 
 
 def _inlining(result: KernelResult, charge: Charge) -> str:

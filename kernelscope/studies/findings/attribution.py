@@ -1,13 +1,14 @@
 """Say how often some instructions run, and which source line they are to be blamed on."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from kernelscope.analysis.cost import recorded
-from kernelscope.analysis.cost.trace import Trace
 from kernelscope.results.kernel import KernelResult
 
 
+@functools.lru_cache(maxsize=1)  # the rules ask in turn
 def executions_of(result: KernelResult) -> Sequence[float]:
     """How often a wavefront runs each instruction; once each where neither the model nor a run can say."""
     if estimate := result.estimate:
@@ -20,11 +21,6 @@ def executions_of(result: KernelResult) -> Sequence[float]:
 def never_ran(result: KernelResult, indices: Sequence[int]) -> bool:
     """Whether there are such instructions, and a profile shows that none of them ran."""
     return bool(result.outcome.profile and indices) and not any(map(executions_of(result).__getitem__, indices))
-
-
-def trace_of_run(result: KernelResult) -> Trace | None:
-    profile, facts = result.outcome.profile, result.listing.facts
-    return recorded.trace_of(facts, recorded.scenario_of_run(profile), profile) if profile and facts else None
 
 
 def busiest_line(result: KernelResult, indices: Iterable[int]) -> int | None:

@@ -11,6 +11,7 @@ from kernelscope.records.profile import Profile
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.gains import gain_from_even_groups
 from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.wording import rounded
 
 _UNEVEN, _VERY_UNEVEN = 3, 10  # the second counts where the model cannot say what it costs
 
@@ -29,12 +30,13 @@ def uneven_work(result: KernelResult) -> Iterator[Note]:
     if result.accuracy.verdict(gain) != "faster" if gain else ratio < _VERY_UNEVEN:
         return
     mean, _, most = map(rounded, trips[line])
-    message = (
+    cause = (
         f"In the run, one wavefront made about {most} trips of this loop, and the mean work-item {mean}. It ran "
         f"{rounded(ratio)} times as many instructions as the mean work-group's slowest, so the card waits for a few "
-        "groups at the end. Share a long item among many work-items, or start the long ones first."
+        "groups at the end."
     )
-    yield Note("uneven-work", message, line, gain)
+    remedy = "Share a long item among many work-items, or start the long ones first."
+    yield Note("uneven-work", cause, line, gain, remedy=remedy)
 
 
 def trips_by_line(facts: Facts, profile: Profile) -> dict[int | None, NDArray[np.float64]]:
@@ -45,7 +47,3 @@ def trips_by_line(facts: Facts, profile: Profile) -> dict[int | None, NDArray[np
         counts = np.array([header.lanes / profile.work_items, header.waves / profile.waves, header.slowest])
         trips[loop.line] += counts * loop.unrolled
     return dict(trips)
-
-
-def rounded(count: float) -> str:
-    return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"

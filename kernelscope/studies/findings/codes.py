@@ -14,6 +14,7 @@ CODES: dict[str, str] = {
     "private-array": "Private arrays, structs or variables are in scratch memory",
     "low-occupancy": "Few wavefronts are resident to hide waiting",
     "small-launch": "The launch has too few work-groups to fill the card, or a costly last round",
+    "small-group": "Work-groups are too small, or do too little, for what each one costs",
     "precise-math": "A float builtin takes many more instructions than its native twin",
     "double-literal": "A literal or a function makes arithmetic on floats run in double precision",
     "integer-division": "An integer is divided by a value that the compiler does not know",
@@ -22,6 +23,8 @@ CODES: dict[str, str] = {
     "no-reuse": "A work-group fetches the same data from global memory many times",
     "accumulate-in-memory": "A loop updates one element in global memory in each trip, as pointers may alias",
     "bank-conflict": "The lanes of a wavefront use different words of one bank of local memory",
+    "local-traffic": "Loads from local memory take most of the time, with no conflict to blame",
+    "channel-conflict": "A pitch sends the resident work-groups to a few of the memory's channels",
     "atomic-contention": "Atomics take turns at a few addresses",
     "divergent-branch": "Lanes of a wavefront sit idle after a branch or in a loop",
     "uneven-work": "A few work-groups run far longer than the rest",
@@ -35,3 +38,12 @@ CODES: dict[str, str] = {
 
 ALIASES: dict[str, str] = {"atomic-collisions": "atomic-contention"}
 """Other names that users may give for a code."""
+
+FAULTS = ("invalid-launch", "divergent-barrier", "byte-store", "barrier-limits-group", "irreducible-flow")
+"""These make a kernel wrong, or keep it from building or launching, so they come before any gain in speed."""
+
+GAPS = ("not-profiled", "facts-unknown")
+"""These say that other findings are missing."""
+
+NEAR_ROOFLINE = "near-roofline"
+"""The one finding that is good news."""

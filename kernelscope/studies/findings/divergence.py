@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from kernelscope.analysis.cost.scenario import Sample, scenario_of
-from kernelscope.analysis.cost.trace import Trace
-from kernelscope.analysis.cost.walk import walk
 from kernelscope.records.facts import Branch, Facts
 from kernelscope.records.profile import Profile
 from kernelscope.results.kernel import KernelResult
-from kernelscope.studies.findings.attribution import busiest_line, trace_of_run
-from kernelscope.studies.findings.balance import rounded, trips_by_line
+from kernelscope.studies.findings.attribution import busiest_line
+from kernelscope.studies.findings.balance import trips_by_line
 from kernelscope.studies.findings.gains import gain_from_full_waves
 from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.traces import traced
+from kernelscope.studies.findings.wording import rounded
 
 # A bounds check or a lone `if (id == 0)` diverges too. It counts if the idle lanes add up to this many
 # instructions of a wavefront, and to this share of all that it runs.
@@ -34,11 +33,12 @@ def divergent_on(result: KernelResult, lines: Collection[int | None]) -> Iterato
         return
     branches = (branch for branch in result.facts.branches if branch.divergent and branch.line in lines)
     for line, branch in {branch.line: branch for branch in branches if _is_users(branch, result)}.items():
-        yield Note("divergent-branch", _explain(branch, None, result), line)
+        cause, remedy = _explain(branch, None, result)
+        yield Note("divergent-branch", cause, line, remedy=remedy)
 
 
 def _weighed(result: KernelResult) -> Iterator[Note]:
-    trace = _trace(result)
+    trace = traced(result).trace
     facts, members = trace.facts, _instructions_by_block(trace.facts)
     use = [lanes / waves if waves else 1.0 for lanes, waves in trace.blocks.tolist()]
     work = [len(members[block]) * waves for block, (_, waves) in enumerate(trace.blocks.tolist())]
@@ -51,8 +51,8 @@ def _weighed(result: KernelResult) -> Iterator[Note]:
         if wastes[line] >= max(_LEAST_WASTE, _LEAST_SHARE * sum(work)):
             lane_use = {index: min(use[block] / use[0], 1) for block in blamed[line] for index in members[block]}
             share, gain = wastes[line] / sum(work), gain_from_full_waves(result.estimate, lane_use)
-            message = _explain(next(iter(blamed[line].values())), share, result)
-            yield Note("divergent-branch", message, line or busiest_line(result, lane_use), gain)
+            cause, remedy = _explain(next(iter(blamed[line].values())), share, result)
+            yield Note("divergent-branch", cause, line or busiest_line(result, lane_use), gain, remedy=remedy)
 
 
 def _is_users(branch: Branch, result: KernelResult) -> bool:
@@ -65,16 +65,6 @@ def _is_users(branch: Branch, result: KernelResult) -> bool:
     if word is None or not word.text.isidentifier() or word.text in _KEYWORDS or word.text in text.macros:
         return True
     return not text.arguments_after(word)
-
-
-def _trace(result: KernelResult) -> Trace:
-    """Divergence does not depend on the card's rates, so it is known even where there is no estimate."""
-    if result.estimate and result.estimate.counted.trace:
-        return result.estimate.counted.trace
-    if trace := trace_of_run(result):
-        return trace
-    wavefront = result.listing.figures.wavefront or result.build.device.wavefront
-    return walk(result.facts, Sample(scenario_of(result.listing, wavefront, result.launch, result.variant)))
 
 
 def _instructions_by_block(facts: Facts) -> defaultdict[int, list[int]]:
@@ -105,7 +95,8 @@ def _culprits(facts: Facts, use: list[float]) -> list[Branch | None]:
     return culprits
 
 
-def _explain(branch: Branch, share: float | None, result: KernelResult) -> str:
+def _explain(branch: Branch, share: float | None, result: KernelResult) -> tuple[str, str]:
+    """The cause and the remedy."""
     profile = result.outcome.profile
     trips = _uneven_trips(branch, result.facts, profile) if profile else ""
     if branch.exits_loop or trips:
@@ -115,11 +106,11 @@ def _explain(branch: Branch, share: float | None, result: KernelResult) -> str:
         effect = "Work-items of one wavefront go different ways here, so it runs each way with the others' lanes idle"
         remedy = "Arrange for neighbouring work-items to agree, or move what both ways share out of the branch."
     if share is None:
-        return f"{effect}. {remedy}"
+        return f"{effect}.", remedy
     if profile:
-        return f"{effect}: in the run, {share:.0%} of the kernel's lane time was lost.{trips} {remedy}"
+        return f"{effect}: in the run, {share:.0%} of the kernel's lane time was lost.{trips}", remedy
     guess = " The condition depends on data, so that share rests on the model's assumptions." * branch.on_data
-    return f"{effect}: about {share:.0%} of the kernel's lane time is lost.{guess} {remedy}"
+    return f"{effect}: about {share:.0%} of the kernel's lane time is lost.{guess}", remedy
 
 
 def _uneven_trips(branch: Branch, facts: Facts, profile: Profile) -> str:

@@ -8,16 +8,17 @@ from kernelscope.records.facts import Access
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.attribution import busiest_line, never_ran
 from kernelscope.studies.findings.gains import gain_from_coalescing, gain_without
-from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.note import MAX_EACH, Note
 from kernelscope.studies.findings.scratch_variables import InScratch, describe_variables, variables_in_scratch
+from kernelscope.studies.findings.traces import buffer_name
+from kernelscope.studies.findings.wording import UNTRIED
 
 _WASTEFUL = 0.5  # of the bytes moved, less than this share is used
 NEAR = 32  # bytes; fields of a struct this small share their memory transactions
 _SPARSE, _DENSE = 0.3, 0.9  # the same share, where the model has followed the addresses
-MAX_EACH = 4
 TRANSPOSE = (
-    "Let get_global_id(0) step through adjacent elements: transpose the data, use a struct of arrays, "
-    "or stage it in local memory."
+    "They lie side by side if get_global_id(0) steps through adjacent elements, as it can with the data "
+    "transposed, in a struct of arrays, or staged in local memory."
 )
 _UNOPTIMISED = "Without optimisation, no variable is kept in registers."
 
@@ -34,27 +35,27 @@ def private_array(result: KernelResult) -> Iterator[Note]:
     is_unoptimised = not result.build.options.optimises and any(each.kind == "variable" for each in held)
     named = [each for each in held if each.kind in ("array", "struct")] if is_unoptimised else held
     subject = describe_variables(named) or ("every variable" if is_unoptimised else "a private array")
-    amount = f"Each work-item has {size:,} bytes there. " if size else ""
-    message = (
+    amount = f" Each work-item has {size:,} bytes there." if size else ""
+    reason, remedy = (_UNOPTIMISED, "") if is_unoptimised else _reason(held)
+    cause = (
         f"{subject[0].upper()}{subject[1:]} {'live' if named[1:] else 'lives'} in scratch memory, which is as slow as "
-        f"global memory. {amount}{_UNOPTIMISED if is_unoptimised else _remedy(held)}"
+        f"global memory.{amount} {reason}"
     )
     line = next((each.line for each in named if each.kind != "builtin"), None) or busiest_line(result, indices)
-    yield Note("private-array", message, line, gain_without(result.estimate, indices) if indices else None)
+    gain = gain_without(result.estimate, indices) if indices else None
+    yield Note("private-array", cause, line, gain, remedy=remedy)
 
 
-def _remedy(held: Sequence[InScratch]) -> str:
+def _reason(held: Sequence[InScratch]) -> tuple[str, str]:
+    """Why they are there, and the remedy."""
     own = [each for each in held if each.kind != "builtin"]
     if held and not own:
-        return "The builtin may need it only for rare arguments, such as huge angles."
+        return "The builtin may need it only for rare arguments, such as huge angles.", ""
     if own and all(each.has_unknown_index for each in own):
-        return (
-            "An index that comes from data or from an id cannot pick a register, so unrolling will not help. "
-            "Keep fewer elements, or try local memory."
-        )
+        return "An index that comes from data or from an id cannot pick a register, so unrolling will not help.", ""
     return (
-        "Registers cannot hold what is indexed at run time, is too large, or is passed to a call that stays a call. "
-        "Keep fewer elements, unroll loops if that makes every index a constant, or try local memory."
+        "Registers cannot hold what is indexed at run time, is too large, or is passed to a call that stays a call.",
+        f"Unrolling may make every index a constant, at a cost in registers and code: {UNTRIED}",
     )
 
 
@@ -72,7 +73,8 @@ def uncoalesced(result: KernelResult) -> Iterator[Note]:
         indices = [index for index, access in enumerate(result.facts.accesses) if access in chosen]
         gain = gain_from_coalescing(result.estimate, indices)
         line = Counter(access.line for access in accesses).most_common(1)[0][0]
-        yield Note("uncoalesced", _explain(accesses), line, gain, topic=f"{first.buffer} {first.store}")
+        topic = f"{buffer_name(first)} {'store' if first.store else 'load'}"
+        yield Note("uncoalesced", _explain(accesses), line, gain, topic, TRANSPOSE)
 
 
 def is_dense(accesses: Sequence[Access]) -> bool:
@@ -102,5 +104,5 @@ def _explain(accesses: Sequence[Access]) -> str:
     buffer = f"the buffer {access.buffer}" if access.buffer else "global memory"
     return (
         f"What a work-item {'writes to' if access.store else 'reads from'} {buffer} lies {gap} "
-        f"from its neighbour's, so one access by a wavefront takes many memory transactions. {TRANSPOSE}"
+        f"from its neighbour's, so one access by a wavefront takes many memory transactions."
     )

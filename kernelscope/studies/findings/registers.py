@@ -9,6 +9,7 @@ from kernelscope.studies.findings.attribution import busiest_line, never_ran
 from kernelscope.studies.findings.calls import spills_in_callee
 from kernelscope.studies.findings.gains import gain_from_occupancy, gain_without
 from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.wording import UNTRIED
 from kernelscope.targets.accuracy import TOO_CLOSE
 
 _LOW_OCCUPANCY = 0.25
@@ -24,19 +25,20 @@ def spill(result: KernelResult) -> Iterator[Note]:
         yield in_callee
     elif figures.spill_stores or figures.spill_loads:
         budget = f"the {figures.vgpr_budget} registers that it may have" if figures.vgpr_budget else "its registers"
-        message = (
+        cause = (
             f"The kernel's live values do not fit {budget}, so {figures.spill_stores or 0:,} stores and "
             f"{figures.spill_loads or 0:,} reloads move them through scratch memory, which is as slow as global "
-            f"memory. {figures.budget_reason or ''} Keep fewer values live at once, or split the kernel."
+            "memory."
         )
+        remedy = f"{figures.budget_reason or ''} Ending the spills may cost more than it saves: {UNTRIED}".lstrip()
         if not result.build.options.optimises and 2 * (figures.vgprs or 0) < (figures.vgpr_budget or 0):
-            message = (
+            remedy = ""
+            cause = (
                 "Without optimisation, the compiler spills though it has registers to spare: "
                 f"{figures.spill_stores or 0:,} stores and {figures.spill_loads or 0:,} reloads use scratch memory."
             )
-        yield Note(
-            "spill", " ".join(message.split()), busiest_line(result, indices), gain_without(result.estimate, indices)
-        )
+        gain = gain_without(result.estimate, indices)
+        yield Note("spill", cause, busiest_line(result, indices), gain, remedy=remedy)
     elif figures.scratch_regs and figures.spill_stores is None and not any(each.scratch for each in code):
         yield Note(
             "spill",
@@ -59,14 +61,16 @@ def low_occupancy(result: KernelResult) -> Iterator[Note]:
     if figures["occupancy"] == _LOW_OCCUPANCY and verdict != "faster":
         return  # what groups of one wavefront often give, at no cost
     waves = f"{figures['waves']:g} wavefront{'s are' if figures['waves'] != 1 else ' is'}"
-    step = f" The least change that helps: {figures['next_step']}." if figures["next_step"] else ""
-    message = (
+    cause = (
         f"With {limit_of(figures)}, only {waves} resident, {figures['occupancy']:.0%} of the most possible. "
-        f"That leaves little other work to run while one waits for memory.{step}"
+        "That leaves little other work to run while one waits for memory."
     )
+    remedy = ""
     if verdict == TOO_CLOSE:
-        message += " Expect little from more here: the model finds that waiting is not what limits this kernel."
-    yield Note("low-occupancy", message, result.listing.signature.line, gain)
+        cause += " Expect little from more here: the model finds that waiting is not what limits this kernel."
+    elif figures["next_step"]:
+        remedy = f"The least change for more: {figures['next_step']}. It gains only if it adds no spills or other work."
+    yield Note("low-occupancy", cause, result.listing.signature.line, gain, remedy=remedy)
 
 
 def limit_of(figures: Mapping[str, Any]) -> str:

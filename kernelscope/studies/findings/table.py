@@ -2,9 +2,10 @@
 
 import math
 import weakref
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -14,33 +15,50 @@ from kernelscope.results.frames import typed_frame
 from kernelscope.results.kernel import KernelResult
 from kernelscope.results.margins import MARGIN_TYPES, margin_record
 from kernelscope.studies.findings import (
+    accumulators,
     arithmetic,
+    atomics,
     balance,
+    banks,
     calls,
+    channels,
     divergence,
+    division,
+    doubles,
+    filling,
     flow,
     group_limits,
     memory,
     registers,
-    requests,
+    reuse,
+    sectors,
     sweeps,
+    widths,
 )
 from kernelscope.studies.findings.launches import launch_faults
 from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.roofline import with_roofline
+from kernelscope.studies.findings.trials import held_against_rows
 from kernelscope.targets.accuracy import SpeedVerdict
 
 MAX_MODELLED = 64
 """About how many rows of one report get a ``gain``."""
 
-_RULES: tuple[Callable[[KernelResult], Iterable[Note]], ...] = (
+_Places = Collection[tuple[str, int | None]]
+"""The codes and lines of findings."""
+_Rule = Callable[[KernelResult], Iterable[Note]]
+
+_RULES: tuple[_Rule, ...] = (
     registers.spill,
     calls.saved_registers,
     registers.low_occupancy,
     memory.private_array,
     memory.uncoalesced,
-    requests.wasted_sectors,
-    requests.bank_conflicts,
-    requests.colliding_atomics,
+    sectors.wasted_sectors,
+    channels.channel_conflict,
+    banks.local_traffic,
+    filling.small_launch,
+    filling.small_group,
     balance.uneven_work,
     arithmetic.precise_math,
     arithmetic.code_growth,
@@ -52,6 +70,26 @@ _RULES: tuple[Callable[[KernelResult], Iterable[Note]], ...] = (
     group_limits.group_too_large,
     group_limits.planned_without_attribute,
 )
+_TRACING_RULES: Mapping[str, _Rule] = {
+    "bank-conflict": banks.bank_conflicts,
+    "atomic-contention": atomics.contended_atomics,
+    "accumulate-in-memory": accumulators.accumulated_in_memory,
+    "no-reuse": reuse.no_reuse,
+    "narrow-access": widths.narrow_access,
+    "double-literal": doubles.stray_doubles,
+    "integer-division": division.integer_division,
+    "not-inlined": calls.not_inlined,
+}
+"""These follow work-items through the code. A row that is not modelled pays for that only if a sibling has one."""
+
+
+@runtime_checkable
+class Refuting(Protocol):
+    """A report that has tried remedies."""
+
+    @property
+    def refuted(self) -> Mapping[tuple[int, str], str]:
+        """By the index of a row and a code: the sentence that takes the place of that finding's remedy."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +115,13 @@ def findings_of(report: Results) -> list[Found]:
         else:
             notes = work_out()
         _KNOWN[report] = [Found(report.rows[index], note) for index, note in notes]
-    return _KNOWN[report]
+    refuted = report.refuted if isinstance(report, Refuting) else {}
+    return [
+        replace(each, note=replace(each.note, remedy=refuted[key]))
+        if (key := (each.result.index, each.note.code)) in refuted
+        else each
+        for each in _KNOWN[report]
+    ]
 
 
 def notes_of(result: KernelResult) -> list[Note]:
@@ -96,7 +140,7 @@ def findings_frame(report: Results) -> pd.DataFrame:
     records = [
         entry.result.keys
         | vars(entry.note)
-        | {"verdict": entry.verdict}
+        | {"message": entry.note.message, "verdict": entry.verdict}
         | margin_record(entry.result.accuracy, entry.note.gain)
         for entry in findings_of(report)
     ]
@@ -116,17 +160,27 @@ def _of_sweep(builds: Sequence[KernelResult], total: int) -> list[tuple[int, Not
     """An even sample of one kernel's variants is modelled, from the last, which is usually the largest."""
     sample = {result.index: result for result in builds[:: -math.ceil(total / MAX_MODELLED)]}
     notes = [(index, note) for index, result in sample.items() for note in _notes(result, ())]
-    lines = {note.line for _, note in notes if note.code == "divergent-branch"}
+    places = {(note.code, note.line) for _, note in notes}
     others = (result.without_estimate() for result in builds if result.index not in sample)
-    notes += [(result.index, note) for result in others for note in _notes(result, lines)]
-    return sorted(notes, key=lambda each: each[0])
+    notes += [(result.index, note) for result in others for note in _notes(result, places)]
+    return held_against_rows(builds, sorted(notes, key=lambda each: each[0]))
 
 
-def _notes(result: KernelResult, divergent_lines: Collection[int | None]) -> Iterator[Note]:
-    reported = [Note(each.code, each.message, each.line) for each in result.outcome.findings]
-    yield from reported
-    yield from launch_faults(result)
-    if result.has_listing:
-        said = {note.code for note in reported}
-        yield from (note for rule in _RULES for note in rule(result) if note.code not in said)
-        yield from divergence.divergent_on(result, divergent_lines)
+def _notes(result: KernelResult, of_siblings: _Places) -> list[Note]:
+    notes = [Note(each.code, each.message, each.line) for each in result.outcome.findings]
+    said = {note.code for note in notes}
+    notes += launch_faults(result)
+    if not result.has_listing:
+        return notes
+    notes += (note for rule in _RULES for note in rule(result) if note.code not in said)
+    notes += _traced_notes(result, of_siblings) if result.listing.facts else ()
+    return with_roofline(result, notes)
+
+
+def _traced_notes(result: KernelResult, of_siblings: _Places) -> Iterator[Note]:
+    if result.has_estimate or result.outcome.profile:
+        yield from (note for rule in _TRACING_RULES.values() for note in rule(result))
+        return
+    rules = (_TRACING_RULES[code] for code in _TRACING_RULES if any(code == each for each, _ in of_siblings))
+    yield from (note for rule in rules for note in rule(result) if (note.code, note.line) in of_siblings)
+    yield from divergence.divergent_on(result, {line for code, line in of_siblings if code == "divergent-branch"})

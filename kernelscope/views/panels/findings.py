@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from kernelscope.results.collection import Results
+from kernelscope.studies.findings.codes import NEAR_ROOFLINE
 from kernelscope.studies.findings.table import Found, findings_of
 from kernelscope.targets.accuracy import TOO_CLOSE
 from kernelscope.views.accuracy import margin_hint
@@ -44,7 +45,7 @@ class Group:
     @property
     def stake(self) -> str:
         note = self.first.note
-        if note.is_fault:
+        if note.is_fault or note.code == NEAR_ROOFLINE:
             return ""
         if note.gain is None:
             return "gain unknown"
@@ -65,10 +66,10 @@ def blocks(overview: Overview) -> list[Block]:
 
 def _callout(group: Group) -> Callout:
     note, result = group.first.note, group.first.result
-    is_slight = group.first.verdict == TOO_CLOSE
+    is_slight, is_good = group.first.verdict == TOO_CLOSE, note.code == NEAR_ROOFLINE
     basis = f"{margin_hint(result.accuracy)} " if note.gain else ""
     return Callout(
-        label=Cell(note.code, "bad" if note.is_fault else "dim" if is_slight else "warn"),
+        label=Cell(note.code, "bad" if note.is_fault else "good" if is_good else "dim" if is_slight else "warn"),
         stake=Cell(group.stake, hint=f"{basis}Try --advise to have fixes built."),
         where=shorten(result.title, 120) + (f", line {note.line}" if note.line else ""),
         link=Link(result.index, note.line),

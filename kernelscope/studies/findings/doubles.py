@@ -1,0 +1,85 @@
+"""The finding about arithmetic on floats that a literal or a function has put in double precision."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from kernelscope.records.facts import DoubleUse
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.findings.attribution import executions_of
+from kernelscope.studies.findings.gains import gain_from_floats
+from kernelscope.studies.findings.note import MAX_EACH, Note
+from kernelscope.studies.findings.spelling import Spelling
+from kernelscope.studies.findings.traces import traced
+from kernelscope.studies.findings.wording import listed, shared_gain
+
+_LITERAL = re.compile(r"(\d+\.\d*|\.\d+)(e[-+]?\d+)?|\d+e[-+]?\d+|0x[\da-f.]+p[-+]?\d+", re.IGNORECASE)
+_CONSTANT = re.compile(r"M_(E|LOG2E|LOG10E|LN2|LN10|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2)|DBL_(EPSILON|MIN|MAX)")
+
+
+def stray_doubles(result: KernelResult) -> Iterator[Note]:
+    """A card without doubles has none: its compiler takes such a literal for a float, at no cost."""
+    facts = result.facts
+    own = [each for each in facts.doubles if not each.builtin]
+    if not own or any(each.role in ("data", "variable") for each in own) or _has_double_arguments(result):
+        return
+    spelling = Spelling(result)
+    if any(spelling.declares_doubles(frame) for frame in {frame for each in own for frame in each.frames}):
+        return
+    by_line: defaultdict[int, list[DoubleUse]] = defaultdict(list)
+    for use in facts.doubles:
+        call = facts.callee(use.frames[0]) if use.builtin else None
+        if use.line and not (call and call.on_floats) and traced(result).trace.blocks[use.block, 1]:
+            by_line[use.line].append(use)
+    causes = {line: cause for line, uses in by_line.items() if (cause := _explain(uses, spelling, result))}
+    if not causes:
+        return
+    # Conversions may have the line of an operand or of the result.
+    places = {use.frames for uses in by_line.values() for use in uses}
+    code = [at for at, each in enumerate(result.listing.code) if each.frames in places or not each.frames]
+    gain, executions = gain_from_floats(result.estimate, code), executions_of(result)
+    weights: defaultdict[int | None, float] = defaultdict(float)
+    for index in code:
+        weights[result.listing.code[index].line] += executions[index]
+    lines = tuple(sorted(causes))
+    for line in sorted(causes, key=lambda line: -weights[line])[:MAX_EACH]:
+        cause, remedy = causes[line]
+        cause += _rate(result) + shared_gain(line, lines)
+        yield Note("double-literal", cause, line, gain, remedy=remedy, lines=lines)
+
+
+def _has_double_arguments(result: KernelResult) -> bool:
+    return any("double" in each.type for each in result.listing.signature.arguments)
+
+
+def _explain(uses: Sequence[DoubleUse], spelling: Spelling, result: KernelResult) -> tuple[str, str] | None:
+    """The cause and the remedy. None if the doubles of a line were asked for, or it has only their conversions."""
+    if all(use.builtin for use in uses) and not any(use.role == "arithmetic" for use in uses):
+        return None
+    words = [word for use in uses for word in spelling.statement_at(use.frames[0])]
+    literals = list(dict.fromkeys(word for word in words if _LITERAL.fullmatch(word) or _CONSTANT.fullmatch(word)))
+    unseen = (use for use in uses if use.is_unnamed and not spelling.has_text_of(use.frames[0]))
+    literals += dict.fromkeys(f"{use.literal!r}" for use in unseen if use.literal is not None)
+    calls = (result.facts.callee(use.frames[0]) for use in uses if use.builtin and use.role == "arithmetic")
+    functions = list(dict.fromkeys(call.name for call in calls if call and not call.name.startswith("convert_")))
+    is_cast = spelling.names_doubles(words)
+    if literals and not is_cast:
+        shown, many = literals[:3], len(literals) > 1
+        work = f"{listed(functions)} and the arithmetic around" if functions else "the arithmetic around"
+        cause = f"{listed(shown)} {'are doubles' if many else 'is a double'}, which puts {work} "
+        cause += f"{'them' if many else 'it'} in double precision."
+        singles = [
+            f"{each}_F" if each[0] == "M" else each.replace("DBL", "FLT") if each[0] == "D" else f"{each}f"
+            for each in shown
+        ]
+        return cause, f"Write {listed(singles)}, if a float's accuracy will do."
+    if functions and is_cast:
+        cause = f"{listed(functions)} of a float {'run' if functions[1:] else 'runs'} in double precision, by a cast."
+        return cause, "Pass it floats, if their accuracy will do."
+    return None
+
+
+def _rate(result: KernelResult) -> str:
+    share = result.build.device.fp64
+    slower = f"This card does that at 1/{1 / share:.0f} of a float's rate, and each" if share and share < 1 else "Each"
+    return f" {slower} value is converted there and back."
