@@ -1,10 +1,12 @@
 """What the sliced steps depend on, and how they change from one work-item to the next."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from kernelscope.ir.facts.slicing import SliceNode
 from kernelscope.records.facts import Node, Pattern
 
+T = TypeVar("T")
 Stride = int | Pattern
 """Bytes, or "scaled" or "irregular"."""
 
@@ -20,7 +22,7 @@ def dependents(steps: Sequence[SliceNode], is_source: Callable[[SliceNode], bool
     return reachable((index for index, step in enumerate(steps) if is_source(step)), users.__getitem__)
 
 
-def reachable(starts: Iterable[int], following: Callable[[int], Iterable[int]]) -> set[int]:
+def reachable(starts: Iterable[T], following: Callable[[T], Iterable[T]]) -> set[T]:
     found = set(starts)
     pending = list(found)
     while pending:

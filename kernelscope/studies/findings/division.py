@@ -76,7 +76,7 @@ def _spared(result: KernelResult, divisions: Sequence[Division]) -> list[int]:
     code = sorted(filter(executions.__getitem__, code), key=executions.__getitem__, reverse=True)
     blocks = traced(result).trace.blocks
     made = sum(each.count * (blocks[each.block, 1] if _is_weighed(result) else 1) for each in divisions)
-    kept, most, spared = _BY_CONSTANT * made, _LONGEST * max(each.bits for each in divisions) * made, []
+    kept, most, spared = float(_BY_CONSTANT * made), _LONGEST * max(each.bits for each in divisions) * made, []
     for index in code:
         if kept > 0:
             kept -= executions[index]

@@ -31,7 +31,7 @@ def stray_doubles(result: KernelResult) -> Iterator[Note]:
         call = facts.callee(use.frames[0]) if use.builtin else None
         if use.line and not (call and call.on_floats) and traced(result).trace.blocks[use.block, 1]:
             by_line[use.line].append(use)
-    causes = {line: cause for line, uses in by_line.items() if (cause := _explain(uses, spelling, result))}
+    causes = {line: said for line, uses in by_line.items() if (said := _explain(uses, spelling, result))}
     if not causes:
         return
     # Conversions may have the line of an operand or of the result.

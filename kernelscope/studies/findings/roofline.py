@@ -39,8 +39,10 @@ def _near_roofline(result: KernelResult) -> Note | None:
             said = f"moves the data that it needs at {needed:,.0f} GB/s, {share:.0%} of the card's peak bandwidth"
             return _note(result, said, share, "moving fewer bytes")
     shares = rates.shares_by_precision
-    precision = max(shares, key=shares.__getitem__, default="single")
-    share = shares.get(precision, 0) * _own_share(result, estimate) if shares.get(precision, 0) >= _NEAR else 0
+    if max(shares.values(), default=0) < _NEAR:
+        return None
+    precision = max(shares, key=shares.__getitem__)
+    share = shares[precision] * _own_share(result, estimate)
     if share < _NEAR or (precision == "double" and not _means_doubles(result)):
         return None
     rate = share * rates.peak_gflops[precision]

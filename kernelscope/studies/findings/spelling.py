@@ -74,8 +74,8 @@ class Spelling:
             for at in text.code.places.get("typedef", ()):
                 if text.code.text(at + 3) == ";":
                     meanings[words[at + 2]].append(words[at + 1])
-        for name, _, body in (macro[2:].partition("=") for macro in self._options if macro.startswith("-D")):
-            meanings[name] = [word.text for word in code_tokens(body)]
+        for name, _, value in (macro[2:].partition("=") for macro in self._options if macro.startswith("-D")):
+            meanings[name] = [word.text for word in code_tokens(value)]
         return dict(meanings)
 
     def _text(self, file: str | None) -> SourceText | None:
