@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -34,6 +35,9 @@ class Report(Results):
     """What ``--compare``, ``--split`` and ``--advise`` made, which is shown with the report."""
     runs: "Runs | None" = None
     """The same for ``--profile`` and ``--sanitize``."""
+    refuted: Mapping[tuple[int, str], str] = MappingProxyType({})
+    """What the findings say in place of remedies that :meth:`advise` has found to be slower."""
+    _profiled_on: Mapping[str, Any] | None = None
 
     def estimate(
         self, kernel: str, device: str, variant: VariantName = None, *, profile: "Simulation | None" = None
@@ -80,12 +84,24 @@ class Report(Results):
         return split(self, whole, parts)
 
     def advise(
-        self, kernel: str | None = None, device: str | None = None, variant: VariantName = None, **settings: Any
+        self,
+        kernel: str | None = None,
+        device: str | None = None,
+        variant: VariantName = None,
+        args: Mapping[str, Any] | None = None,
+        **settings: Any,
     ) -> "Advice":
-        """Build candidate fixes and keep those that gain. ``settings`` are ``executor``, ``timeout``, ``progress``."""
+        """Build the fixes that the findings call for, run them, and keep those that gain and are right.
+
+        They run on ``args``, or else on those of :meth:`profile`. What is missing is made up.
+        ``settings`` are ``seed``, ``executor``, ``timeout`` and ``progress``.
+        """
         from kernelscope.studies.fixes.advice import advise
 
-        return advise(self, kernel, device, variant, **settings)
+        advice = advise(self, kernel, device, variant, self._profiled_on if args is None else args, **settings)
+        self.refuted = {**self.refuted, **advice.refuted}
+        vars(self).pop("findings", None)
+        return advice
 
     def classic(self) -> pd.DataFrame:
         """The rows of ``stats`` under Stream KernelAnalyzer's column names, by its arithmetic."""
@@ -173,7 +189,9 @@ class Report(Results):
 
         with _watched("Profiling", settings):
             entries = profile(self, args, global_size, local_size, **settings)
-        return Report(entries, self.launch, uses_cache=self.uses_cache)
+        profiled = Report(entries, self.launch, uses_cache=self.uses_cache)
+        profiled._profiled_on = args
+        return profiled
 
     def seeded_args(
         self,

@@ -17,6 +17,11 @@ _ENCODINGS = [
 
 def read_text(path: Path) -> str:
     """The text of a file in any ordinary encoding, with any line ends."""
+    return normalise(read_encoded(path)[0])
+
+
+def read_encoded(path: Path) -> tuple[str, str]:
+    """The text as it stands, with its line ends and byte order mark, and its encoding."""
     import charset_normalizer  # slow to import, and no worker needs it
 
     try:
@@ -28,7 +33,7 @@ def read_text(path: Path) -> str:
     decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise ArgumentError(f"{path} is not a text file.")
-    return normalise(text)
+    return "\ufeff" * decoded.bom + text, decoded.encoding
 
 
 def expanded(path: Path | str) -> Path:

@@ -23,6 +23,10 @@ class _Position(msgspec.Struct, rename="camel"):
     expansion_loc: "_Position | None" = None
     spelling_loc: "_Position | None" = None
 
+    @property
+    def in_macro(self) -> int | None:
+        return self.spelling_loc.offset if self.spelling_loc else None
+
 
 class _Extent(msgspec.Struct):
     begin: _Position
@@ -139,7 +143,7 @@ class _TreeReader:
                 node.opcode or node.cast_kind,
                 str(node.value),
                 self._span(node),
-                (first.spelling_loc and first.spelling_loc.offset, last.spelling_loc and last.spelling_loc.offset),
+                (first.in_macro, last.in_macro),
                 self._spelt(node.loc or first),
             )
 

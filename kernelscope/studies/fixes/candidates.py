@@ -19,30 +19,43 @@ from kernelscope.studies.fixes.kinds import (
     unrolling,
 )
 
-_ANSWERS: dict[Callable[[Editor, Sequence[Note]], Iterable[Fix]], tuple[str, ...]] = {
-    padding.pad_local: ("bank-conflict",),
-    doubles.float_literals: ("double-literal",),
-    aliasing.accumulator: ("accumulate-in-memory",),
-    aliasing.restrict: ("accumulate-in-memory", "no-reuse", "narrow-access"),
-    histogram.local_histogram: ("atomic-contention",),
-    unrolling.unroll_fully: ("private-array",),
-    unrolling.limit_unrolling: ("spill", "code-growth", "low-occupancy"),
-    inlining.inline_helpers: ("not-inlined", "saved-registers", "spill"),
-    constants.constant_divisors: ("integer-division",),
-    groups.fixed_group: ("integer-division",),
-    groups.smaller_group: ("spill", "private-array", "low-occupancy", "small-launch"),
-    groups.larger_group: ("low-occupancy", "small-launch", "atomic-contention"),
-    groups.reshaped_group: ("uncoalesced", "no-reuse"),
-    arithmetic.native_math: ("precise-math",),
-    arithmetic.relaxed_math: ("precise-math",),
+_Proposer = Callable[[Editor, Sequence[Note]], Iterable[Fix]]
+
+# The findings that recommend a kind of fix, and then others that it may help.
+_ANSWERS: dict[_Proposer, tuple[str, str]] = {
+    padding.pad_local: ("bank-conflict", ""),
+    doubles.float_literals: ("double-literal", ""),
+    aliasing.accumulator: ("accumulate-in-memory", ""),
+    aliasing.restrict: ("accumulate-in-memory", "no-reuse narrow-access"),
+    histogram.local_histogram: ("atomic-contention", ""),
+    unrolling.unroll_fully: ("private-array", ""),
+    unrolling.limit_unrolling: ("code-growth", "spill low-occupancy"),
+    inlining.inline_helpers: ("not-inlined saved-registers", "spill"),
+    constants.constant_divisors: ("integer-division", ""),
+    groups.fixed_group: ("", "integer-division"),
+    groups.smaller_group: ("spill small-launch", "private-array low-occupancy"),
+    groups.larger_group: ("small-group", "low-occupancy small-launch atomic-contention"),
+    groups.reshaped_group: ("", "uncoalesced no-reuse"),
+    arithmetic.native_math: ("precise-math", ""),
+    arithmetic.relaxed_math: ("", "precise-math"),
 }
 
 
 def candidates(result: KernelResult, notes: Sequence[Note]) -> list[Fix]:
     """For a build from a file, call it within its confinement."""
     editor, fixes = Editor(result), list[Fix]()
-    for propose, codes in _ANSWERS.items():
-        if answered := [note for note in notes if note.code in codes]:
-            answers = tuple(dict.fromkeys(note.code for note in answered))
-            fixes += (replace(fix, answers=answers) for fix in propose(editor, answered))
+    for propose, (recommending, others) in _ANSWERS.items():
+        if answered := [note for note in notes if note.code in f"{recommending} {others}".split()]:
+            proposed = (_with_reach(editor, fix) for fix in propose(editor, answered))
+            fixes += (replace(fix, answers=tuple(recommending.split())) for fix in proposed)
     return fixes
+
+
+def _with_reach(editor: Editor, fix: Fix) -> Fix:
+    """Warn of an edit to a helper or a macro, which other kernels may use."""
+    result = editor.result
+    kernel = result.outline.kernel(str(result.kernel)) if fix.edits and result.entry.result.kernels[1:] else None
+    if kernel is None or all(kernel.start <= edit.start <= kernel.body[1] for edit in fix.edits):
+        return fix
+    warning = "It edits code outside the kernel. Other kernels that use that code were not run."
+    return replace(fix, caution=" ".join(filter(None, (fix.caution, warning))))

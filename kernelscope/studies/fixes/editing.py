@@ -1,5 +1,6 @@
 """What the kinds of fix know of a kernel, and the edits that several of them make."""
 
+import contextlib
 import itertools
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
@@ -44,15 +45,7 @@ class Editor:
     @cached_property
     def known_integers(self) -> Mapping[str, int]:
         """The whole numbers among the launch's arguments."""
-        known, launch = {}, self.result.launch
-        by_value = {each.name for each in self.result.listing.signature.arguments if each.space == "value"}
-        for name, value in launch.args.items() if launch else ():
-            if name in by_value and isinstance(value, numbers.Integral | str):
-                try:
-                    known[name] = resolve_number(value, self.result.variant, name)
-                except ArgumentError:
-                    continue
-        return known
+        return {name: value for name, value in scalars_of(self.result).items() if isinstance(value, int)}
 
     def source(self, node: SyntaxNode) -> str:
         return self.text.text[slice(*span_of(node))]
@@ -107,6 +100,18 @@ class Editor:
         calls = (each.callee for each in node.walk("CallExpr"))
         is_plain = all(name.startswith(_QUERIES) and name not in self.syntax.defined for name in calls)
         return is_plain and not any(map(target_of, node.walk())) and not any(node.walk("StmtExpr"))
+
+
+def scalars_of(row: KernelResult) -> dict[str, int | float]:
+    """The numbers that the launch gives for the kernel's arguments, with swept macros filled in."""
+    given, scalars = row.launch.args if row.launch else {}, dict[str, int | float]()
+    for name in (each.name for each in row.listing.signature.arguments if each.space in ("value", "local")):
+        if isinstance(value := given.get(name), numbers.Integral | str):
+            with contextlib.suppress(ArgumentError):
+                scalars[name] = resolve_number(value, row.variant, name)
+        elif isinstance(value, numbers.Real):
+            scalars[name] = float(value)
+    return scalars
 
 
 def span_of(node: SyntaxNode) -> Span:

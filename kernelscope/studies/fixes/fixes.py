@@ -1,7 +1,8 @@
 """A candidate fix: edits to the source, and changes to the options and the launch."""
 
 import dataclasses
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec import structs
@@ -35,7 +36,15 @@ class Fix:
     lines: tuple[int, ...] = ()
     """A run that reaches none of these has not tried it."""
     answers: tuple[str, ...] = ()
-    """The codes of the findings that called for it."""
+    """The codes of the findings that recommend it."""
+    is_unsafe_unrun: bool = False
+    """Whether only a run can tell that it is right."""
+    steps: tuple["Fix", ...] = ()
+    """Of a combination, which has no edits of its own."""
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        return self.code, self.topic
 
     def build(self, result: KernelResult) -> Build:
         build = result.build
@@ -44,7 +53,10 @@ class Fix:
         source = (
             structs.replace(build.source, text=edited(result.text.text, self.edits)) if self.edits else build.source
         )
-        return structs.replace(build, source=source, options=options, kernels=(str(result.kernel),))
+        planned = math.prod(self.local_size) if self.local_size and build.work_group_size else build.work_group_size
+        return structs.replace(
+            build, source=source, options=options, kernels=(str(result.kernel),), work_group_size=planned
+        )
 
     def launch(self, result: KernelResult) -> Launch | None:
         """The same launch, with the new group size, and its trips on the lines that the loops have moved to."""
@@ -60,3 +72,18 @@ class Fix:
 
         trips = {moved(line): count for line, count in result.launch.trips.items()}
         return dataclasses.replace(result.launch, local_size=self.local_size or result.launch.local_size, trips=trips)
+
+
+def combined(steps: Sequence[Fix]) -> Fix:
+    def said(texts: Iterable[str | None]) -> str | None:
+        return " ".join(dict.fromkeys(filter(None, texts))) or None
+
+    return Fix(
+        COMBINED,
+        "; ".join(step.title if not at else step.title[0].lower() + step.title[1:] for at, step in enumerate(steps)),
+        local_size=next((step.local_size for step in steps if step.local_size), None),
+        accuracy=said(step.accuracy for step in steps),
+        tolerance=sum(step.tolerance for step in steps),
+        caution=said(step.caution for step in steps),
+        steps=tuple(steps),
+    )

@@ -31,7 +31,7 @@ def profile(
 ) -> list[Entry]:
     """The entries, in which each kernel that ran has its profile. One that could not has a finding, unless none ran."""
     rows = _chosen(results, kernel)
-    _check_names(rows, args)
+    check_argument_names(rows, args)
     outcomes: dict[tuple[int, str | None], Outcome] = {}
     errors = []
     for done, row in enumerate(rows):
@@ -70,7 +70,7 @@ def _chosen(results: Results, kernel: str | Sequence[str] | None) -> list[Kernel
     return rows
 
 
-def _check_names(rows: Sequence[KernelResult], args: Mapping[str, Any]) -> None:
+def check_argument_names(rows: Sequence[KernelResult], args: Mapping[str, Any]) -> None:
     if not isinstance(args, Mapping):
         raise ArgumentError(f"args must be a dict by argument name, not a {type(args).__name__}.")
     taken = {name for row in rows for name in args_taken(row, args)}

@@ -1,6 +1,8 @@
 """Run another build of a kernel beside the original, and say whether it is still right."""
 
 import contextlib
+import math
+import operator
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,6 +14,7 @@ from kernelscope.execution.checks.defects import Defect
 from kernelscope.execution.checks.sanitizer import sanitize
 from kernelscope.execution.runtime.seeded import MadeUp
 from kernelscope.execution.runtime.tasks import Task
+from kernelscope.records.grid import Grid, Shape, padded
 from kernelscope.records.launch import Launch, local_size_of
 from kernelscope.records.profile import Profile
 from kernelscope.results.kernel import KernelResult
@@ -62,6 +65,7 @@ class Verifier:
         inputs = (x.name for x in arguments if x.space in ("global", "constant", "image") and x.name not in written)
         if self._reference and (missing := [name for name in inputs if name not in self._given]):
             raise ArgumentError(f"A reference needs the inputs that it was computed from. Add {missing[0]!r} to args.")
+        self._multiple_of: Shape = ()
         self._runs: dict[bytes, Observed] = {}
 
     def verify(self, other: KernelResult, tolerance: float = 0, *, allows_old_faults: bool = False) -> Verification:
@@ -73,6 +77,8 @@ class Verifier:
         if isinstance(self._plan, str):
             return Verification("not run", self._plan)
         start, args = self._plan
+        if wider := self._widened(other, start.grid):
+            return wider.verify(other, tolerance, allows_old_faults=allows_old_faults)
         if not isinstance(cost := self._cost, sampling.Probe):
             if is_original and self._faults:
                 return Verification("faulty", _described(self._faults[0]))
@@ -101,6 +107,8 @@ class Verifier:
         local, plans, refusals = local_size_of(launch, row.variant), [], []
         shapes = [(launch.global_size, local)] if launch.global_size else made_up_launches(row, local)
         for whole, part in shapes:
+            if self._multiple_of and isinstance(whole, tuple):
+                whole = tuple(map(math.lcm, whole, self._multiple_of))
             try:
                 args = seeded_args(row, given, whole, part, self._seed)
                 task = task_of(row, args, whole, part)
@@ -133,6 +141,15 @@ class Verifier:
             return _sanitized(self._start, self._cost.steps if isinstance(self._cost, sampling.Probe) else None)
         except (ArgumentError, SimulationError):
             return []
+
+    def _widened(self, other: KernelResult, grid: Grid) -> "Verifier | None":
+        """Another, if the global size was made up and is no multiple of the other's groups."""
+        group = other.listing.signature.required_size or local_size_of(other.launch, other.variant) or ()
+        if self._multiple_of or self.original.work_items or not any(map(operator.mod, grid.global_size, group)):
+            return None
+        wider = Verifier(self.original, self._given, self._reference or None, self._seed)
+        wider._multiple_of = padded(group)
+        return wider
 
     def _args(self, row: KernelResult) -> dict[str, Any]:
         return args_taken(row, {**(row.launch.args if row.launch else {}), **self._given})

@@ -43,8 +43,20 @@ class StudyOptions:
             studies.append(report.compare(self.baseline))
         studies += [report.split(whole, parts) for whole, parts in self.splits.items()]
         if self.advise:
-            studies.append(report.advise(timeout=timeout, progress=progress))
+            studies.append(_advice(report, inputs, timeout=timeout, progress=progress))
         return tuple(studies)
+
+
+def _advice(report: Report, inputs: RunInputs, **settings: Any) -> Advice:
+    """A notebook's variables may have the names of arguments by chance, and must not cost it the advice."""
+    settings["seed"] = inputs.settings.get("seed", 0)
+    has_array = any(getattr(value, "ndim", 0) for value in inputs.values.values())
+    try:
+        return report.advise(args=inputs.values if has_array else None, **settings)
+    except ArgumentError as error:
+        advice = report.advise(args={}, **settings)
+        advice.notes.append(f"The fixes ran on made-up inputs, as the given ones do not fit. {error}")
+        return advice
 
 
 def add_study_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +66,7 @@ def add_study_arguments(parser: argparse.ArgumentParser) -> None:
     add("--baseline", metavar="NAME", help="compare with this variant, kernel or device")
     add("--split", action="append", default=[], metavar="WHOLE=A,B", help="time a kernel against its parts")
     add("--bisect", action="store_true", help="build only the points of a numeric sweep that it takes to find cliffs")
-    add("--advise", action="store_true", help="build candidate fixes, and show those that gain")
+    add("--advise", action="store_true", help="build and run fixes for the findings, and show those that gain")
 
 
 def read_study_options(arguments: argparse.Namespace) -> StudyOptions:

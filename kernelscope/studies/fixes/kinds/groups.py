@@ -14,6 +14,7 @@ from kernelscope.studies.fixes.fixes import Fix
 
 _STEPS = 3
 _WIDTHS = (64, 32, 16)
+_OF_THE_GROUP = ("_local_", "group", "barrier")
 
 
 def smaller_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
@@ -48,9 +49,8 @@ def reshaped_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
 
 def fixed_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
     result = editor.result
-    asks = any(each.name == "get_local_size" for each in result.facts.calls) or "get_local_size" in editor.text.text
-    is_open = asks and _is_launched(result) and not result.listing.signature.required_size
-    return _required(editor, "fixed-group", [_shape(result)] * is_open)
+    is_open = _is_launched(result) and not result.listing.signature.required_size
+    return _required(editor, "fixed-group", [_shape(result)] * (is_open and "get_local_size" in _called(editor)))
 
 
 def _required(editor: Editor, code: str, shapes: Iterable[Shape]) -> Iterator[Fix]:
@@ -68,7 +68,18 @@ def _required(editor: Editor, code: str, shapes: Iterable[Shape]) -> Iterator[Fi
             return  # a macro supplies the attribute
         caution = f"The host must launch it with a local size of ({sizes})."
         title = f"Require a work-group of {' x '.join(map(str, shape))}"
-        yield Fix(code, title, (edit,), local_size=shape, caution=caution)
+        is_unsafe = code != "fixed-group" and _knows_its_group(editor)
+        yield Fix(code, title, (edit,), local_size=shape, caution=caution, is_unsafe_unrun=is_unsafe)
+
+
+def _knows_its_group(editor: Editor) -> bool:
+    """Whether what it computes can depend on how its work-items are grouped."""
+    return any(word in name for name in _called(editor) for word in _OF_THE_GROUP) or not editor.syntax.kernel
+
+
+def _called(editor: Editor) -> set[str]:
+    """Also in headers, whose syntax is not read."""
+    return {each.name for each in editor.result.facts.calls} | {x.callee for x in editor.syntax.walk("CallExpr")}
 
 
 def _shape(result: KernelResult) -> Shape:
