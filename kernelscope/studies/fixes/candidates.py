@@ -32,7 +32,6 @@ _ANSWERS: dict[_Proposer, tuple[str, str]] = {
     unrolling.limit_unrolling: ("code-growth", "spill low-occupancy"),
     inlining.inline_helpers: ("not-inlined saved-registers", "spill"),
     constants.constant_divisors: ("integer-division", ""),
-    groups.fixed_group: ("", "integer-division"),
     groups.smaller_group: ("spill small-launch", "private-array low-occupancy"),
     groups.larger_group: ("small-group", "low-occupancy small-launch atomic-contention"),
     groups.reshaped_group: ("", "uncoalesced no-reuse"),

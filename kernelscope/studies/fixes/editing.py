@@ -63,7 +63,8 @@ class Editor:
     def new_name(self, wish: str, taken: Iterable[str] = ()) -> str:
         """One that no variable, macro or option has."""
         options = (word[2:].partition("=")[0] for word in self.result.build.options.macros)
-        used = {*self.text.code.texts, *self.text.macros, *options, *taken, *(x.name for x in self.syntax.nodes)}
+        words = (word.text for each in self.syntax.functions if each.span for word in self.text.tokens_in(*each.span))
+        used = {*words, *self.text.macros, *options, *taken, *(x.name for x in self.syntax.nodes)}
         names = (f"{wish}{number if number > 1 else ''}" for number in itertools.count(1))
         return next(name for name in names if name not in used)
 

@@ -21,6 +21,7 @@ from kernelscope.studies.measuring.accuracy import distance, numbers_of, referen
 Numbers = NDArray[Any]
 Places = NDArray[np.intp]
 
+_FEW = 10_000  # outputs, of which the median is taken
 _DENSE = 0.25  # of a buffer; what a sample writes of a sparser output says little of the whole
 _TOO_FEW, _OFF = 0.75, 0.005  # of the outputs that were expected
 
@@ -90,7 +91,9 @@ def between(got: Observed, expected: Observed) -> Agreement:
         if len(got.after.get(name, ())) != len(expected.after[name]):
             return Agreement(None, f"the buffer {name} has another size, so it cannot be compared")
         if is_like:
-            parts.append(_at(name, np.union1d(theirs, got.changed[name]), got, expected.after[name]))
+            parts.append(
+                _at(name, _differing(got.after[name], expected.after[name]), got, expected.after[name], theirs)
+            )
         elif len(theirs):
             total = expected.total(name) if not expected.is_shared(name) else None
             parts.append(_sampled(name, got, expected.after[name], theirs, total))
@@ -107,7 +110,7 @@ def with_reference(got: Observed, reference: Mapping[str, Numbers]) -> Agreement
                 raise ArgumentError(f"The reference for {argument.name!r} has {sizes}.")
             due = np.flatnonzero(distance(got.before[name], expected))
             if got.is_whole:
-                parts.append(_at(name, np.union1d(due, got.changed[name]), got, expected))
+                parts.append(_at(name, np.flatnonzero(distance(got.after[name], expected)), got, expected, due))
             elif len(due):
                 parts.append(_sampled(name, got, expected, due, len(due), is_complete=True))
     return _worst(parts)
@@ -119,13 +122,13 @@ def buffer_for(reference: Numbers, argument: Argument) -> Numbers:
     return np.zeros(reference.shape, kind.element if kind and reference.dtype.kind in "biuf" else reference.dtype)
 
 
-def scaled_error(got: Numbers, expected: Numbers) -> NDArray[np.float64]:
-    """Each difference, as a share of the expected value plus the median one: sums that cancel lose their digits."""
+def scaled_error(got: Numbers, expected: Numbers, outputs: Numbers) -> NDArray[np.float64]:
+    """Each difference, as a share of the expected value plus the median output: sums that cancel lose their digits."""
     errors = distance(got, expected)
     if got.dtype.kind != "f":
         return np.where(errors > 0, np.inf, 0)
-    sizes = np.nan_to_num(np.abs(expected.astype(float)), posinf=0)
-    typical = np.median(sizes[sizes > 0]) if sizes.any() else 0
+    sizes, others = (np.nan_to_num(np.abs(each.astype(float)), posinf=0) for each in (expected, outputs))
+    typical = np.median(others[others > 0]) if others.any() else 0
     with np.errstate(all="ignore"):
         return np.where(errors > 0, errors / (sizes + typical), 0)
 
@@ -140,19 +143,20 @@ def _sampled(
     if total >= _DENSE * len(expected):
         share, last = got.total(name) / total, mine[-1] if len(mine) else -1
         is_short = last < due[-1] and share < 1 - _OFF
-        if is_short or (share < _TOO_FEW and not np.isin(due, mine).all()):
+        if is_short or (share < _TOO_FEW and not np.isin(due, mine, kind="table").all()):
             return Agreement(math.inf, f"it writes only about {share:.0%} of what is expected of {name}")
         if last > due[-1] and share > 1 + _OFF and not is_complete:
             return Agreement(math.inf, f"it writes {name}[{last}], past the last output")
     if not len(places := mine if is_complete else np.intersect1d(mine, due, assume_unique=True)):
         return Agreement(None, f"the launch is too long to run whole, and the samples wrote different parts of {name}")
-    return _at(name, places, got, expected)
+    return _at(name, places, got, expected, due)
 
 
-def _at(name: str, places: Places, got: Observed, expected: Numbers) -> Agreement:
+def _at(name: str, places: Places, got: Observed, expected: Numbers, outputs: Places) -> Agreement:
+    """``outputs`` are places that the kernel is to write, which tell how large its results are."""
     if not len(places):
         return Agreement(0)
-    errors = scaled_error(got.after[name][places], expected[places])
+    errors = scaled_error(got.after[name][places], expected[places], expected[outputs[:: len(outputs) // _FEW + 1]])
     at = places[errors.argmax()]
     reason = f"{name.partition('#')[0]}[{at}] is {got.after[name][at]!s}, and {expected[at]!s} was expected"
     return Agreement(float(errors.max()), reason)

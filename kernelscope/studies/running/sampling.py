@@ -15,7 +15,7 @@ from kernelscope.studies.running.agreement import observe
 
 GroupIds = NDArray[np.int64]
 
-_SAMPLE = 4_000_000
+_SAMPLE = 2_000_000
 _WHOLE = 40_000_000  # for launches of different shapes, of which samples tell less
 _SANITIZED = 400_000  # in steps of the optimised code: the sanitizer's is several times as long, and each step slower
 _LEAST_STEPS = 200  # what starting a group costs

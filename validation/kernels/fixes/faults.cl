@@ -1,7 +1,6 @@
 // Kernels with one avoidable cost each, for the fixes that the exercises of tests/cases/tuning do not call for.
 
-// Pairs are summed in a tree, with a stride that doubles.
-kernel void tree(global const float *in, global float *out, int rounds) {
+kernel void columns(global const float *in, global float *out, int rounds) {
     local float s[512];
     int l = get_local_id(0);
     float total = 0;
@@ -92,12 +91,6 @@ kernel void tones(global const float *in, global float *out) {
     float x = in[get_global_id(0)], sum = 0;
     for (int i = 1; i <= 32; i++) sum += cos(x * i * 0.05f);
     out[get_global_id(0)] = sum;
-}
-
-kernel void interleaved(global const int *in, global int *out) {
-    int x = in[get_global_id(0)];
-    for (int i = 0; i < 64; i++) x = (uint)(x * 1103515245 + i) % (uint)get_local_size(0) + (x >> 1);
-    out[get_global_id(0)] = x;
 }
 
 #define TAPS 96

@@ -1,4 +1,4 @@
-"""Require another work-group: smaller, larger, of another shape, or the same one so that its size is a constant."""
+"""Require another work-group: smaller, larger, or of another shape."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -47,12 +47,6 @@ def reshaped_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
     return _required(editor, "group-shape", chosen if _is_launched(editor.result) else ())
 
 
-def fixed_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
-    result = editor.result
-    is_open = _is_launched(result) and not result.listing.signature.required_size
-    return _required(editor, "fixed-group", [_shape(result)] * (is_open and "get_local_size" in _called(editor)))
-
-
 def _required(editor: Editor, code: str, shapes: Iterable[Shape]) -> Iterator[Fix]:
     result, text = editor.result, editor.text
     for shape in shapes:
@@ -68,18 +62,13 @@ def _required(editor: Editor, code: str, shapes: Iterable[Shape]) -> Iterator[Fi
             return  # a macro supplies the attribute
         caution = f"The host must launch it with a local size of ({sizes})."
         title = f"Require a work-group of {' x '.join(map(str, shape))}"
-        is_unsafe = code != "fixed-group" and _knows_its_group(editor)
-        yield Fix(code, title, (edit,), local_size=shape, caution=caution, is_unsafe_unrun=is_unsafe)
+        yield Fix(code, title, (edit,), local_size=shape, caution=caution, is_unsafe_unrun=_knows_its_group(editor))
 
 
 def _knows_its_group(editor: Editor) -> bool:
     """Whether what it computes can depend on how its work-items are grouped."""
-    return any(word in name for name in _called(editor) for word in _OF_THE_GROUP) or not editor.syntax.kernel
-
-
-def _called(editor: Editor) -> set[str]:
-    """Also in headers, whose syntax is not read."""
-    return {each.name for each in editor.result.facts.calls} | {x.callee for x in editor.syntax.walk("CallExpr")}
+    called = {each.name for each in editor.result.facts.calls} | {x.callee for x in editor.syntax.walk("CallExpr")}
+    return any(word in name for name in called for word in _OF_THE_GROUP) or not editor.syntax.kernel
 
 
 def _shape(result: KernelResult) -> Shape:
