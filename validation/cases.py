@@ -28,7 +28,7 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,7 @@ import numpy as np
 import spaces
 
 ROOT = Path(__file__).parent
+ADVISED = ROOT.parent / "build" / "advised"
 _ELEMENTS = {
     "floats": "float32",
     "doubles": "float64",
@@ -125,11 +126,24 @@ class Reading:
 
 
 def load_cases(name: str) -> list[Case]:
+    if name == "advised":
+        return _advised()
     if name in gemm_space.SETS:
         return cases_of([gemm_space.SETS[name]()])
     if name in spaces.SETS:
         return cases_of([space.group() for space in spaces.SETS[name]()])
     return cases_of(tomllib.loads((ROOT / f"{name}.toml").read_text(encoding="utf-8"))["group"])
+
+
+def _advised() -> list[Case]:
+    """A pair for each fix that fix_gains.py has written out: the kernel as it is, and with the fix."""
+    pairs, cases_in = [], functools.cache(load_cases)
+    for fix in json.loads((ADVISED / "fixes.json").read_text(encoding="utf-8")):
+        case = next(each for each in cases_in(fix["set"]) if [each.group, each.variant] == fix["case"])
+        changes = {"path": ADVISED / fix["file"], "options": fix["options"], "local_size": tuple(fix["local_size"])}
+        pairs += [replace(case, group=fix["name"], variant="as it is")]
+        pairs += [replace(case, group=fix["name"], variant="fixed", **changes)]
+    return pairs
 
 
 def cases_of(groups: Sequence[Mapping[str, Any]]) -> list[Case]:
