@@ -119,7 +119,7 @@ def summary(kernels: Sequence[Tried]) -> str:
         counts = said.total(), unrun, said["agrees"], said["differs"], sum(each.wrong for each in own)
         rows.append([device, str(len(own)), str(len(best)), gains, *map(str, counts)])
     titles = ["Card", "Kernels", "With a fix", "Median and best gain", "Fixes", "`not run`"]
-    return table([*titles, "PoCL agrees", "PoCL differs", "Dropped as wrong"], rows)
+    return table([[*titles, "PoCL agrees", "PoCL differs", "Dropped as wrong"], *rows])
 
 
 def main() -> int:

@@ -71,7 +71,7 @@ def each_fix(fixes: Sequence[Mapping[str, Any]]) -> str:
         ]
         for fix in sorted(fixes, key=lambda fix: (fix["fix"] == "combined", fix["fix"]))
     ]
-    return table(["Fix", "Kernel", "Predicted", "Measured", "`checked`", "Difference on the card"], rows)
+    return table([["Fix", "Kernel", "Predicted", "Measured", "`checked`", "Difference on the card"], *rows])
 
 
 def summary(sets: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
@@ -81,7 +81,7 @@ def summary(sets: Mapping[str, Sequence[Mapping[str, Any]]]) -> str:
         error = statistics.median(abs(fix["speedup"] / fix["measured"] - 1) for fix in fixes)
         counts = sum(x > 1.02 for x in gains), sum(0.98 <= x <= 1.02 for x in gains), sum(x < 0.98 for x in gains)
         rows.append([title, *map(str, (len(fixes), *counts)), f"{error:.0%}"])
-    return table(["Kernels", "Fixes offered", "Faster", "Within 2%", "Slower", "Median error of the gain"], rows)
+    return table([["Kernels", "Fixes offered", "Faster", "Within 2%", "Slower", "Median error of the gain"], *rows])
 
 
 def is_gain(fix: Mapping[str, Any]) -> bool:
