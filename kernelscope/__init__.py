@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from kernelscope.api.analysis import analyze as analyze
+    from kernelscope.api.gating import gate as gate
     from kernelscope.api.loading import import_text as import_text
     from kernelscope.api.loading import load as load
     from kernelscope.api.measurement import Measurement as Measurement
@@ -49,6 +50,7 @@ _MODULES = {
     "Image": "execution.runtime.images",
     "Sampler": "execution.runtime.images",
     "Simulation": "results.simulation",
+    "gate": "api.gating",
     "load": "api.loading",
     "RequirementError": "errors",
     "import_text": "api.loading",

@@ -15,16 +15,21 @@ from pathlib import Path
 from IPython.core.error import UsageError
 from msgspec import structs
 
+from kernelscope.api.gating import Gate
 from kernelscope.api.report import Report
 from kernelscope.compiling.pipeline import run_builds
 from kernelscope.errors import CompileError, KernelscopeError, RequirementError, ToolchainError
 from kernelscope.formats.saved.drift import differences
 from kernelscope.formats.saved.notebooks import Magic, NotebookCell, read_cells
 from kernelscope.formats.saved.record import FigureTable, NotebookRecord
+from kernelscope.formats.saved.recorded_files import FileChange, file_changes
 from kernelscope.formats.saved.recorded_profiles import with_profiles
 from kernelscope.records.builds import Entry
 from kernelscope.records.confinement import confined_to, confinement
+from kernelscope.records.provenance import source_hash
 from kernelscope.records.source import Source
+from kernelscope.studies.gate.judging import Judgement
+from kernelscope.studies.gate.selection import NEED_SANITIZER, Selection
 from kernelscope.toolchain.runner import Runner
 from kernelscope.ui.magics.state import NotebookState
 from kernelscope.ui.options.request import Request
@@ -47,7 +52,9 @@ class CellVerdict:
     details: tuple[str, ...] = ()
 
 
-def check_notebook(path: Path, requirements: Sequence[str] = (), *, trust: bool = False) -> Iterator[CellVerdict]:
+def check_notebook(
+    path: Path, requirements: Sequence[str] = (), *, fail_on: Sequence[str] = (), trust: bool = False
+) -> Iterator[CellVerdict]:
     """A verdict for each result in the notebook, and for each magic that has lost its result or is refused.
 
     With ``trust``, its sources may read any file, and its cells set any time limit.
@@ -72,7 +79,7 @@ def check_notebook(path: Path, requirements: Sequence[str] = (), *, trust: bool 
                 asked.append((magic, functools.partial(_replay_magic, state, magic) if is_known else None))
         for record, rebuild in _pair(cell, asked, folder):
             with contextlib.chdir(folder), confined_to(None if trust else folder):
-                verdict = _check(cell, record, rebuild, requirements)
+                verdict = _check(cell, record, rebuild, requirements, fail_on)
             yield verdict
 
 
@@ -109,11 +116,16 @@ def _replay_record(record: NotebookRecord, folder: Path, body: str | None) -> tu
 
 
 def _check(
-    cell: NotebookCell, record: NotebookRecord | None, rebuild: Rebuild | None, required: Sequence[str]
+    cell: NotebookCell,
+    record: NotebookRecord | None,
+    rebuild: Rebuild | None,
+    required: Sequence[str],
+    fail_on: Sequence[str],
 ) -> CellVerdict:
     unsaved = "has no saved result to compare with. Run the notebook and save it."
     if rebuild is None:
         return CellVerdict(cell.number, False, unsaved)
+    files = file_changes(record.files, record.plan.sources, Path.cwd()) if record else []
     try:
         report, request = rebuild()
         profiles = record.profiles if record and (request is None or request.running.profile) else ()
@@ -129,12 +141,20 @@ def _check(
     except (KernelscopeError, UsageError) as error:
         if isinstance(error, CompileError) and cell.error == "CompileError":
             return CellVerdict(cell.number, True, "does not build, as when it was saved")
-        return CellVerdict(cell.number, False, "cannot be built again", tuple(str(error).splitlines()))
+        return CellVerdict(cell.number, False, "cannot be built again", (*map(str, files), *str(error).splitlines()))
     conditions = request.requirements if request else ()
     unmet = [line for condition in (*conditions, *required) for line in _unmet(report, condition)]
+    own = (*request.gate.fail_on, *(f"-{code}" for code in NEED_SANITIZER)) if request else ()
+    unmet += [*_offences(report, own), *_offences(report, fail_on)]
     if record is None:
         return CellVerdict(cell.number, False, unsaved, tuple(unmet))
     drifted, changed = differences(record.table, fresh)
+    if request and request.running.sanitize and (codes := sorted(request.gate.selection.codes & NEED_SANITIZER)):
+        if cell.error or drifted or any(line.startswith(("source", "options")) for line in changed):
+            cause = "the cell was saved with an error" if cell.error else "the cell's result is out of date"
+            unmet.append(f"--fail-on {','.join(codes)}: check runs no kernel, and {cause}. Run the cell again.")
+        else:
+            changed.append(f"--fail-on {','.join(codes)}: passed when the cell ran. check runs no kernel.")
     if drifted and not any(line.startswith("toolchain") for line in changed):
         changed.append(f"toolchain: unchanged ({'; '.join(report.stats.compiler.dropna().unique())})")
     if drifted and set(record.table.columns["status"]) == {"ok"} and not report.ok:
@@ -146,7 +166,34 @@ def _check(
     same = f"every figure is the same in {record.table.rows} row{'s' * (record.table.rows != 1)}"
     same += f", a sample of the {len(report.rows)}" * record.table.is_sample
     summary = f"{len(drifted)} figure{'s' * (len(drifted) != 1)} drifted" if drifted else same
-    return CellVerdict(cell.number, not drifted and not unmet, summary, (*drifted, *changed, *unmet))
+    # A header is always read afresh, and so is the file that a magic names. Other sources come from the record.
+    outdated = [each for each in files if each.is_source and request is None and each.is_certain]
+    differing = [each for each in files if each.state != "not read"]
+    if not files and any(line.startswith("source") for line in changed) and _has_recorded_text(report, record):
+        differing = [FileChange("an included file", "differs", is_source=False, is_certain=True)]
+    if differing:
+        summary = _with_files(differing, summary if drifted else None, is_outdated=bool(outdated))
+    details = (*map(str, files if len(files) > 1 or not differing else ()), *drifted, *changed, *unmet)
+    return CellVerdict(cell.number, not (drifted or unmet or outdated), summary, details)
+
+
+def _has_recorded_text(report: Report, record: NotebookRecord) -> bool:
+    """If so, another digest comes of a file that is included."""
+    built = {source_hash(entry.build.source) for entry in report.entries}
+    return built == set(map(source_hash, record.plan.sources)) and any(each.result.includes for each in report.entries)
+
+
+def _with_files(files: Sequence[FileChange], drift: str | None, *, is_outdated: bool) -> str:
+    said = str(files[0]) if len(files) == 1 else f"{len(files)} files on disk are not as they were recorded"
+    if is_outdated:
+        return f"{said}{f', and {drift}' if drift else ''}. Run the cell again."
+    return f"{said}, and {drift}" if drift else f"{said}, though no figure drifted"
+
+
+def _offences(report: Report, fail_on: Sequence[str]) -> list[str]:
+    selection = Selection.of(fail_on)
+    gate = Gate(Judgement([(report, None)], selection))
+    return [] if not selection.codes or gate.passed else repr(gate).splitlines()
 
 
 def _unmet(report: Report, condition: str) -> list[str]:

@@ -11,6 +11,9 @@ from kernelscope.execution.interpreter.faults import Fault, call_of
 from kernelscope.execution.interpreter.launcher import describe, error_of, launch
 from kernelscope.execution.runtime.tasks import Task
 
+ENDED_EARLY = "The launch ended early, so there may be more."
+TOO_MANY_FAULTS = "There are too many faults to list them all."
+
 _CODES: dict[str, Code] = {
     "bounds": "out-of-bounds",
     "subscript": "out-of-bounds",
@@ -29,9 +32,9 @@ def sanitize(task: Task) -> tuple[list[Defect], list[str]]:
     defects = [*_alone(task, faults), *races_in(faults, lanes), *uninitialised_in(faults)]
     if ending.stop and not defects:
         raise error_of(task, ending.stop)
-    notes = [f"The launch ended early, so there may be more. {error_of(task, ending.stop)}"] if ending.stop else []
+    notes = [f"{ENDED_EARLY} {error_of(task, ending.stop)}"] if ending.stop else []
     if not ending.has_all_faults:
-        notes.append("There are too many faults to list them all.")
+        notes.append(TOO_MANY_FAULTS)
     if not ending.has_whole_history:
         notes.append(
             "The launch touches more memory than the check for races can remember, so a race between groups that ran "

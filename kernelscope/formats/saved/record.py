@@ -10,6 +10,7 @@ import msgspec
 
 from kernelscope.formats.saved.allowance import MAX_VALUES, Allowance
 from kernelscope.formats.saved.plans import BuildPlan
+from kernelscope.formats.saved.recorded_files import RecordedFile, recorded_files
 from kernelscope.formats.saved.recorded_profiles import RecordedProfile, recorded_profiles, with_profiles
 from kernelscope.records.base import Record
 from kernelscope.results.collection import Results
@@ -67,6 +68,8 @@ class NotebookRecord(Record, frozen=True):
     table: FigureTable
     profiles: tuple[RecordedProfile, ...] = ()
     """What the table's estimates follow from. Where they are too large, it has those of no profile."""
+    files: tuple[RecordedFile, ...] | None = None
+    """The files that were read. The first release did not record them."""
 
 
 def record_of(report: Results) -> dict[str, str]:
@@ -74,10 +77,11 @@ def record_of(report: Results) -> dict[str, str]:
     if any(entry.result.imported_from for entry in report.entries):
         return {}
     plan, every = BuildPlan.of(report.entries, report.launch, Path.cwd()), 1
-    room = _MAX_BYTES + len(_encoded(plan.sources))
+    files = recorded_files(report.entries, Path.cwd())
+    room = _MAX_BYTES + len(_encoded((plan.sources, files)))
     if (profiles := recorded_profiles(report)) and len(_encoded(profiles)) > _PROFILE_BYTES:
         report, profiles = Results(with_profiles(report.entries, ()), report.launch, uses_cache=report.uses_cache), ()
-    record = functools.partial(NotebookRecord, FORMAT, __version__, plan, profiles=profiles)
+    record = functools.partial(NotebookRecord, FORMAT, __version__, plan, profiles=profiles, files=files)
     while len(text := _encoded(record(FigureTable.of(report, every)))) > room:
         if every >= len(report.rows):
             break

@@ -1,28 +1,41 @@
 """Compile OpenCL files for some GPUs and print the statistics of every kernel.
 
-The exit status is 0 if every kernel built, 1 if one did not, failed --require, could not be run or has a fault
-that --sanitize found, and 2 for bad usage.
+The exit status is 0 if every kernel built, 1 if one did not, could not be run, has a fault that --sanitize found,
+or failed --require, --fail-on or --against, and 2 for bad usage.
 """
 
 import argparse
+import contextlib
+import dataclasses
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kernelscope.errors import ArgumentError, CompileError, RequirementError
+from kernelscope.records.text import inert
+from kernelscope.ui.cli._focusing import focused_reports
+from kernelscope.ui.cli._gating import add_baseline_arguments, check_output, conclude, read_baseline_arguments
+from kernelscope.ui.cli._saving import save, save_paths
 from kernelscope.ui.options.request import Request, add_request_arguments, read_request
 
 if TYPE_CHECKING:
     from kernelscope.api.report import Report
     from kernelscope.records.source import Source
+    from kernelscope.studies.gate.judging import Judgement
+
+_STDOUT = Path("-")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="an OpenCL file")
     parser.add_argument("--together", action="store_true", help="compile all the files as one program")
     add_request_arguments(parser)
+    add_baseline_arguments(parser)
     add_format_arguments(parser)
-    parser.add_argument("--save", type=Path, metavar="FILE", help="also save the report, for kernelscope.load")
+    add = parser.add_argument
+    add("--save", metavar="PATH", help="also save the report, for --against or kernelscope.load; FOLDER/ takes several")
+    add("--patch", type=Path, metavar="FILE", help="write the fixes of --advise as a patch; - is standard output")
 
 
 def add_format_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,46 +43,113 @@ def add_format_arguments(parser: argparse.ArgumentParser) -> None:
     output = parser.add_argument_group("what to print")
     output.add_argument(
         "--format",
-        choices=("table", "csv", "json", "html", "ska", "rga"),
+        choices=("table", "csv", "json", "html", "sarif", "markdown", "ska", "rga"),
         default="table",
-        help="default: table. ska and rga are CSV in the layouts of those tools",
+        help="default: table. sarif has the findings, markdown the gate's summary; ska and rga are those tools' CSV",
     )
     output.add_argument("--isa", action="store_true", help="print each listing after the table")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kernelscope.languages.c.programs import read_programs
+    from kernelscope.studies.gate.judging import Judgement
     from kernelscope.views.progress import terminal_watch
 
-    if arguments.isa and arguments.format != "table":
-        raise ArgumentError("--isa goes with --format table. The HTML always has the listings; CSV and JSON never do.")
     request = read_request(arguments)
-    request.check(Request())
-    alone = [path for path in arguments.files if path.suffix == ".br"]  # a Brook+ file is always a whole program
-    shared = read_programs([path for path in arguments.files if path not in alone], arguments.together)
-    sources = _named([*shared, *(program for path in alone for program in read_programs([path]))])
-    if arguments.save and len(sources) > 1:
-        raise ArgumentError("--save takes the report of one program. Give one file, or add --together.")
-    reports = {}
+    _check(arguments, request)
+    baseline, sources = read_baseline_arguments(arguments), _read_sources(arguments)
+    targets = save_paths(arguments.save, sources) if arguments.save else {}
+    for path in targets.values():
+        check_output("--save", path, arguments.files)
+    for flag, path in (("--summary", arguments.summary), ("--patch", arguments.patch)):
+        check_output(flag, path, [*arguments.files, *baseline.files])
+    reports, unbuilt = {}, {}
     for name, source in sources.items():
         try:
             with terminal_watch(name) as watch:
                 reports[name] = request.run(source, watch)
         except CompileError as error:  # the other files are still worth their results
-            print(f"kernelscope: {name}: {error}", file=sys.stderr)
-    if reports:
-        print_reports(reports, arguments, name_files=len(sources) > 1)
-    passed = len(reports) == len(sources) and all(report.ok for report in reports.values())
-    for name, report in reports.items():
-        passed &= not report.runs or report.runs.passed(report)
-        if arguments.save:
-            report.save(arguments.save)
+            print(inert(f"kernelscope: {name}: {error}"), file=sys.stderr)
+            unbuilt[source] = str(error)
+    judgement = Judgement(
+        [(report, report.runs) for report in reports.values()],
+        request.gate.selection,
+        baseline.reports,
+        baseline.thresholds,
+        unbuilt,
+        [f"{name}: {text}" for name, report in reports.items() for text in _unmet(report, request)],
+        every_fault_fails=bool(request.running.sanitize),
+    )
+    with contextlib.redirect_stdout(sys.stderr if arguments.patch == _STDOUT else sys.stdout):
+        shown = _with_every_line(judgement, reports, request) if arguments.format == "sarif" else judgement
+        print_reports(reports, arguments, shown, name_files=len(sources) > 1)
+    if arguments.patch:
+        _write_patch(reports, arguments.patch)
+    for name, report in reports.items() if targets else ():
+        save(report, targets[name], keep=() if judgement.passed else baseline.files)
+    conclude(judgement, arguments)
+    if mistake := next((each.runs.mistake for each in reports.values() if each.runs and each.runs.mistake), None):
+        raise mistake
+    return 0 if judgement.passed else 1
+
+
+def _check(arguments: argparse.Namespace, request: Request) -> None:
+    from kernelscope.api.gating import SAVED_SUFFIX
+
+    if arguments.isa and arguments.format != "table":
+        raise ArgumentError("--isa goes with --format table. The HTML always has the listings; CSV and JSON never do.")
+    request.check(Request())
+    request.gate.check(request.running)
+    if arguments.patch and not request.studies.advise:
+        raise ArgumentError("--patch writes the fixes that advice offers. Add --advise.")
+    if arguments.patch == _STDOUT and arguments.format != "table":
+        raise ArgumentError(
+            f"--patch - and --format {arguments.format} both need standard output. Give --patch a file."
+        )
+    if (name := arguments.baseline) and name.endswith(SAVED_SUFFIX) and Path(name).is_file():
+        raise ArgumentError(f"--baseline names a variant, kernel or device. For a saved report, use --against {name}.")
+
+
+def _read_sources(arguments: argparse.Namespace) -> "dict[str, Source]":
+    from kernelscope.languages.c.programs import read_programs
+
+    alone = [path for path in arguments.files if path.suffix == ".br"]  # a Brook+ file is always a whole program
+    shared = read_programs([path for path in arguments.files if path not in alone], arguments.together)
+    return _named([*shared, *(program for path in alone for program in read_programs([path]))])
+
+
+def _unmet(report: "Report", request: Request) -> Iterator[str]:
+    for condition in request.requirements:
         try:
-            request.enforce(report)
+            report.require(condition)
         except RequirementError as error:
-            print(f"kernelscope: {name}: {error}", file=sys.stderr)
-            passed = False
-    return 0 if passed else 1
+            yield str(error)
+
+
+def _with_every_line(judgement: "Judgement", reports: "dict[str, Report]", request: Request) -> "Judgement":
+    from kernelscope.views.progress import terminal_watch
+
+    with terminal_watch() as watch:
+        focused = [each for report in reports.values() for each in focused_reports(report, request, watch)]
+    return dataclasses.replace(judgement, alerted=[(report, report.runs) for report in focused])
+
+
+def _write_patch(reports: "dict[str, Report]", path: Path) -> None:
+    from kernelscope.records.files import replacing
+    from kernelscope.studies.fixes.advice import Advice
+
+    patches = [each.patch() for report in reports.values() for each in report.studies if isinstance(each, Advice)]
+    content = "".join(dict.fromkeys(patches)).encode("utf-8", "surrogateescape")
+    if path == _STDOUT:
+        sys.stdout.flush()
+        if binary := getattr(sys.stdout, "buffer", None):
+            binary.write(content)
+        else:  # as in a notebook
+            sys.stdout.write(content.decode(errors="replace"))
+    else:
+        with replacing(path) as file:
+            file.write(content)
+    if not content:
+        print("kernelscope: no fix changes the source, so the patch is empty.", file=sys.stderr)
 
 
 def _named(sources: "list[Source]") -> "dict[str, Source]":
@@ -78,17 +158,24 @@ def _named(sources: "list[Source]") -> "dict[str, Source]":
     return by_name if len(by_name) == len(sources) else {str(Path(s.directory, s.name)): s for s in sources}
 
 
-def print_reports(reports: "dict[str, Report]", arguments: argparse.Namespace, *, name_files: bool = False) -> None:
+def print_reports(
+    reports: "dict[str, Report]", arguments: argparse.Namespace, judgement: "Judgement", *, name_files: bool = False
+) -> None:
     """Print reports, given by file name, in the format that the user chose."""
     from kernelscope.formats import rows
-    from kernelscope.records.text import inert
+    from kernelscope.formats.sarif import to_sarif
     from kernelscope.views import page, terminal
+    from kernelscope.views.gate import summary_markdown
     from kernelscope.views.overview import Overview
     from kernelscope.views.panels import faults, profiles
     from kernelscope.views.panels.messages import warning_blocks
     from kernelscope.views.profile.heat import profiled_heat
 
-    if arguments.format == "table":
+    if arguments.format in ("sarif", "markdown"):  # these also tell of files that did not build
+        sys.stdout.write(to_sarif(judgement) if arguments.format == "sarif" else summary_markdown(judgement))
+    elif not reports:
+        return
+    elif arguments.format == "table":
         for report in reports.values():
             terminal.print_blocks(page.page_blocks(Overview(report, report.studies, report.runs, is_complete=True)))
             for row in report.rows if arguments.isa else ():
@@ -105,8 +192,9 @@ def print_reports(reports: "dict[str, Report]", arguments: argparse.Namespace, *
         for report in reports.values():
             sys.stdout.write(inert(report.to_csv(layout=arguments.format)))
     else:
-        write = rows.to_csv if arguments.format == "csv" else rows.to_json
-        sys.stdout.write(inert(write(rows.records(reports, name_files=name_files))))
+        plain = rows.records(reports, name_files=name_files)
+        text = rows.to_csv(plain) if arguments.format == "csv" else rows.to_json(rows.with_judgement(plain, judgement))
+        sys.stdout.write(inert(text))
         for report in reports.values():
             terminal.print_blocks(warning_blocks(Overview(report)), stderr=True)
     if arguments.format not in ("table", "html"):  # rows have no place for faults and notes

@@ -7,12 +7,17 @@ import argparse
 from pathlib import Path
 
 from kernelscope.errors import ArgumentError
+from kernelscope.ui.cli._gating import add_baseline_arguments, check_output, conclude, is_among, read_baseline_arguments
+from kernelscope.ui.cli._saving import save
 from kernelscope.ui.cli.analyze import add_format_arguments, print_reports
+from kernelscope.ui.options.gate import add_gate_arguments, read_gate_options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a listing, a table or a log")
     add_import_arguments(parser)
+    add_gate_arguments(parser)
+    add_baseline_arguments(parser)
     add_format_arguments(parser)
     parser.add_argument("--save", type=Path, metavar="FILE", help="also save the report, for kernelscope.load")
 
@@ -24,16 +29,20 @@ def add_import_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """The exit status is 0 even if a log tells of a failed build: the import itself has succeeded."""
+    """With no gate, the exit status is 0 even if a log tells of a failed build: the import itself has succeeded."""
     from kernelscope import load
+    from kernelscope.studies.gate.judging import Judgement
 
-    files = arguments.files
+    files, selection = arguments.files, read_gate_options(arguments).selection
+    baseline = read_baseline_arguments(arguments)
+    if arguments.save and is_among(arguments.save, files):
+        raise ArgumentError(f"--save would overwrite {arguments.save}, which is being imported. Choose another name.")
+    check_output("--summary", arguments.summary, [*files, *baseline.files])
     report = load(files[0] if len(files) == 1 else files, arguments.devices)
+    judgement = Judgement([(report, None)], selection, baseline.reports, baseline.thresholds)
+    passed = not (arguments.fail_on or arguments.against) or judgement.passed
     if arguments.save:
-        if any(file.exists() and arguments.save.exists() and file.samefile(arguments.save) for file in files):
-            raise ArgumentError(
-                f"--save would overwrite {arguments.save}, which is being imported. Choose another name."
-            )
-        report.save(arguments.save)
-    print_reports({files[0].name: report}, arguments)
-    return 0
+        save(report, arguments.save, keep=() if passed else baseline.files)
+    print_reports({files[0].name: report}, arguments, judgement)
+    conclude(judgement, arguments)
+    return 0 if passed else 1

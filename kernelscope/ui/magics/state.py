@@ -57,4 +57,6 @@ class NotebookState:
         source = read_program(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
         request = read_request(arguments)
         request.check(self.defaults)
-        return arguments, request.over(self.defaults), with_headers(source, self.headers)
+        request = request.over(self.defaults)
+        request.gate.check(request.running)
+        return arguments, request, with_headers(source, self.headers)

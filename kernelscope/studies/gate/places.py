@@ -1,0 +1,66 @@
+"""The file and the line that a finding is about."""
+
+import contextlib
+import functools
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from kernelscope.errors import ArgumentError
+from kernelscope.languages.c.scanning import kernel_locations
+from kernelscope.languages.c.wrappers import unwrap
+from kernelscope.records.confinement import confined_to
+from kernelscope.records.source import Source
+from kernelscope.results.kernel import KernelResult
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where it is not ``is_exact``, the line is that of the kernel, or else the file's first."""
+
+    path: Path
+    line: int
+    is_exact: bool = False
+
+
+def path_of(source: Source) -> Path:
+    return Path(source.directory, source.name)
+
+
+def place_of(row: KernelResult, line: int | None) -> Place:
+    """``line`` is one of the row's main file. Without it, the kernel may lie in any file of the program."""
+    if line and row.source.line(line):  # a #line directive can point anywhere
+        return Place(path_of(row.source), line, is_exact=True)
+    home, start = home_of(row)
+    return Place(path_of(home), start)
+
+
+@functools.lru_cache(maxsize=256)
+def home_of(row: KernelResult) -> tuple[Source, int]:
+    """The file that defines a row's kernel, and the line there."""
+    listing = row.outcome.listing()
+    if listing and listing.signature.line:
+        return row.source, listing.signature.line if row.source.line(listing.signature.line) else row.source.first_line
+    frames = [each.frames[-1] for each in (listing.code if listing else ()) if each.frames]
+    for name, _ in Counter(frame.file for frame in frames if frame.file).most_common(1):
+        if home := _file_named(name, row):
+            first = min(frame.line for frame in frames if frame.file == name)
+            starts = [each.line + home.first_line - 1 for each in kernel_locations(unwrap(home.text).text)]
+            return home, max((start for start in starts if start <= first), default=first)
+    return row.source, row.source.first_line
+
+
+def _file_named(name: str, row: KernelResult) -> Source | None:
+    """A listing names a file by its path from the folder in which it was found."""
+    source = row.source
+    own = [part for part in (*source.before, *source.after, *source.headers) if part.name == name]
+    if len(own) > 1:  # files of one name, from different folders
+        own = [part for part in own if str(row.kernel) in part.text] or own
+    if own:
+        return own[0]
+    tail = tuple(part for part in PurePosixPath(name).parts if part != "..")
+    paths = [path for path in map(Path, row.entry.result.includes) if path.parts[-len(tail) :] == tail]
+    with contextlib.suppress(ArgumentError), confined_to(row.entry.confined_to):
+        files = [Source.from_file(path) for path in paths if path.is_file()]
+        return next((file for file in files if str(row.kernel) in file.text or len(files) == 1), None)
+    return None
