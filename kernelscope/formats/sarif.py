@@ -15,7 +15,7 @@ from kernelscope.records.source import Source
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.gate.alerts import AlertGroup
 from kernelscope.studies.gate.judging import Judgement
-from kernelscope.studies.gate.places import Place, path_of, place_of
+from kernelscope.studies.gate.places import FileLine, path_of, place_of
 from kernelscope.studies.gate.selection import FAULTS, MEANINGS
 from kernelscope.targets.accuracy import TOO_CLOSE
 from kernelscope.version import __version__
@@ -36,7 +36,7 @@ class _Result:
     code: str
     level: Literal["error", "warning", "note"]
     text: str
-    place: Place
+    place: FileLine
     rows: Sequence[KernelResult] = ()
     topic: str = ""
     other_line: int | None = None
@@ -95,14 +95,14 @@ def _failures(judgement: Judgement) -> Iterator[_Result]:
         yield _Result("build-failed", "error", text, _place_of_error(rows[0].source, outcome.message or ""), rows)
 
 
-def _place_of_error(source: Source, message: str) -> Place:
+def _place_of_error(source: Source, message: str) -> FileLine:
     parts = {part.name: path_of(part) for part in (*source.before, *source.after, source)}
     for error in parse_diagnostics(message):
         for at in error.locations[: error.is_error]:
             path = parts.get(at.file, Path(source.directory, at.file))
             if at.file in parts or os.path.isfile(path):  # noqa: PTH113 (it never raises)
-                return Place(path, max(at.line, 1), is_exact=True)
-    return Place(path_of(source), source.first_line)
+                return FileLine(path, max(at.line, 1), is_exact=True)
+    return FileLine(path_of(source), source.first_line)
 
 
 def _regressions(judgement: Judgement) -> Iterator[_Result]:
@@ -122,7 +122,6 @@ def _rule(code: str) -> Json:
     gating = f" `--fail-on {code}` makes it fail a job." * (code in MEANINGS)
     return {
         "id": code,
-        "name": code.title().replace("-", ""),
         "shortDescription": {"text": meaning},
         "fullDescription": {"text": f"{meaning}."},
         "help": {"text": f"{meaning}. Each result gives its cause, and the builds that have it.{gating}"},

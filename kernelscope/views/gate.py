@@ -9,8 +9,8 @@ from kernelscope.records.provenance import relative_path
 from kernelscope.studies.findings.what_changed import explain_change
 from kernelscope.studies.gate.alerts import AlertGroup
 from kernelscope.studies.gate.judging import Judgement
-from kernelscope.studies.gate.places import Place, place_of
-from kernelscope.studies.gate.regressions import FAILING, Change, Shift, Standing
+from kernelscope.studies.gate.places import FileLine, place_of
+from kernelscope.studies.gate.regressions import FAILING, BuildChange, Shift, Standing
 from kernelscope.studies.gate.thresholds import MODELLED, TIME
 from kernelscope.version import __version__
 from kernelscope.views.document.blocks import Block, Cell, Footnotes, Heading, Items, More, Paragraph, Table
@@ -73,15 +73,16 @@ def summary_blocks(judgement: Judgement, most: int = _MAX_ROWS) -> list[Block]:
     if changes := [each for each in _worst_first(judgement, _STANDINGS) if each.standing != "unchanged"]:
         blocks += [Heading("Against the baseline"), *_change_table(changes, most)]
     if others := judgement.alerts[len(judgement.offences) :]:
-        blocks.append(More(f"{count(len(others), 'finding')} that the gate allows", [*_alert_table(others, most)]))
-    compilers = [entry.result.compiler for report, _ in judgement.programs for entry in report.entries]
+        blocks.append(More(f"What the gate allows ({len(others):,})", [*_alert_table(others, most)]))
+    entries = (entry for report, _ in judgement.programs for entry in report.entries)
+    tools = dict.fromkeys(tool for entry in entries for tool in entry.result.compiler.split(", "))
     choice = f"Fails on: {', '.join(judgement.selection.words)}. " * bool(judgement.selection.words)
-    stamp = shorten(f"{choice}kernelscope {__version__}; {name_some(compilers, '; ')}".rstrip("; "), 1000)
+    stamp = shorten(choice + ", ".join((f"kernelscope {__version__}", *tools)), 1000)
     return [*blocks, Paragraph(stamp, "dim")]
 
 
-def _worst_first(judgement: Judgement, standings: Sequence[Standing] = FAILING) -> list[Change]:
-    def rank(change: Change) -> tuple[int, float]:
+def _worst_first(judgement: Judgement, standings: Sequence[Standing] = FAILING) -> list[BuildChange]:
+    def rank(change: BuildChange) -> tuple[int, float]:
         return _STANDINGS.index(change.standing), -sum(abs(x.loss) for x in change.shifts if x.figure == TIME)
 
     return sorted((each for each in judgement.changes if each.standing in standings), key=rank)
@@ -101,7 +102,7 @@ def _alert_table(groups: Sequence[AlertGroup], most: int) -> Iterator[Block]:
     yield from _rest(len(groups) - most)
 
 
-def _change_table(changes: Sequence[Change], most: int) -> Iterator[Block]:
+def _change_table(changes: Sequence[BuildChange], most: int) -> Iterator[Block]:
     rows = []
     for number, change in enumerate(changes[:most]):
         pair, remarks = change.pair, list(change.remarks)
@@ -122,10 +123,11 @@ def _change_table(changes: Sequence[Change], most: int) -> Iterator[Block]:
     yield from _rest(len(changes) - most)
     timed = (x.pair.accuracy for x in changes[:most] if x.pair and any(each.figure == TIME for each in x.shifts))
     if margins := list(dict.fromkeys(f"{each.statement} Its margin is {each.margin:.0%}." for each in timed)):
-        yield Footnotes(["No time was measured.", *margins])
+        each_item = " With no global size, it is that of a work-item." * any(not x.row.work_items for x in changes)
+        yield Footnotes([f"Time is modelled, and not measured.{each_item}", *margins])
 
 
-def _shifts(shifts: Sequence[Shift], change: Change) -> Cell:
+def _shifts(shifts: Sequence[Shift], change: BuildChange) -> Cell:
     return Cell(", ".join(map(change.describe, shifts)), "bad" if any(each.is_regression for each in shifts) else "")
 
 
@@ -137,7 +139,7 @@ def _name(text: str) -> Cell:
     return Cell(shorten(text, 200), is_code=True)
 
 
-def _at(place: Place) -> str:
+def _at(place: FileLine) -> str:
     return f"{relative_path(str(place.path), Path.cwd())}:{place.line}"
 
 

@@ -48,7 +48,7 @@ def test_isa_flags_as_many_accesses_as_the_listing_has(command):
 def test_json_is_the_rows_of_stats_with_null_for_what_is_missing(command):
     rows = json.loads(command("analyze", THREE, "--format", "json")[1])
     stats = kernelscope.analyze(CASES / "three_kernels.cl").stats
-    assert list(rows[0]) == list(stats.columns)
+    assert list(rows[0]) == [*stats.columns, "findings"]
     assert [row["vgprs"] for row in rows] == list(stats.vgprs)
     assert rows[0]["sgprs"] is None
 

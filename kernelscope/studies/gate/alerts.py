@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from kernelscope.results.collection import Results
 from kernelscope.results.frames import plain_rows
 from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.findings.memory import private_array
 from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.registers import spill
 from kernelscope.studies.findings.sweeps import between_variants
 from kernelscope.studies.findings.table import MAX_MODELLED, Found, findings_of, notes_of
-from kernelscope.studies.gate.places import Place, place_of
+from kernelscope.studies.gate.places import FileLine, place_of
+from kernelscope.studies.gate.selection import GOOD_NEWS
 from kernelscope.studies.running.runs import Check, Runs
 
 # A build has one of each, on the line where most of it is. That line varies from card to card.
@@ -41,7 +44,7 @@ class Alert:
 class AlertGroup:
     """One cause at one place, in all the builds that have it. The first alert speaks for them."""
 
-    place: Place
+    place: FileLine
     alerts: tuple[Alert, ...]
 
     @property
@@ -63,9 +66,15 @@ def alerts_of(report: Results, runs: Runs | None) -> list[Alert]:
     return faults + [Alert(each.result, each.note) for each in _every_finding(report)]
 
 
+def overshadowed(alerts: Iterable[Alert]) -> Iterator[Alert]:
+    """A kernel near its roofline is told nothing else. Its scratch memory is still a fact that a gate may ask about."""
+    for row in (alert.row for alert in alerts if alert.note.code in GOOD_NEWS):
+        yield from (Alert(row, note) for rule in (spill, private_array) for note in rule(row))
+
+
 def group_alerts(alerts: Iterable[Alert]) -> list[AlertGroup]:
     """In the order of each group's first alert."""
-    groups: dict[object, tuple[Place, list[Alert]]] = {}
+    groups: dict[object, tuple[FileLine, list[Alert]]] = {}
     for alert in alerts:
         note, place = alert.note, place_of(alert.row, alert.note.line)
         where = alert.row.kernel if note.code in _OF_THE_KERNEL or not place.is_exact else place.line

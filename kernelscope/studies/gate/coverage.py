@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from kernelscope.execution.checks.sanitizer import ENDED_EARLY, TOO_MANY_FAULTS
-from kernelscope.records.facts import NO_FACTS
+from kernelscope.records.facts import NO_FACTS, Access
 from kernelscope.records.profile import NOT_PROFILED
 from kernelscope.results.collection import Results
 from kernelscope.results.kernel import KernelResult
@@ -14,6 +14,9 @@ from kernelscope.studies.running.runs import Runs
 
 _FROM_FIGURES = frozenset({"spill", "low-occupancy", "invalid-launch", "cliff"})
 _FROM_MESSAGES = frozenset({"facts-unknown", NOT_PROFILED, "build-log", "missing-kernel", "partial-listing"})
+_NEED_SIZES = frozenset({"small-launch", "channel-conflict"})
+_NEED_ESTIMATE = _NEED_SIZES | {"local-traffic"}
+_FROM_ADDRESSES = {"uncoalesced": "global", "bank-conflict": "local"}
 _NEED_NO_FACTS = _FROM_FIGURES | _FROM_MESSAGES | NEED_SANITIZER
 
 
@@ -28,8 +31,6 @@ class Gap:
 
 def gaps_of(report: Results, runs: Runs | None, selection: Selection) -> Iterator[Gap]:
     name = report.entries[0].build.source.name
-    if selection.words and not any(row.kernel or not row.ok for row in report.rows):
-        yield Gap(name, "It has no kernel.")
     if runs and runs.unprofiled:
         yield Gap(name, f"No kernel could be profiled. {runs.unprofiled}")
     if "cliff" in selection.demanded and not numeric_axes(row.variant for row in report.rows):
@@ -59,6 +60,12 @@ def limits_of(report: Results, runs: Runs | None, selection: Selection) -> Itera
         yield f"Not looked for, as no kernel was sanitized: {_listed(codes)}."
     if (codes := optional & NEED_PROFILE) and not any(row.outcome.profile for row in report.rows):
         yield f"Not looked for, as no kernel was profiled: {_listed(codes)}."
+    guessed = [row for row in report.rows if row.has_listing and not row.outcome.profile] if selection.codes else []
+    if (codes := optional & _NEED_SIZES) and not all(row.work_items for row in guessed):
+        yield f"Not looked for, as no global size was given: {_listed(codes)}."
+    codes = selection.codes & {*_FROM_ADDRESSES, "atomic-contention"}
+    if codes and any(_accesses_on_data(row) for row in guessed):
+        yield f"Some addresses come from data, and only a profile shows all {_listed(codes)} findings there."
     if optional - _NEED_NO_FACTS and any(entry.result.imported_from for entry in report.entries):
         yield "An import has no source, so most findings could not be looked for."
     for check in runs.checks if runs else ():
@@ -74,6 +81,12 @@ def _unread(row: KernelResult, selection: Selection) -> Iterator[str]:
     has_no_scratch = 0 in (figures["scratch_bytes"], figures["scratch_regs"])
     if "spill" in selection.demanded and figures["spill_stores"] is None and not has_no_scratch:
         yield "Whether it spills is unknown."
+    if (codes := selection.demanded & _NEED_ESTIMATE) and figures["throughput"] is None:
+        yield f"The model has no estimate of it, which it takes to see {_listed(codes)}."
+    elif (codes := selection.demanded & _NEED_SIZES) and not row.work_items:
+        yield f"It has no global size, which it takes to see {_listed(codes)}."
+    elif "channel-conflict" in selection.demanded and row.outcome.profile:
+        yield "A profile leaves the memory's channels out, so look for channel-conflict with no profile."
     if "low-occupancy" in selection.demanded and figures["occupancy"] is None:
         yield f"Its occupancy is unknown. {figures['occupancy_note'] or ''}".strip()
 
@@ -83,6 +96,16 @@ def _unprofiled(row: KernelResult, selection: Selection) -> Iterator[str]:
         yield failure.message
     elif (codes := selection.demanded & NEED_PROFILE) and not row.outcome.profile:
         yield f"It was not profiled, which it takes to see {_listed(codes)}."
+    elif (codes := selection.demanded.intersection(_FROM_ADDRESSES)) and not row.outcome.profile:
+        spaces = {each.space for each in _accesses_on_data(row) if not each.atomic}
+        if codes := frozenset(code for code in codes if _FROM_ADDRESSES[code] in spaces):
+            yield f"Some of its addresses come from data, so it takes a profile to see {_listed(codes)}."
+
+
+def _accesses_on_data(row: KernelResult) -> list[Access]:
+    facts = row.facts
+    scattered = (each for each in facts.accesses if each.pattern == "irregular" and not each.builtin)
+    return [each for each in scattered if facts.nodes[each.address].on_data]
 
 
 def _listed(codes: Iterable[str]) -> str:

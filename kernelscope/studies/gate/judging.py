@@ -6,9 +6,9 @@ from functools import cached_property
 
 from kernelscope.records.source import Source
 from kernelscope.results.collection import Results
-from kernelscope.studies.gate.alerts import Alert, AlertGroup, alerts_of, group_alerts
+from kernelscope.studies.gate.alerts import Alert, AlertGroup, alerts_of, group_alerts, overshadowed
 from kernelscope.studies.gate.coverage import Gap, gaps_of, limits_of
-from kernelscope.studies.gate.regressions import FAILING, Change, changed_inputs, changes_between, value_of
+from kernelscope.studies.gate.regressions import FAILING, BuildChange, changed_inputs, changes_between, value_of
 from kernelscope.studies.gate.selection import GOOD_NEWS, NEED_SANITIZER, SANITIZER_CODES, Selection
 from kernelscope.studies.gate.thresholds import JUDGED, Thresholds
 from kernelscope.studies.running.runs import Runs
@@ -39,6 +39,7 @@ class Judgement:
     def alerts(self) -> list[AlertGroup]:
         """Those that fail the gate come first. Good news is left out."""
         found = [alert for report, runs in self.alerted or self.programs for alert in alerts_of(report, runs)]
+        found += [alert for alert in overshadowed(found) if alert.note.code in self.selection.demanded]
         found.sort(key=lambda alert: (not self.fails(alert), not alert.is_from_sanitizer, alert.note.rank))
         return group_alerts(alert for alert in found if alert.note.code not in GOOD_NEWS)
 
@@ -51,20 +52,20 @@ class Judgement:
         return alert.note.code in (self._faults if alert.is_from_sanitizer else self.selection.codes)
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[BuildChange]:
         if self.baseline is None:
             return []
         unbuilt = {source.name for source in self.unbuilt}
         changes = changes_between(self.baseline, [report for report, _ in self.programs], self.thresholds)
         return [
-            Change("broken", each.before, None, remarks=("Its file no longer builds.",))
+            BuildChange("broken", each.before, None, remarks=("Its file no longer builds.",))
             if each.after is None and each.row.source.name in unbuilt
             else each
             for each in changes
         ]
 
     @property
-    def regressions(self) -> list[Change]:
+    def regressions(self) -> list[BuildChange]:
         return [each for each in self.changes if each.standing in FAILING]
 
     @cached_property

@@ -15,7 +15,7 @@ from kernelscope.results.kernel import KernelResult
 
 
 @dataclass(frozen=True)
-class Place:
+class FileLine:
     """Where it is not ``is_exact``, the line is that of the kernel, or else the file's first."""
 
     path: Path
@@ -27,12 +27,12 @@ def path_of(source: Source) -> Path:
     return Path(source.directory, source.name)
 
 
-def place_of(row: KernelResult, line: int | None) -> Place:
+def place_of(row: KernelResult, line: int | None) -> FileLine:
     """``line`` is one of the row's main file. Without it, the kernel may lie in any file of the program."""
     if line and row.source.line(line):  # a #line directive can point anywhere
-        return Place(path_of(row.source), line, is_exact=True)
+        return FileLine(path_of(row.source), line, is_exact=True)
     home, start = home_of(row)
-    return Place(path_of(home), start)
+    return FileLine(path_of(home), start)
 
 
 @functools.lru_cache(maxsize=256)

@@ -48,7 +48,7 @@ class Shift:
 
 
 @dataclass(frozen=True)
-class Change:
+class BuildChange:
     """What became of one build. ``shifts`` are the figures that differ, and ``remarks`` say what they cannot."""
 
     standing: Standing
@@ -95,7 +95,9 @@ class Change:
         return {"standing": self.standing, "time_ratio": self.time_ratio, "figures": figures, "remarks": self.remarks}
 
 
-def changes_between(baseline: Sequence[Results], reports: Sequence[Results], thresholds: Thresholds) -> list[Change]:
+def changes_between(
+    baseline: Sequence[Results], reports: Sequence[Results], thresholds: Thresholds
+) -> list[BuildChange]:
     """One for each row of ``reports``, then one for each row of the baseline whose kernel is gone."""
     old, new = kernels_of(baseline), kernels_of(reports)
     matched = match_kernels(old, new)
@@ -105,11 +107,11 @@ def changes_between(baseline: Sequence[Results], reports: Sequence[Results], thr
     for each in old:
         if each not in taken and each.name not in sources.get(each.path.name, ()):
             remarks = () if each.path.name in sources else ("Its file is not in this run.",)
-            changes += [Change("removed", row, None, remarks=remarks) for row in each.rows]
+            changes += [BuildChange("removed", row, None, remarks=remarks) for row in each.rows]
     return changes
 
 
-def changed_inputs(changes: Sequence[Change]) -> Iterator[str]:
+def changed_inputs(changes: Sequence[BuildChange]) -> Iterator[str]:
     """What may explain a change, other than the source."""
     for pair in (change.pair for change in changes):
         for each in differences(pair.before, pair.after) if pair else ():
@@ -129,7 +131,7 @@ def value_of(figure: str, row: KernelResult) -> float | None:
 
 def _of_kernel(
     old: KernelBuilds | None, new: KernelBuilds, thresholds: Thresholds, everyone: Sequence[KernelBuilds]
-) -> Iterator[Change]:
+) -> Iterator[BuildChange]:
     builds = {build_key(row): row for row in old.rows} if old else {}
     obstacle, moves = None, []
     if old is None and sum((each.name, each.path.name) == (new.name, new.path.name) for each in everyone) > 1:
@@ -145,24 +147,24 @@ def _of_kernel(
             standing = "changed" if moves and change.standing == "unchanged" else change.standing
             yield replace(change, standing=standing, remarks=(*moves, *change.remarks))
         elif obstacle:
-            yield Change("not compared", None, row, remarks=(obstacle,))
+            yield BuildChange("not compared", None, row, remarks=(obstacle,))
         else:
             cost = ("It spills.",) if row.spills else ("It uses scratch memory.",) if row.scratch else ()
-            yield Change("new", None, row, remarks=cost)
+            yield BuildChange("new", None, row, remarks=cost)
 
 
-def _compared(before: KernelResult, after: KernelResult, thresholds: Thresholds) -> Change:
+def _compared(before: KernelResult, after: KernelResult, thresholds: Thresholds) -> BuildChange:
     if not (before.ok and after.ok):
         if before.ok:
-            return Change("broken", before, after, remarks=(f"It no longer builds ({after.outcome.status}).",))
+            return BuildChange("broken", before, after, remarks=(f"It no longer builds ({after.outcome.status}).",))
         if after.ok:
-            return Change("improved", before, after, remarks=("The baseline did not build.",))
-        return Change("unchanged", before, after, remarks=("Neither builds.",))
+            return BuildChange("improved", before, after, remarks=("The baseline did not build.",))
+        return BuildChange("unchanged", before, after, remarks=("Neither builds.",))
     was, now = _launch_fault(before), _launch_fault(after)
     if now and not was:
-        return Change("broken", before, after, remarks=(now,))
+        return BuildChange("broken", before, after, remarks=(now,))
     if was and not now:
-        return Change("improved", before, after, remarks=("The baseline could not be launched.",))
+        return BuildChange("improved", before, after, remarks=("The baseline could not be launched.",))
     old, new = before, after
     if bool(before.outcome.profile) != bool(after.outcome.profile):  # a run and a guess are not alike
         old, new = before.without_profile(), after.without_profile()
@@ -191,7 +193,7 @@ def _compared(before: KernelResult, after: KernelResult, thresholds: Thresholds)
             shifts.append(Shift(figure, first, second, limit))
     if not unknown and all(value_of(figure, new) is None for figure in (*JUDGED, "alu", *thresholds.given)):
         unknown.append("It has none of the figures that are judged.")
-    return Change(_standing(shifts, bool(unknown)), before, after, tuple(shifts), (*unknown, *remarks), time)
+    return BuildChange(_standing(shifts, bool(unknown)), before, after, tuple(shifts), (*unknown, *remarks), time)
 
 
 def _standing(shifts: Sequence[Shift], has_unknown: bool) -> Standing:

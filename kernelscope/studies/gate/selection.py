@@ -20,7 +20,7 @@ MEANINGS = CODES | SANITIZER_CODES
 GOOD_NEWS = frozenset({"near-roofline"})
 FAULTS = frozenset({*SANITIZER_CODES, *(code for code in CODES if Note(code, "").is_fault)})
 NEED_SANITIZER = frozenset(SANITIZER_CODES.keys() - CODES.keys())
-NEED_PROFILE = frozenset({"bank-conflict", "atomic-contention", "uneven-work", "not-profiled"})
+NEED_PROFILE = frozenset({"uneven-work", "not-profiled"})
 
 _GROUPS = {
     "any": frozenset(MEANINGS.keys() - GOOD_NEWS),
