@@ -16,7 +16,7 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.gate.alerts import AlertGroup
 from kernelscope.studies.gate.judging import Judgement
 from kernelscope.studies.gate.places import FileLine, path_of, place_of
-from kernelscope.studies.gate.selection import FAULTS, MEANINGS
+from kernelscope.studies.gate.selection import ALL_FAULTS, MEANINGS
 from kernelscope.targets.accuracy import TOO_CLOSE
 from kernelscope.version import __version__
 
@@ -118,7 +118,7 @@ def _regressions(judgement: Judgement) -> Iterator[_Result]:
 
 def _rule(code: str) -> Json:
     meaning = (MEANINGS | _FAILURES).get(code, "A finding of another release of kernelscope")
-    is_fault = code in FAULTS or code == "build-failed"
+    is_fault = code in ALL_FAULTS or code == "build-failed"
     gating = f" `--fail-on {code}` makes it fail a job." * (code in MEANINGS)
     return {
         "id": code,

@@ -58,6 +58,7 @@ def test_each_kernel_of_a_program_has_its_own_file_from_the_repositorys_root(sar
     ]
 
 
+@pytest.mark.slow
 def test_a_race_is_an_error_with_both_its_lines(sarif):
     write({"k.cl": RACY})
     (result,) = results(sarif("k.cl", *SANITIZE), "race")

@@ -50,6 +50,7 @@ def test_a_result_of_a_file_that_has_changed_or_gone_fails(record, check):
     assert check(cell("report", old)) == (0, "n.ipynb, cell 1: k.cl is gone, though no figure drifted\n")
 
 
+@pytest.mark.slow
 def test_a_file_that_is_built_afresh_is_named_and_judged_by_its_figures(record, check):
     write({"n.h": "#define N 3 // three\n"})
     status, out = check(cell("%clkernel k.cl -d Turks", record))
@@ -85,6 +86,7 @@ def test_the_gates_of_a_cell_and_of_the_command_hold(record, check):
     assert [check(cell("report", strided), "--fail-on", x)[0] for x in ("spill", "uncoalesced", "race")] == [0, 1, 2]
 
 
+@pytest.mark.slow
 def test_a_cells_gate_on_faults_holds_only_for_the_source_that_ran(record, check):
     line, mended = "%%clkernel -d Turks --sanitize --fail-on race\n", RACY.replace("127 - l", "l")
     ran = record_fields(analyze(Source.from_text(mended, "cell", 2), "Turks"))

@@ -83,6 +83,7 @@ def test_a_kernel_that_could_not_run_does_not_pass(command):
     assert json.loads(out)[0]["faults"] is None
 
 
+@pytest.mark.slow
 def test_a_launch_that_another_fault_ends_does_not_pass(command):
     write({"ended.cl": "kernel void f(global volatile int *x) { x[-1] = 0; while (x[0] == x[0]); }"})
     status, _, err = command("ended.cl", *SANITIZE, "--max-steps", 99, "--fail-on", "misaligned")
@@ -116,6 +117,7 @@ def test_json_rows_have_their_findings_and_faults(command):
     assert clean["faults"] == []
 
 
+@pytest.mark.slow
 def test_a_macro_keeps_its_column_in_json(command):
     (row,) = json.loads(command("strided.cl", "--sweep", "findings=7", "--format", "json")[1])
     assert row["findings"] == 7
@@ -126,7 +128,9 @@ def test_an_import_fails_only_with_a_gate(capsys):
     log = str(ROOT / "tests/formats/importers/samples/ptxas.log")
     assert [main(["import", log, *words]) for words in ([], ["--fail-on", "spill"])] == [0, 1]
     assert main(["import", log, "--fail-on", "uncoalesced"]) == 1
-    assert "An import has no loops" in capsys.readouterr().err
+    err = capsys.readouterr().err
+    assert "An import has no loops" in err
+    assert "samples/ptxas.log:1: [spill]" in err
 
 
 def test_a_cell_shows_its_result_and_then_fails(shell):

@@ -59,7 +59,9 @@ def _is_costly(estimate: Estimate, shares: Mapping[int, float]) -> bool:
         return True
     fetching = estimate.breakdown.get(FETCH, 0) * estimate.throughput * 1e6
     own = [at for at, each in estimate.transfers.items() if each.access in shares]
-    return fetching * float(estimate.executions[own].sum()) >= _BUSY * (estimate.counts["fetch"] + estimate.counts["write"])
+    return fetching * float(estimate.executions[own].sum()) >= _BUSY * (
+        estimate.counts["fetch"] + estimate.counts["write"]
+    )
 
 
 def _with_tiles(result: KernelResult) -> Scenario:

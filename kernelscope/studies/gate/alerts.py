@@ -3,7 +3,7 @@
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kernelscope.results.collection import Results
 from kernelscope.results.frames import plain_rows
@@ -90,7 +90,14 @@ def _every_finding(report: Results) -> list[Found]:
         found = [Found(row, note) for row in report.rows for note in notes_of(row)]
         found += [Found(row, note) for row, note in between_variants(report.rows)]
         _KNOWN[report] = sorted(found, key=lambda each: each.note.rank)
-    return _KNOWN[report]
+    # A trial may have withdrawn a remedy.
+    remedies = {(x.result.index, x.note.code, x.note.line, x.note.topic): x.note.remedy for x in findings_of(report)}
+    return [
+        replace(each, note=replace(each.note, remedy=remedies[key]))
+        if (key := (each.result.index, each.note.code, each.note.line, each.note.topic)) in remedies
+        else each
+        for each in _KNOWN[report]
+    ]
 
 
 def _faults(check: Check, report: Results) -> Iterator[Alert]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from kernelscope.records.launch import local_size_of
 from kernelscope.results.collection import Results
 from kernelscope.results.kernel import KernelResult
-from kernelscope.studies.comparing.inputs import differences
+from kernelscope.studies.comparing.inputs import Difference, differences
 from kernelscope.studies.comparing.pairs import Pair
 from kernelscope.studies.findings.launches import launch_faults
 from kernelscope.studies.gate.matching import KernelBuilds, build_key, kernels_of, match_kernels
@@ -19,6 +20,7 @@ FAILING: tuple[Standing, ...] = ("regressed", "broken", "not compared")
 
 _ALU_FOR_TIME = 0.1  # on a processor with no known rates, a tenth more ALU instructions stand in for time
 _ROUNDING = 1e-9
+_INPUTS = ("compiler", "options", "work-group size")
 _NAMES = ("the baseline", "this build")
 
 
@@ -98,7 +100,7 @@ class BuildChange:
 def changes_between(
     baseline: Sequence[Results], reports: Sequence[Results], thresholds: Thresholds
 ) -> list[BuildChange]:
-    """One for each row of ``reports``, then one for each row of the baseline whose kernel is gone."""
+    """One for each row of ``reports``, and one for each row of the baseline that is gone."""
     old, new = kernels_of(baseline), kernels_of(reports)
     matched = match_kernels(old, new)
     changes = [change for each in new for change in _of_kernel(matched.get(each), each, thresholds, old)]
@@ -113,9 +115,10 @@ def changes_between(
 
 def changed_inputs(changes: Sequence[BuildChange]) -> Iterator[str]:
     """What may explain a change, other than the source."""
-    for pair in (change.pair for change in changes):
-        for each in differences(pair.before, pair.after) if pair else ():
-            if each.input not in ("source", "kernel", "device"):
+    for pair in filter(None, (change.pair for change in changes)):
+        found = [each for each in differences(pair.before, pair.after) if each.input in _INPUTS]
+        for each in (*found, Difference("launch", _launch_text(pair.before), _launch_text(pair.after))):
+            if each.before != each.after:
                 verb = "differ" if each.input == "options" else "differs"
                 yield f"The {each.input} {verb} from the baseline's: {each.before} -> {each.after}."
 
@@ -151,6 +154,9 @@ def _of_kernel(
         else:
             cost = ("It spills.",) if row.spills else ("It uses scratch memory.",) if row.scratch else ()
             yield BuildChange("new", None, row, remarks=cost)
+    kept = set(map(build_key, new.rows))
+    for row in (row for key, row in builds.items() if key not in kept and not obstacle):
+        yield BuildChange("removed", row, None, remarks=("This run lacks its card or variant.",))
 
 
 def _compared(before: KernelResult, after: KernelResult, thresholds: Thresholds) -> BuildChange:
@@ -208,6 +214,16 @@ def _launch_fault(row: KernelResult) -> str | None:
     if row.oversize_group:
         return f"The launch would fail: {row.oversize_group}"
     return next((note.message for note in launch_faults(row)), None)
+
+
+def _launch_text(row: KernelResult) -> str:
+    """The same however its sizes were spelt."""
+    launch, local = row.launch.plain() if row.launch else {}, local_size_of(row.launch, row.variant)
+    parts = [f"{row.work_items:,} work-items"] if row.work_items else []
+    parts += [f"groups of {'x'.join(map(str, local))}"] if local else []
+    parts += [f"{name}={value!s:.40}" for name, value in sorted(launch.get("args", {}).items())]
+    parts += [f"{count:g} trips on line {line}" for line, count in launch.get("trips", {}).items()]
+    return ", ".join([*parts, *["profiled"] * bool(row.outcome.profile)]) or "none"
 
 
 def _work(row: KernelResult, other: KernelResult) -> object:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from kernelscope.errors import ArgumentError
 from kernelscope.records.text import quoted
-from kernelscope.studies.findings.codes import ALIASES, CODES
-from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.codes import ALIASES, CODES, FAULTS, NEAR_ROOFLINE
 
 SANITIZER_CODES = {
     "out-of-bounds": "An access lies outside its buffer, array or image",
@@ -17,15 +16,15 @@ SANITIZER_CODES = {
     "misaligned": "An address is no multiple of its type's alignment",
 }
 MEANINGS = CODES | SANITIZER_CODES
-GOOD_NEWS = frozenset({"near-roofline"})
-FAULTS = frozenset({*SANITIZER_CODES, *(code for code in CODES if Note(code, "").is_fault)})
+GOOD_NEWS = frozenset({NEAR_ROOFLINE})
+ALL_FAULTS = frozenset({*SANITIZER_CODES, *FAULTS})
 NEED_SANITIZER = frozenset(SANITIZER_CODES.keys() - CODES.keys())
 NEED_PROFILE = frozenset({"uneven-work", "not-profiled"})
 
 _GROUPS = {
     "any": frozenset(MEANINGS.keys() - GOOD_NEWS),
     "findings": frozenset(CODES.keys() - GOOD_NEWS),
-    "faults": FAULTS,
+    "faults": ALL_FAULTS,
 }
 _OPEN_GROUPS = ("any", "findings")
 _SPELLINGS = ALIASES | {"uninitialized": "uninitialised", "all": "any"}

@@ -86,9 +86,9 @@ def run(arguments: argparse.Namespace) -> int:
         _write_patch(reports, arguments.patch)
     for name, report in reports.items() if targets else ():
         save(report, targets[name], keep=() if judgement.passed else baseline.files)
-    conclude(judgement, arguments)
     if mistake := next((each.runs.mistake for each in reports.values() if each.runs and each.runs.mistake), None):
         raise mistake
+    conclude(judgement, arguments)
     return 0 if judgement.passed else 1
 
 

@@ -86,6 +86,7 @@ def test_an_unknown_figure_is_neither_none_nor_a_gain():
     assert "sgprs: No build has this figure" in repr(gate(known, against=known, threshold="sgprs=0%"))
 
 
+@pytest.mark.slow
 def test_kernels_may_come_and_go_but_a_new_name_hides_nothing():
     both, one = built(CLEAN + OTHER), built(CLEAN)
     added, removed = gate(both, against=one), gate(one, against=both)
@@ -100,6 +101,10 @@ def test_a_baseline_with_nothing_in_common_does_not_pass():
     assert "nothing was compared" in repr(gate(built(OTHER), against=built(CLEAN)))
     assert standings(gate(built(CLEAN, "Cypress"), against=built(CLEAN))) == [("f", "not compared")]
     assert gate(built(CLEAN, "HD 5870"), against=built(CLEAN, "Cypress"))
+    assert standings(gate(built(CLEAN), against=built(CLEAN, "Turks,Cypress"))) == [
+        ("f", "unchanged"),
+        ("f", "removed"),
+    ]
 
 
 def test_a_smaller_launch_does_not_hide_slower_code():
@@ -107,7 +112,8 @@ def test_a_smaller_launch_does_not_hide_slower_code():
     assert standings(gate(built(STRIDED, launch=small), against=old)) == [("f", "not compared")]
     same = gate(old, against=built(CLEAN, launch=small))
     assert same
-    assert "The launch differs" in repr(same)
+    assert "1,024 work-items, groups of 64 -> 16,777,216 work-items" in repr(same)
+    assert "differs" not in repr(gate(old, against=built(CLEAN, launch=Launch("16777216", (64,)))))
     assert standings(gate(built(CLEAN, launch=Launch(1 << 24, 1024)), against=old)) == [("f", "broken")]
 
 
@@ -124,6 +130,15 @@ def test_every_row_of_a_large_sweep_is_modelled(monkeypatch):
     report = Report(built(CLEAN.replace("x[i] += 1;", body), sweep={"N": [0, 1]}).entries)
     assert "divergent-branch" not in set(report.findings.code)
     assert "[divergent-branch] f on Turks (N=0)" in repr(gate(report, "divergent-branch"))
+
+
+@pytest.mark.slow
+def test_a_kernel_near_its_roofline_passes_unless_its_scratch_memory_is_named():
+    report = built(CLEAN.replace("+= 1", "= cos(x[i])"), "H100")
+    assert (list(report.findings.code), report.stats.scratch_bytes[0] > 0) == (["near-roofline"], True)
+    assert gate(report, "any")
+    assert "near-roofline" not in gate(report).to_sarif()
+    assert "[private-array]" in repr(gate(report, "private-array"))
 
 
 def test_faults_come_from_the_sanitizers_tables():
@@ -158,6 +173,7 @@ def test_a_folder_is_the_baseline_of_several_files_in_any_checkout(tmp_path, mon
     assert "use --against base/g.cl.ks" in analyze_command(capsys, "topic/g.cl", "--baseline", "base/g.cl.ks")[2]
 
 
+@pytest.mark.slow
 def test_a_users_text_stays_text_in_markdown(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     name, error = "`a` | <b>*c* [d](e).cl", "``` <img src=x> @team"

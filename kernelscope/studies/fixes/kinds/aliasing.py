@@ -215,7 +215,9 @@ def _counter(editor: Editor, loop: SyntaxNode) -> SyntaxNode | None:
     counter = start.children[0].inner if start.operator == "=" else None
     if counter is None or counter.kind != "DeclRefExpr":
         return None
-    setters = [x for x in editor.syntax.walk("ForStmt") if x.children[0].operator == "=" and x.children[0].uses(counter)]
+    setters = [
+        x for x in editor.syntax.walk("ForStmt") if x.children[0].operator == "=" and x.children[0].uses(counter)
+    ]
     owners = [x for x in setters if x.children[0].uses(counter) == [x.children[0].children[0].inner]]
     uses = (use for function in editor.syntax.functions for use in function.uses(counter))
     return counter if all(any(each.holds(use) for each in owners) for use in uses) else None

@@ -67,5 +67,7 @@ def _renamed(option: str, twins: Sequence[Twin]) -> str:
 
 def relaxed_math(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
     if _RELAXED not in editor.result.build.options.flags:
-        accuracy = "Arithmetic may be reordered, builtins may be less exact, and NaN and infinity give undefined results."
+        accuracy = (
+            "Arithmetic may be reordered, builtins may be less exact, and NaN and infinity give undefined results."
+        )
         yield Fix("relaxed-math", f"Build with {_RELAXED}", flags=(_RELAXED,), accuracy=accuracy, tolerance=_TOLERANCE)
