@@ -1,4 +1,6 @@
 import json
+import subprocess
+from pathlib import Path
 
 import pytest
 from gating import CLEAN, RACY, SANITIZE, SCRATCH, STRIDED, analyze_command, write
@@ -131,6 +133,21 @@ def test_an_import_fails_only_with_a_gate(capsys):
     err = capsys.readouterr().err
     assert "An import has no loops" in err
     assert "samples/ptxas.log:1: [spill]" in err
+
+
+@pytest.mark.slow
+def test_advice_is_a_patch_that_git_applies(command):
+    body = "float v = x[i]; for (int k = 0; k < 500; k++) v = v * v * 0.04 + 1; x[i] = v; // é"
+    write({"a b/slow.cl": CLEAN.replace("x[i] += 1;", body)})
+    words = ("a b/slow.cl", "-d", "Cypress", "--advise", "--patch")
+    status, out, err = command(*words, "-")
+    assert (status, "VGPRs" in err) == (0, True)
+    Path("wide.cl").write_text(Path("a b/slow.cl").read_text("utf-8"), "utf-16")
+    status, table, err = command("wide.cl", *words, "fix.diff")
+    assert (status, "VGPRs" in table, "wide.cl is left out of the patch" in err) == (1, True, True)
+    assert Path("fix.diff").read_bytes() == out.encode()
+    subprocess.run(["git", "apply", "fix.diff"], check=True)
+    assert "0.04f" in Path("a b/slow.cl").read_text("utf-8")
 
 
 def test_a_cell_shows_its_result_and_then_fails(shell):

@@ -82,14 +82,13 @@ def run(arguments: argparse.Namespace) -> int:
     with contextlib.redirect_stdout(sys.stderr if arguments.patch == _STDOUT else sys.stdout):
         shown = _with_every_line(judgement, reports, request) if arguments.format == "sarif" else judgement
         print_reports(reports, arguments, shown, name_files=len(sources) > 1)
-    if arguments.patch:
-        _write_patch(reports, arguments.patch)
     for name, report in reports.items() if targets else ():
         save(report, targets[name], keep=() if judgement.passed else baseline.files)
+    is_whole = not arguments.patch or _write_patch(reports, arguments.patch)
     if mistake := next((each.runs.mistake for each in reports.values() if each.runs and each.runs.mistake), None):
         raise mistake
     conclude(judgement, arguments)
-    return 0 if judgement.passed else 1
+    return 0 if judgement.passed and is_whole else 1
 
 
 def _check(arguments: argparse.Namespace, request: Request) -> None:
@@ -133,11 +132,18 @@ def _with_every_line(judgement: "Judgement", reports: "dict[str, Report]", reque
     return dataclasses.replace(judgement, alerted=[(report, report.runs) for report in focused])
 
 
-def _write_patch(reports: "dict[str, Report]", path: Path) -> None:
+def _write_patch(reports: "dict[str, Report]", path: Path) -> bool:
+    """False if a file could not be patched. The others still are."""
     from kernelscope.records.files import replacing
     from kernelscope.studies.fixes.advice import Advice
 
-    patches = [each.patch() for report in reports.values() for each in report.studies if isinstance(each, Advice)]
+    patches, is_whole = [], True
+    for name, report in reports.items():
+        try:
+            patches += [each.patch() for each in report.studies if isinstance(each, Advice)]
+        except ArgumentError as error:
+            print(inert(f"kernelscope: {name} is left out of the patch. {error}"), file=sys.stderr)
+            is_whole = False
     content = "".join(dict.fromkeys(patches)).encode("utf-8", "surrogateescape")
     if path == _STDOUT:
         sys.stdout.flush()
@@ -148,8 +154,9 @@ def _write_patch(reports: "dict[str, Report]", path: Path) -> None:
     else:
         with replacing(path) as file:
             file.write(content)
-    if not content:
-        print("kernelscope: no fix changes the source, so the patch is empty.", file=sys.stderr)
+    if is_whole and not content:
+        print("kernelscope: no fix gains, so the patch is empty.", file=sys.stderr)
+    return is_whole
 
 
 def _named(sources: "list[Source]") -> "dict[str, Source]":

@@ -134,7 +134,7 @@ def test_every_row_of_a_large_sweep_is_modelled(monkeypatch):
 
 @pytest.mark.slow
 def test_a_kernel_near_its_roofline_passes_unless_its_scratch_memory_is_named():
-    report = built(CLEAN.replace("+= 1", "= cos(x[i])"), "H100")
+    report = built(CLEAN.replace("+= 1", "= cos((double)x[i])").replace("float", "double"), "H100")
     assert (list(report.findings.code), report.stats.scratch_bytes[0] > 0) == (["near-roofline"], True)
     assert gate(report, "any")
     assert "near-roofline" not in gate(report).to_sarif()
