@@ -166,11 +166,12 @@ def _check(
     same = f"every figure is the same in {record.table.rows} row{'s' * (record.table.rows != 1)}"
     same += f", a sample of the {len(report.rows)}" * record.table.is_sample
     summary = f"{len(drifted)} figure{'s' * (len(drifted) != 1)} drifted" if drifted else same
-    # A header is always read afresh, and so is the file that a magic names. Other sources come from the record.
-    outdated = [each for each in files if each.is_source and request is None and each.is_certain]
+    # A header is always read afresh, and so is the file that a magic names. Other sources come from the record,
+    # which lets a notebook travel without its files.
+    outdated = [each for each in files if each.is_source and request is None and each.state == "differs"]
     differing = [each for each in files if each.state != "not read"]
     if not files and any(line.startswith("source") for line in changed) and _has_recorded_text(report, record):
-        differing = [FileChange("an included file", "differs", is_source=False, is_certain=True)]
+        differing = [FileChange("an included file", "differs", is_source=False)]
     if differing:
         summary = _with_files(differing, summary if drifted else None, is_outdated=bool(outdated))
     details = (*map(str, files if len(files) > 1 or not differing else ()), *drifted, *changed, *unmet)

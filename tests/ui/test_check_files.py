@@ -39,15 +39,15 @@ def test_line_ends_and_encodings_are_no_difference(record, check, encoding):
     assert check(cell("report", record)) == (0, "n.ipynb, cell 1: every figure is the same in 1 row\n")
 
 
-def test_a_result_of_a_file_that_has_changed_or_gone_fails(record, check):
+def test_a_result_of_a_file_that_has_changed_fails_and_one_that_is_gone_is_named(record, check):
     old = {name: value for name, value in record.items() if name != "files"}
     write({"k.cl": STRIDED})
     for each in (record, old):
         said = "n.ipynb, cell 1: k.cl on disk differs from the recorded source. Run the cell again.\n"
         assert check(cell("report", each)) == (1, said)
     Path("k.cl").unlink()
-    assert check(cell("report", record)) == (1, "n.ipynb, cell 1: k.cl is gone. Run the cell again.\n")
-    assert check(cell("report", old)) == (0, "n.ipynb, cell 1: k.cl is gone, though no figure drifted\n")
+    for each in (record, old):
+        assert check(cell("report", each)) == (0, "n.ipynb, cell 1: k.cl is gone, though no figure drifted\n")
 
 
 @pytest.mark.slow

@@ -139,7 +139,7 @@ def test_an_import_fails_only_with_a_gate(capsys):
 def test_advice_is_a_patch_that_git_applies(command):
     body = "float v = x[i]; for (int k = 0; k < 500; k++) v = v * v * 0.04 + 1; x[i] = v; // é"
     write({"a b/slow.cl": CLEAN.replace("x[i] += 1;", body)})
-    words = ("a b/slow.cl", "-d", "Cypress", "--advise", "--patch")
+    words = ("a b/slow.cl", "-d", "gfx1100", "--advise", "--patch")
     status, out, err = command(*words, "-")
     assert (status, "VGPRs" in err) == (0, True)
     Path("wide.cl").write_text(Path("a b/slow.cl").read_text("utf-8"), "utf-16")

@@ -34,8 +34,6 @@ class FileChange:
     path: str
     state: Literal["differs", "gone", "not read"]
     is_source: bool
-    is_certain: bool
-    """Whether the file is known to be other than it was. Some records do not say whether it was ever there."""
 
     def __str__(self) -> str:
         if self.state == "not read":
@@ -71,11 +69,10 @@ def file_changes(files: Sequence[RecordedFile] | None, sources: Sequence[Source]
             if (real := os.path.realpath(path)) not in digests:  # one large file may be named many times
                 digests[real] = _digest_on_disk(path)
         except ValueError:  # the confinement's refusal, or a name that no file can have
-            changes.append(FileChange(each.path, "not read", each.is_source, is_certain=False))
+            changes.append(FileChange(each.path, "not read", each.is_source))
             continue
         if (digest := digests[real]) != each.digest:
-            state: Literal["differs", "gone"] = "differs" if digest else "gone"
-            changes.append(FileChange(each.path, state, each.is_source, bool(digest) or files is not None))
+            changes.append(FileChange(each.path, "differs" if digest else "gone", each.is_source))
     return changes
 
 
