@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from kernelscope.records.facts import Access, Facts
 from kernelscope.results.kernel import KernelResult
-from kernelscope.studies.findings.addresses import numbering, sources_of
+from kernelscope.studies.findings.addresses import changing_addresses, may_change, numbering, sources_of
 from kernelscope.studies.findings.gains import gain_from_registers
 from kernelscope.studies.findings.note import MAX_EACH, Note
+from kernelscope.studies.findings.spelling import Spelling
 from kernelscope.studies.findings.traces import buffer_name, traced
 from kernelscope.studies.findings.wording import listed, shared_gain
 
@@ -19,7 +20,7 @@ def accumulated_in_memory(result: KernelResult) -> Iterator[Note]:
     stores = [at for at, each in enumerate(facts.accesses) if each.store and _is_plain(each)]
     if not any(facts.blocks[facts.accesses[at].block].loop is not None for at in stores) and len(stores) < _REPEATS:
         return
-    numbers = numbering(facts.nodes)
+    numbers = numbering(facts)
     elements: defaultdict[object, list[int]] = defaultdict(list)
     for index, access in enumerate(facts.accesses):
         if _is_plain(access):
@@ -35,8 +36,9 @@ def accumulated_in_memory(result: KernelResult) -> Iterator[Note]:
     for (line, name), indices in list(lines.items())[:MAX_EACH]:
         store = facts.accesses[indices[0]]
         if store.space == "global" or result.accuracy.verdict(gain) == "faster":
+            own = {at for each in elements.values() if not shares.keys().isdisjoint(each) for at in each}
             is_loaded = any(facts.accesses[at].buffer == store.buffer for at in shares.keys() - set(stores))
-            cause, remedy = _explain(facts, store, shares, is_loaded=is_loaded)
+            cause, remedy = _explain(result, store, own, is_loaded=is_loaded)
             yield Note("accumulate-in-memory", cause + shared_gain(line, every), line, gain, name, remedy, every)
 
 
@@ -56,7 +58,7 @@ def _repeated(result: KernelResult, members: Sequence[int]) -> dict[int, float]:
     found: dict[int, float] = {}
     for (loop, _), stores in groups.items():
         block = facts.accesses[stores[0]].block
-        inside = {block} if loop is None else {at for at in range(len(facts.blocks)) if loop in facts.loops_around(at)}
+        inside = {block} if loop is None else _blocks_of(facts, loop)
         if (loop is None and len(stores) < _REPEATS) or any(each.block in inside for each in facts.barriers):
             continue
         loads = [at for at in members if not facts.accesses[at].store and facts.accesses[at].block in inside]
@@ -74,15 +76,17 @@ def _outermost_still(facts: Facts, access: Access) -> int | None:
     """The outermost loop through which an address stays the same, and that has no barrier."""
     sources, found = sources_of(facts, access.address), None
     for loop in facts.loops_around(access.block):
-        inside = [at for at in range(len(facts.blocks)) if loop in facts.loops_around(at)]
+        inside = _blocks_of(facts, loop)
         own = [facts.nodes[at] for block in inside for at in sources.intersection(facts.blocks[block].nodes)]
-        written = {each.buffer for each in facts.accesses if each.store and each.block in inside}
-        changing = {each.address for each in facts.accesses if each.buffer in written or each.volatile}
-        loads_change = any(x.op == "data" and (x.value != "load" or x.inputs[0] in changing) for x in own)
-        if loads_change or any(x.op == "phi" for x in own) or any(each.block in inside for each in facts.barriers):
+        changing = changing_addresses(facts, inside)
+        if any(x.op == "phi" or may_change(x, changing) for x in own) or any(x.block in inside for x in facts.barriers):
             break
         found = loop
     return found
+
+
+def _blocks_of(facts: Facts, loop: int) -> set[int]:
+    return {at for at in range(facts.loops[loop].block, len(facts.blocks)) if loop in facts.loops_around(at)}
 
 
 def _is_in_each_trip(facts: Facts, block: int) -> bool:
@@ -93,12 +97,14 @@ def _is_in_each_trip(facts: Facts, block: int) -> bool:
     return all(facts.dominates(block, latch) for latch in latches)
 
 
-def _explain(facts: Facts, store: Access, spared: dict[int, float], *, is_loaded: bool) -> tuple[str, str]:
+def _explain(result: KernelResult, store: Access, totals: set[int], *, is_loaded: bool) -> tuple[str, str]:
+    """The cause and the remedy. ``totals`` are all the accesses to elements that are accumulated."""
+    facts = result.facts
     name, loop = buffer_name(store), facts.blocks[store.block].loop
     beside = (
         each
         for at, each in enumerate(facts.accesses)
-        if each.space == store.space and (at not in spared or each.buffer != store.buffer)
+        if each.space == store.space and (at not in totals or each.buffer != store.buffer)
         if (each.block == store.block if loop is None else loop in facts.loops_around(each.block))
     )
     others = list(dict.fromkeys(map(buffer_name, beside)))
@@ -106,7 +112,7 @@ def _explain(facts: Facts, store: Access, spared: dict[int, float], *, is_loaded
     remedy = "Keep the running value in a variable, and store it once after the loop"
     if name in others:
         return f"{cause}, as the compiler cannot tell it from the other elements that the loop uses.", f"{remedy}."
-    if others:
+    if others and not (store.frames and Spelling(result).is_restricted(store.frames[-1], name)):
         cause += f", as the compiler must allow for {name} overlapping {listed(others)}."
         return cause, f"{remedy}. If the buffers never overlap, restrict on the pointers says so."
     return f"{cause}.", f"{remedy}."

@@ -1,7 +1,7 @@
 """What can be proved of an address from its computation alone, whatever the data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from kernelscope.analysis.cost.scenario import Scenario
 from kernelscope.ir.facts.dependence import reachable
@@ -15,15 +15,25 @@ def sources_of(facts: Facts, node: int) -> set[int]:
     return reachable([node], lambda index: facts.nodes[index].inputs)
 
 
-def numbering(nodes: Sequence[Node]) -> list[int]:
-    """For each node, the first that is computed in the same way. Loads of one address count as the same."""
-    first: dict[object, int] = {}
-    numbers: list[int] = []
-    for index, node in enumerate(nodes):
-        is_own = node.op == "phi" or (node.op == "data" and node.value != "load")
+def numbering(facts: Facts) -> list[int]:
+    """For each node, the first that is computed in the same way. Two loads are the same if nothing writes there."""
+    changing, first, numbers = changing_addresses(facts, range(len(facts.blocks))), dict[object, int](), list[int]()
+    for index, node in enumerate(facts.nodes):
+        is_own = node.op == "phi" or may_change(node, changing)
         key = index if is_own else (node.op, node.bits, node.value, *(numbers[each] for each in node.inputs))
         numbers.append(first.setdefault(key, index))
     return numbers
+
+
+def changing_addresses(facts: Facts, blocks: Container[int]) -> set[int]:
+    """The nodes of the addresses in buffers that some blocks write."""
+    written = {each.buffer for each in facts.accesses if each.store and each.block in blocks}
+    return {each.address for each in facts.accesses if each.buffer in written or each.volatile}
+
+
+def may_change(node: Node, changing: Container[int]) -> bool:
+    """Whether it can have another value from the same inputs."""
+    return node.op == "data" and (node.value != "load" or node.inputs[0] in changing)
 
 
 def most_values(facts: Facts, node: int, scenario: Scenario) -> float:

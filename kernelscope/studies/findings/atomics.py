@@ -73,6 +73,8 @@ def _judged(use: _Updates, fellows: Sequence[_Updates], result: KernelResult) ->
     cause = f"The atomics on {use.buffer} take turns: {use.evidence}."
     if any(seen.is_by_chance(seen.accesses[index].block) for index in use.indices):
         cause += " A branch on data leads here, and is taken to do so half the time. A profile would tell."
+    elif gain and not seen.trace.profile and any(map(seen.is_on_data, use.indices)):
+        cause += " The gain depends on how the data spreads over them, which a profile would tell."
     return Note(code, cause, use.line, gain, f"{use.buffer} atomic", remedy)
 
 

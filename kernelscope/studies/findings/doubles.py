@@ -37,7 +37,9 @@ def stray_doubles(result: KernelResult) -> Iterator[Note]:
     # Conversions may have the line of an operand or of the result.
     places = {use.frames for uses in by_line.values() for use in uses}
     code = [at for at, each in enumerate(result.listing.code) if each.frames in places or not each.frames]
-    gain, executions = gain_from_floats(result.estimate, code), executions_of(result)
+    routines = {use.frames for uses in by_line.values() for use in uses if use.builtin}
+    shorter = [at for at in code if result.listing.code[at].frames in routines][::2]  # half the digits, half the terms
+    gain, executions = gain_from_floats(result.estimate, code, shorter), executions_of(result)
     weights: defaultdict[int | None, float] = defaultdict(float)
     for index in code:
         weights[result.listing.code[index].line] += executions[index]

@@ -16,7 +16,7 @@ from kernelscope.records.listing import UNKNOWN_OPCODE, Opcode
 from kernelscope.targets.flops import single_multiply_add
 from kernelscope.targets.machines import Machine
 
-_ENOUGH_OCCUPANCY = 0.5
+ENOUGH_OCCUPANCY = 0.5
 _LOCAL = Opcode("local", "local memory", "Any access to local memory")
 
 
@@ -25,7 +25,7 @@ def gain_without(estimate: Estimate | None, instructions: Collection[int]) -> fl
 
 
 def gain_from_occupancy(estimate: Estimate | None) -> float | None:
-    return _ratio(estimate.with_occupancy(_ENOUGH_OCCUPANCY), estimate) if estimate else None
+    return _ratio(estimate.with_occupancy(ENOUGH_OCCUPANCY), estimate) if estimate else None
 
 
 def gain_from_full_waves(estimate: Estimate | None, lane_use: Mapping[int, float]) -> float | None:
@@ -91,19 +91,19 @@ def gain_from_combining(estimate: Estimate | None, accesses: Collection[int], re
     return _ratio(changed, estimate)
 
 
-def gain_from_floats(estimate: Estimate | None, instructions: Iterable[int]) -> float | None:
-    """If those of some instructions that work on doubles had a float's rate, and there were no conversions."""
+def gain_from_floats(estimate: Estimate | None, instructions: Iterable[int], spared: Iterable[int]) -> float | None:
+    """If those of some instructions that work on doubles had a float's rate. Conversions go, as does ``spared``."""
     if estimate is None:
         return None
-    listing, rates, conversions = estimate.listing, list(estimate.counted.rates), []
+    listing, rates, gone = estimate.listing, list(estimate.counted.rates), list(spared)
     single = estimate.timing.rate(*single_multiply_add(estimate.device), estimate.scenario.wavefront)
     for index in instructions:
         name = listing.code[index].opcode
         if "f64" in name.lower() and "f32" in name.lower():
-            conversions.append(index)
+            gone.append(index)
         elif "f64" in name.lower() or listing.opcodes.get(name, UNKNOWN_OPCODE).unit == "double precision":
             rates[index] = single
-    return _ratio(replace(estimate, counted=replace(estimate.counted, rates=rates)).without(conversions), estimate)
+    return _ratio(replace(estimate, counted=replace(estimate.counted, rates=rates)).without(gone), estimate)
 
 
 def gain_from_vectors(estimate: Estimate | None, accesses: Collection[int], width: int) -> float | None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from kernelscope.analysis.cost.schedule import LATENCY
 from kernelscope.records.listing import Listing
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.attribution import busiest_line, never_ran
 from kernelscope.studies.findings.calls import spills_in_callee
-from kernelscope.studies.findings.gains import gain_from_occupancy, gain_without
+from kernelscope.studies.findings.gains import ENOUGH_OCCUPANCY, gain_from_occupancy, gain_without
 from kernelscope.studies.findings.note import Note
 from kernelscope.studies.findings.wording import UNTRIED
 from kernelscope.targets.accuracy import TOO_CLOSE
@@ -54,11 +55,13 @@ def spill_indices(listing: Listing) -> list[int]:
 
 def low_occupancy(result: KernelResult) -> Iterator[Note]:
     figures = result.figures
-    if not figures["occupancy"] or figures["occupancy"] > _LOW_OCCUPANCY:
+    if not (occupancy := figures["occupancy"]) or occupancy >= ENOUGH_OCCUPANCY:
+        return
+    if occupancy > _LOW_OCCUPANCY and figures["bottleneck"] != LATENCY:
         return
     gain = gain_from_occupancy(result.estimate)
     verdict = result.accuracy.verdict(gain)
-    if figures["occupancy"] == _LOW_OCCUPANCY and verdict != "faster":
+    if occupancy >= _LOW_OCCUPANCY and verdict != "faster":
         return  # what groups of one wavefront often give, at no cost
     waves = f"{figures['waves']:g} wavefront{'s are' if figures['waves'] != 1 else ' is'}"
     cause = (

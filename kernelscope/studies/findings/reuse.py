@@ -26,6 +26,7 @@ from kernelscope.studies.findings.wording import listed, rounded
 _MANY_TIMES = 4  # loads of one element by a group
 _MANY_LOADS = 8  # from one buffer by a work-item
 _COSTLY = 1.2  # the gain if the repeats were free
+_NOTICEABLE = 1.03  # the gain of a tile
 _BUSY = 1 / 3  # the share of the time for which the repeats occupy their pipe
 
 
@@ -37,9 +38,9 @@ def no_reuse(result: KernelResult) -> Iterator[Note]:
     scenario = _with_tiles(result)
     times = {name: count for name, count in _repeats(result, scenario, loads).items() if count >= _MANY_TIMES}
     shares = {index: 1 / count for name, count in times.items() for index in loads[name]}
-    if not shares or (estimate and not _is_costly(estimate, shares)):
+    gain = gain_from_staging(estimate, shares) if shares else None
+    if not shares or (estimate and gain and not _is_costly(estimate, shares, gain)):
         return
-    gain = gain_from_staging(estimate, shares)
     counts = listed(f"of {name} about {rounded(count)} times" for name, count in times.items())
     cause = f"A work-group loads each element {counts}. Even where a cache has it, each load takes its turn."
     cause += assumed_group(result, scenario)
@@ -53,13 +54,17 @@ def no_reuse(result: KernelResult) -> Iterator[Note]:
     yield Note("no-reuse", cause, line, gain, " ".join(times), remedy)
 
 
-def _is_costly(estimate: Estimate, shares: Mapping[int, float]) -> bool:
+def _is_costly(estimate: Estimate, shares: Mapping[int, float], gain: float) -> bool:
     """The gain leaves the arithmetic of the addresses, so where that takes as long, the pipe's load tells."""
     if (gain_from_registers(estimate, shares) or 1) >= _COSTLY:
         return True
+    if gain < _NOTICEABLE:
+        return False
     fetching = estimate.breakdown.get(FETCH, 0) * estimate.throughput * 1e6
     own = [at for at, each in estimate.transfers.items() if each.access in shares]
-    return fetching * float(estimate.executions[own].sum()) >= _BUSY * (estimate.counts["fetch"] + estimate.counts["write"])
+    return fetching * float(estimate.executions[own].sum()) >= _BUSY * (
+        estimate.counts["fetch"] + estimate.counts["write"]
+    )
 
 
 def _with_tiles(result: KernelResult) -> Scenario:
@@ -108,6 +113,9 @@ def _repeats(result: KernelResult, scenario: Scenario, loads: dict[str, list[int
 
 def _times(seen: Traced, indices: Sequence[int]) -> float:
     """The bytes that a group's work-items load, as a multiple of those in the sectors that they touch."""
+    # What a loop loads again from one address is a matter for a register.
+    steps = {index: seen.trace.footprints[index].steps for index in indices}
+    indices = [index for index in indices if not steps[index] or any(steps[index].values())]
     by_loop: defaultdict[int | None, list[int]] = defaultdict(list)
     for index in indices:
         by_loop[seen.trace.facts.blocks[seen.accesses[index].block].loop].append(index)

@@ -33,7 +33,7 @@ class Spelling:
         return found[0].code.text(found[1]) if found else None
 
     def statement_at(self, place: Frame) -> list[str]:
-        """The words of the statement around a place, and then of the macros among them."""
+        """The words of the statement around a place, and then of the macros and typedefs among them."""
         if (found := self._find(place)) is None:
             return []
         words, start = found[0].code.texts, found[1]
@@ -42,7 +42,12 @@ class Spelling:
             start -= 1
         while stop < len(words) and words[stop] not in _ENDS:
             stop += 1
-        own = words[start:stop]
+        # A cast of a literal says no more than the literal.
+        casts = (
+            at for at in range(start, stop - 3) if words[at] + words[at + 2] == "()" and words[at + 3][0].isdigit()
+        )
+        skipped = {at + 1 for at in casts}
+        own = [words[at] for at in range(start, stop) if at not in skipped]
         return own + sorted(reachable(own, lambda word: self._meanings.get(word, ())).difference(own))
 
     def names_doubles(self, words: Iterable[str]) -> bool:
@@ -53,11 +58,19 @@ class Spelling:
         if (found := self._find(place)) is None:
             return False
         code = found[0].code
-        span = next((x.span for x in code.statements if not x.depth and found[1] in x.span), range(len(code.words)))
+        span = _function_around(*found)
         if (key := (place.file, span.start)) not in self._declaring:
             types = (at for at in span if self._is_double_type(code.texts[at]))
             self._declaring[key] = any(code.is_name(at + 1) or code.text(at + 1) == "*" for at in types)
         return self._declaring[key]
+
+    def is_restricted(self, place: Frame, pointer: str) -> bool:
+        """Whether the function around a place declares a pointer as ``restrict``."""
+        if (found := self._find(place)) is None:
+            return False
+        words = found[0].code.texts
+        before = [words[at - 1] for at in _function_around(*found) if words[at] == pointer][:1]
+        return any("restrict" in word for word in reachable(before, lambda each: self._meanings.get(each, ())))
 
     def _is_double_type(self, word: str) -> bool:
         meant = reachable([word], lambda each: self._meanings.get(each, ()))
@@ -88,3 +101,8 @@ class Spelling:
         text = self._text(place.file)
         offset = text.offset_of(place.line, place.column) if text else None
         return (text, len(text.tokens_in(0, offset))) if text and offset is not None else None
+
+
+def _function_around(text: SourceText, word: int) -> range:
+    outermost = (each.span for each in text.code.statements if not each.depth)
+    return next((span for span in outermost if word in span), range(len(text.code.words)))

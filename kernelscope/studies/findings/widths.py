@@ -1,16 +1,18 @@
 """The finding about accesses that are side by side, but move too few bytes each."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from kernelscope.analysis.cost.requests import WIDEST, WORD
+from kernelscope.analysis.cost.schedule import DISPATCH
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.gains import gain_from_merging, gain_from_vectors
 from kernelscope.studies.findings.note import MAX_EACH, Note
 from kernelscope.studies.findings.traces import buffer_name, traced
 from kernelscope.studies.findings.wording import shared_gain
 
-_WORTHWHILE = 1.1
+_WORTHWHILE, _CLEAR = 1.1, 1.25
 _MOSTLY = 0.5  # of the requests, where the model cannot say what they cost
 
 _Streams = dict[tuple[str, bool], list[int]]
@@ -21,6 +23,10 @@ def narrow_access(result: KernelResult) -> Iterator[Note]:
     accesses, streams = result.facts.accesses, _dense_streams(result)
     small = {key: each for key, each in streams.items() if abs(accesses[each[0]].stride or 0) < WORD}
     yield from _small_elements(result, small) if small else ()
+    if result.estimate and result.estimate.bottleneck == DISPATCH and not small:
+        yield from _single_words(
+            result, {key: each for key, each in streams.items() if accesses[each[0]].stride == WORD}
+        )
     if result.estimate:
         yield from _unmerged(result, {key: each for key, each in streams.items() if key not in small and each[1:]})
 
@@ -57,6 +63,24 @@ def _small_elements(result: KernelResult, streams: _Streams) -> Iterator[Note]:
         remedy = f"A work-item that takes {WORD // size} or more neighbouring elements can move them as one vector."
         topic = f"{name} {'store' if store else 'load'}"
         yield Note("narrow-access", cause + shared_gain(line, lines), line, gain, topic, remedy, lines)
+
+
+def _single_words(result: KernelResult, streams: _Streams) -> Iterator[Note]:
+    """A word for each work-item is usual, and matters only where groups end as fast as they can be started."""
+    estimate, indices = result.estimate, [index for each in streams.values() for index in each]
+    ranked = list(_ranked(result, streams))
+    if not (estimate and ranked) or 2 * estimate.overhead_seconds > (estimate.seconds or math.inf):
+        return
+    if (gain := gain_from_vectors(estimate, indices, WIDEST // WORD) or 1) < _CLEAR:
+        return
+    name, store, line, _ = ranked[0]
+    verb = "store" if store else "load"
+    cause = (
+        f"A work-item {verb}s one word of {name} and does little else, so work-groups end sooner than the card can "
+        "start others."
+    )
+    remedy = "A work-item that takes four neighbouring elements as one vector leaves a quarter of the groups."
+    yield Note("narrow-access", cause, line, gain, f"{name} {verb}", remedy)
 
 
 def _unmerged(result: KernelResult, streams: _Streams) -> Iterator[Note]:
