@@ -37,6 +37,8 @@ class Fix:
     """A run that reaches none of these has not tried it."""
     answers: tuple[str, ...] = ()
     """The codes of the findings that recommend it."""
+    binds_the_launch: bool = False
+    """Whether the host must then pass certain sizes or values."""
     is_unsafe_unrun: bool = False
     """Whether only a run can tell that it is right."""
     steps: tuple["Fix", ...] = ()

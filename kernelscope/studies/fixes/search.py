@@ -17,11 +17,12 @@ from kernelscope.studies.fixes.candidates import candidates
 from kernelscope.studies.fixes.checking import FixChecker, with_profile
 from kernelscope.studies.fixes.fixes import Fix, combined
 from kernelscope.studies.fixes.trials import FixTrial, best_of
+from kernelscope.targets.accuracy import TOO_CLOSE
 
 Builder = Callable[[Sequence[Build]], Sequence[BuildResult]]
 
 _MAX_STEPS = 4
-_SMALL_GAIN = 1.03  # several such may add up to a gain that the model can tell
+_SMALL_GAIN = 1.03  # the least for which a fix that removes a cause is offered
 
 
 class FixSearch:
@@ -39,7 +40,7 @@ class FixSearch:
         if self._needs_data() and (profile := self._checker.profile()):
             self._baseline = with_profile(self._original, profile)
         self.notes = notes_of(row if row.outcome.profile else self._baseline)
-        self.trials = self._singly(self._tried(self._baseline, candidates(self._baseline, self.notes), None))
+        self.trials = self._singly(self._tried(self._baseline, self.notes, None))
         self.trials += self._together()
 
     def _needs_data(self) -> bool:
@@ -47,8 +48,9 @@ class FixSearch:
         estimate = self._original.estimate
         return bool(self._checker.has_data and self._original.work_items and estimate and estimate.assumptions)
 
-    def _tried(self, base: KernelResult, fixes: Sequence[Fix], previous: FixTrial | None) -> list[FixTrial]:
-        """Built and judged for speed. They have run only if their estimates need that."""
+    def _tried(self, base: KernelResult, notes: Sequence[Note], previous: FixTrial | None) -> list[FixTrial]:
+        """The candidates, built. They have run only if their estimates need that."""
+        fixes = [each for each in candidates(base, notes) if not previous or self._may_follow(each, previous.fix)]
         built, trials = self._build([fix.build(base) for fix in fixes]) if fixes else (), []
         for fix, each in zip(fixes, built, strict=True):
             trial = FixTrial(fix, Pair(base, _result(base, fix, each), ("as it is", fix.title)))
@@ -59,8 +61,15 @@ class FixSearch:
                     trial = replace(trial, pair=replace(trial.pair, after=after))
                 else:
                     trial = replace(trial, pair=replace(trial.pair, before=base.without_profile()))
-            trials.append(trial)
+            trials.append(replace(trial, cures=_cures(trial, notes)))
         return trials
+
+    def _may_follow(self, fix: Fix, earlier: Fix) -> bool:
+        """Not if it is made already, or if all of its kind were wrong."""
+        alike = [each for each in self.trials if each.fix.kind == fix.kind]
+        is_wrong = any(each.is_wrong for each in alike) and all(each.rejection for each in alike)
+        is_made = any(each.kind == fix.kind for each in earlier.steps) or (fix.local_size and earlier.local_size)
+        return not (is_wrong or is_made)
 
     def _run(self, trial: FixTrial, previous: FixTrial | None = None) -> FixTrial:
         return trial if trial.verification or trial.rejection else self._checker.checked(trial, previous)
@@ -81,20 +90,13 @@ class FixSearch:
 
     def _together(self) -> Iterator[FixTrial]:
         """Add the best fix again and again. Those that keep the results come first, and are also offered alone."""
-        wrong = {each.fix.kind for each in self.trials if each.is_wrong}
-        wrong -= {each.fix.kind for each in self.trials if not each.rejection}
-        options = [each for each in self.trials if not each.rejection]
-        options += [replace(x, rejection=None) for x in self.trials if x.rejection == x.objection and _adds_a_little(x)]
+        options = kept = [each for each in self.trials if not each.rejection]
         chain: list[FixTrial] = []
-        while len(chain) < _MAX_STEPS and (step := self._next_step(options, chain[-1] if chain else None)):
-            fix = combined([*(chain[-1].fix.steps if chain else ()), step.fix])
-            chain.append(replace(step, fix=fix, pair=self._against_baseline(step.pair.after, fix.title)))
-            done, current = wrong | {each.kind for each in fix.steps}, step.pair.after
-            fixes = (each for each in candidates(current, notes_of(current)) if each.kind not in done)
-            fixes = (each for each in fixes if not (each.local_size and fix.local_size))
-            options = self._tried(current, list(fixes), chain[-1]) if len(chain) < _MAX_STEPS else []
+        while step := self._next_step(options, chain[-1] if chain else None):
+            fix, current = combined([*(chain[-1].fix.steps if chain else ()), step.fix]), step.pair.after
+            chain.append(replace(step, fix=fix, pair=self._against_baseline(current, fix.title)))
+            options = self._tried(current, notes_of(current), chain[-1]) if len(chain) < _MAX_STEPS else []
         exact = [each for each in chain if not each.fix.accuracy]
-        kept = [each for each in self.trials if not each.rejection]
         for trial in {id(each): each for each in (*exact[-1:], *chain[-1:])}.values():
             rivals = (each for each in kept if trial.fix.accuracy or not each.fix.accuracy)
             is_best = all((trial.pair.speedup or 1) > (each.pair.speedup or 1) for each in rivals)
@@ -106,10 +108,9 @@ class FixSearch:
 
     def _next_step(self, options: Sequence[FixTrial], previous: FixTrial | None) -> FixTrial | None:
         """A step that could not be run joins only others of which the same is true."""
-        useful = [each for each in options if not each.rejection and (not each.objection or _adds_a_little(each))]
+        useful = [each for each in options if not (each.rejection or each.objection)]
         while useful:
-            exact = [each for each in useful if not each.fix.accuracy and not each.objection]
-            step = best_of(exact or [each for each in useful if not each.objection] or useful)
+            step = best_of([each for each in useful if not each.fix.accuracy] or useful)
             useful = [each for each in useful if each is not step]
             step = self._run(step, previous)
             if not step.rejection and (not previous or (step.checked == "not run") == (previous.checked == "not run")):
@@ -117,9 +118,13 @@ class FixSearch:
         return None
 
 
-def _adds_a_little(trial: FixTrial) -> bool:
-    """A gain that is too close to tell is worth no loss of accuracy, and no duty of the host's."""
-    return (trial.pair.speedup or 1) > _SMALL_GAIN and not (trial.fix.accuracy or trial.fix.caution)
+def _cures(trial: FixTrial, notes: Sequence[Note]) -> tuple[str, ...]:
+    """A gain that is too close to tell is worth no loss of accuracy, no other launch, and no fixed argument."""
+    fix, pair = trial.fix, trial.pair
+    if pair.verdict != TOO_CLOSE or (pair.speedup or 1) < _SMALL_GAIN or fix.accuracy or fix.binds_the_launch:
+        return ()
+    gone = {(each.code, each.topic) for each in notes} - {(each.code, each.topic) for each in notes_of(pair.after)}
+    return tuple(code for code in fix.answers if any(code == each for each, _ in gone))
 
 
 def _result(base: KernelResult, fix: Fix | None, built: BuildResult) -> KernelResult:

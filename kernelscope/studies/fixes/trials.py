@@ -27,6 +27,8 @@ class FixTrial:
     pair: Pair
     rejection: str | None = None
     verification: Verification | None = None
+    cures: tuple[str, ...] = ()
+    """The findings that it removes. They are looked for only where its gain is too close to tell."""
 
     @property
     def gains(self) -> list[str]:
@@ -42,6 +44,7 @@ class FixTrial:
                 gains.append("needs less scratch memory")
             if (old["code_bytes"] or 0) > _LARGE_CODE and _falls(old["code_bytes"], new["code_bytes"], 0.5):
                 gains.append("halves the code")
+        gains += [f"removes the cause of {code}" for code in self.cures if not gains and self.pair.verdict != "faster"]
         if self.pair.speedup is None and _falls(old["alu"], new["alu"], _FEWER) and self.fix.accuracy:
             gains.append("needs fewer ALU instructions")
         return gains

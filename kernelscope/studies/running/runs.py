@@ -9,7 +9,6 @@ import pandas as pd
 from kernelscope.errors import ArgumentError, SimulationError
 from kernelscope.execution.runtime.tasks import Progress
 from kernelscope.records.launch import Sizes, local_size_of
-from kernelscope.records.profile import NOT_PROFILED
 from kernelscope.results.collection import Results
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.running.launching import args_taken
@@ -44,11 +43,6 @@ class Runs:
         """What is wrong with the launch, if that kept every row from running."""
         errors = [self.unprofiled, *(error for _, error in self.unchecked if not self.checks)]
         return next((error for error in errors if isinstance(error, ArgumentError)), None)
-
-    def passed(self, results: Results) -> bool:
-        """Whether all ran, and none has a fault."""
-        failed = any(each.code == NOT_PROFILED for row in results.rows for each in row.outcome.findings)
-        return not (failed or self.unprofiled or self.unchecked) and all(each.faults.empty for each in self.checks)
 
 
 def check_every_row(

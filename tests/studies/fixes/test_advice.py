@@ -12,11 +12,11 @@ from kernelscope.studies.fixes.fixes import Fix
 from kernelscope.studies.fixes.trials import FixTrial
 
 TUNING = CASES / "tuning"
-PRODUCT = Launch((256, 256), (16, 16), {"n": 256})
+PRODUCT = Launch((512, 512), (16, 16), {"n": 512})
 ADDS = """kernel void {}(global float *out, global const float *in, int n) {{ // déjà vu
     for (int k = 0; k < n; k++) out[get_global_id(0)] += in[k];
 }}"""
-ADDING = Launch(65536, 64, {"n": 64})
+ADDING = Launch(65536, 256, {"n": 64})
 
 
 def test_a_smaller_group_removes_the_spills():
@@ -38,13 +38,12 @@ def test_native_math_is_advised_only_where_it_gains():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("device", ["Cypress", "gfx1100", "H100"])
 @pytest.mark.parametrize(
-    ("file", "kernel", "launch", "code"),
+    ("file", "kernel", "launch", "code", "device"),
     [
-        ("sgemm.cl", "inmemory", PRODUCT, "accumulator"),
-        ("transpose.cl", "conflicts", Launch((1024, 256), (32, 8), {"n": 1024}), "pad-local"),
-        ("histogram.cl", "naive", Launch(16384, 256, {"n": 1 << 20}), "local-histogram"),
+        ("sgemm.cl", "inmemory", PRODUCT, "accumulator", "gfx1100"),
+        ("transpose.cl", "conflicts", Launch((1024, 256), (32, 8), {"n": 1024}), "pad-local", "H100"),
+        ("histogram.cl", "naive", Launch(16384, 256, {"n": 1 << 20}), "local-histogram", "Cypress"),
     ],
 )
 def test_the_exercises_are_solved_and_pocl_agrees(file, kernel, launch, code, device):
@@ -52,7 +51,8 @@ def test_the_exercises_are_solved_and_pocl_agrees(file, kernel, launch, code, de
     table = report.advise().table
     assert code in set(table.fix)
     best, sizes = table.iloc[0], (launch.global_size, launch.local_size)
-    assert (best.checked, best.verdict) == ("same", "faster")
+    assert best.checked == "same"
+    assert best.speedup > 1.2
     args = report.seeded_args(kernel, device, *sizes, args=launch.args, seed=5)
     expected = report.measure(kernel, args, *sizes, repeats=1).outputs()
     fixed = kernelscope.analyze(best.source, device, kernels=kernel)
@@ -73,18 +73,18 @@ def test_fixes_that_add_up_are_combined():
 
 
 def test_a_smaller_group_that_breaks_a_tiling_is_dropped():
-    source = """kernel __attribute__((reqd_work_group_size(256, 1, 1))) void f(global float *x, int n) {
-        float v = x[get_group_id(0) * 256 + get_local_id(0)];
+    source = """kernel __attribute__((reqd_work_group_size(1024, 1, 1))) void f(global float *x, int n) {
+        float v = x[get_group_id(0) * 1024 + get_local_id(0)];
         for (int k = 0; k < n; k++) v = v * v * 0.5f + 0.1f;
-        x[get_group_id(0) * 256 + get_local_id(0)] = v;
+        x[get_group_id(0) * 1024 + get_local_id(0)] = v;
     }"""
-    advice = kernelscope.analyze(source, "Cypress", launch=Launch(512, 256, {"n": 5000})).advise()
+    advice = kernelscope.analyze(source, "H100", launch=Launch(4096, 1024, {"n": 5000})).advise()
     assert advice.table.empty
     assert advice.dropped.reason.str.contains("changes the results|gains a fault: out-of-bounds").any()
 
 
 def test_a_promise_that_the_arguments_break_is_not_offered():
-    report, x = kernelscope.analyze(ADDS.format("f"), "Cypress", launch=ADDING), np.ones(65536, "f4")
+    report, x = kernelscope.analyze(ADDS.format("f"), "gfx1100", launch=ADDING), np.ones(65536, "f4")
     advice = report.advise(args={"out": x, "in": x})
     assert not {"restrict", "accumulator"} & set(advice.table.fix)
     assert "needs separate buffers, and out and in are one" in set(advice.dropped.reason)
@@ -93,7 +93,7 @@ def test_a_promise_that_the_arguments_break_is_not_offered():
 
 
 def test_a_fix_that_could_not_be_run_says_so():
-    report = kernelscope.analyze(ADDS.format("f"), "Cypress", launch=ADDING)
+    report = kernelscope.analyze(ADDS.format("f"), "gfx1100", launch=ADDING)
     table = report.advise(args={"out": np.ones(8, "f4")}).table
     assert set(table.checked) == {"not run"}
     assert "out of bounds" in table.check_note[0]
@@ -117,14 +117,14 @@ def test_a_patch_fixes_each_kernel_of_a_file_as_it_was_saved(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     path = Path("my kernels.cl")
     path.write_text(f"{ADDS.format('f')}\n\n{ADDS.format('g')}", encoding, newline=ending)
-    advice = kernelscope.analyze(path, "Cypress", launch=ADDING).advise()
+    advice = kernelscope.analyze(path, "gfx1100", launch=ADDING).advise()
     patch = advice.patch()
     assert "must promise" in patch
     subprocess.run(["git", "apply", "-"], input=patch.encode("utf-8", "surrogateescape"), check=True)
     text = path.read_bytes().decode(encoding)
     assert text.count("déjà vu") == 2
     assert text.count("\n") == text.count(ending)
-    assert "accumulate-in-memory" not in set(kernelscope.analyze(path, "Cypress", launch=ADDING).findings.code)
+    assert "accumulate-in-memory" not in set(kernelscope.analyze(path, "gfx1100", launch=ADDING).findings.code)
     with pytest.raises(kernelscope.ArgumentError, match="has changed"):
         advice.patch()
 

@@ -32,7 +32,8 @@ def as_constants(editor: Editor, expressions: Iterable[SyntaxNode]) -> Fix | Non
     if not settings or not (first := editor.at_start([f"{each};" for each in settings])):
         return None
     caution = f"The kernel is then right only for {listed(settings)}, whatever the host passes."
-    return Fix("constant-argument", f"Compile for {listed(settings)}", (first, *edits), caution=caution)
+    title = f"Compile for {listed(settings)}"
+    return Fix("constant-argument", title, (first, *edits), caution=caution, binds_the_launch=True)
 
 
 def _is_integer(node: SyntaxNode) -> bool:

@@ -62,7 +62,15 @@ def _required(editor: Editor, code: str, shapes: Iterable[Shape]) -> Iterator[Fi
             return  # a macro supplies the attribute
         caution = f"The host must launch it with a local size of ({sizes})."
         title = f"Require a work-group of {' x '.join(map(str, shape))}"
-        yield Fix(code, title, (edit,), local_size=shape, caution=caution, is_unsafe_unrun=_knows_its_group(editor))
+        yield Fix(
+            code,
+            title,
+            (edit,),
+            local_size=shape,
+            caution=caution,
+            binds_the_launch=True,
+            is_unsafe_unrun=_knows_its_group(editor),
+        )
 
 
 def _knows_its_group(editor: Editor) -> bool:
