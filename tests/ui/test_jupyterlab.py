@@ -77,6 +77,26 @@ def test_untrusted_it_is_readable(lab, saved):
     lab.save_and_close()
 
 
+@pytest.mark.slow
+def test_one_click_puts_a_fix_into_a_cell_that_runs(lab):
+    line = "%%clkernel -d gfx1100 -D 'ONE=(0 + 1)' --global-size 65536 --arg n=64 --advise"
+    source = """kernel void f(global float *out, global const float *in, int n) { // </button> "quoted" & so on
+        for (int k = 0; k < n; k += ONE) out[get_global_id(0)] += in[k];\n}"""
+    write_notebook(lab.folder / "fix.ipynb", "%load_ext kernelscope", f"{line}\n{source}", "last = 1")
+    lab.open("fix.ipynb")
+    lab.command("notebook:run-all-cells")
+    lab.page.get_by_role("button", name="Put into a new cell below").first.click()
+    added = lab.page.locator(".jp-Cell").nth(2)
+    expect(added).to_contain_text('// </button> "quoted" & so on')
+    lab.command("notebook:run-cell")
+    expect(added.locator(".ks-summary")).to_contain_text("1 of 1 built")
+    expect(added).not_to_contain_text("accumulate-in-memory")
+    lab.save_and_close()
+    cells = [cell.source for cell in nbformat.read(lab.folder / "fix.ipynb", 4).cells]
+    assert (cells[1], cells[3]) == (f"{line}\n{source}", "last = 1")
+    assert "--arg n=64" in cells[2]
+
+
 def test_exported_by_nbconvert_it_needs_no_network(browser, saved):
     page = new_page(browser, offline=True)
     page.route("**", lambda route: route.abort())

@@ -82,7 +82,7 @@ class Verifier:
         if not isinstance(cost := self._cost, sampling.Probe):
             if is_original and self._faults:
                 return Verification("faulty", _described(self._faults[0]))
-            return Verification("not run", f"the kernel as it is does not run: {cost}")
+            return Verification("not run", f"the kernel as it is does not run: {_without_title(cost, self.original)}")
         try:
             task = start if is_original else self._task(other, start, args)
             own_cost = cost if is_original or task.grid == start.grid else sampling.probe(task)
@@ -90,13 +90,13 @@ class Verifier:
         except ArgumentError as error:
             return Verification("faulty", f"it cannot be launched: {error}")
         except SimulationError as error:
-            return _stopped(error)
+            return _stopped(error, other)
         if fault:
             return Verification("faulty", _described(fault))
         try:
             return self._compared(start, task, (cost, own_cost), tolerance)
         except SimulationError as error:
-            return _stopped(error)
+            return _stopped(error, other)
 
     @cached_property
     def _plan(self) -> tuple[Task, Mapping[str, Any]] | str:
@@ -186,7 +186,8 @@ class Verifier:
                 try:
                     self._runs = {key: agreement.observe(start, mine, probes[0].written)}
                 except SimulationError as error:
-                    return Verification("not run", f"the kernel as it is does not run: {error}")
+                    cause = _without_title(error, self.original)
+                    return Verification("not run", f"the kernel as it is does not run: {cause}")
             expected = self._runs[key]
             got = expected if task is start else agreement.observe(task, theirs, probes[1].written)
             outcome, profiles = agreement.between(got, expected), (expected.profile, got.profile)
@@ -198,9 +199,13 @@ class Verifier:
         return Verification(checked, outcome.reason if checked == "differs" else None, outcome.error, notes, profiles)
 
 
-def _stopped(error: SimulationError) -> Verification:
+def _stopped(error: SimulationError, row: KernelResult) -> Verification:
     """An error with no line is the interpreter's own."""
-    return Verification("faulty" if error.line else "not run", str(error))
+    return Verification("faulty" if error.line else "not run", _without_title(error, row))
+
+
+def _without_title(error: Exception, row: KernelResult) -> str:
+    return str(error).removeprefix(f"{row.kernel} on {row.device}").lstrip(",: ")
 
 
 def _with_launch_note(task: Task) -> Task:

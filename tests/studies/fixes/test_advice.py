@@ -80,7 +80,7 @@ def test_a_smaller_group_that_breaks_a_tiling_is_dropped():
     }"""
     advice = kernelscope.analyze(source, "H100", launch=Launch(4096, 1024, {"n": 5000})).advise()
     assert advice.table.empty
-    assert advice.dropped.reason.str.contains("changes the results|gains a fault: out-of-bounds").any()
+    assert advice.dropped.reason.str.contains("gains a fault: line 2.*out of bounds").all()
 
 
 def test_a_promise_that_the_arguments_break_is_not_offered():
