@@ -133,6 +133,8 @@ class DoubleUse(Located, frozen=True):
     """A constant operand."""
     is_unnamed: bool = False
     """Whether the file that it stands in never mentions the type."""
+    count: int = 1
+    """How many its block has."""
 
 
 class Barrier(Located, frozen=True):

@@ -32,7 +32,7 @@ class Arithmetic:
     def __init__(self, arguments: Mapping[Ref, str], place: Placer) -> None:
         self._arguments, self._place = arguments, place
         self._divisions: Counter[Division] = Counter()
-        self._doubles: dict[DoubleUse, None] = {}
+        self._doubles: Counter[DoubleUse] = Counter()
 
     @property
     def divisions(self) -> tuple[Division, ...]:
@@ -40,7 +40,7 @@ class Arithmetic:
 
     @property
     def doubles(self) -> tuple[DoubleUse, ...]:
-        return tuple(self._doubles)
+        return tuple(structs.replace(each, count=count) for each, count in self._doubles.items())
 
     def read(self, block: int, instruction: Ref, op: str) -> None:
         if op in _DIVISIONS:
@@ -65,12 +65,12 @@ class Arithmetic:
         inputs = [each for each in operands(instruction) if _is_double(each)]
         if op == "phi":
             if frames := self._carried_at(instruction):
-                self._doubles[DoubleUse(block, frames, False, "variable")] = None
+                self._doubles[DoubleUse(block, frames, False, "variable")] += 1
             return
         is_given = op in ("load", "store", "atomicrmw") or any(each in self._arguments for each in inputs)
         literal = next(_literals(inputs), None)
         role = "data" if is_given else "conversion" if op in _CONVERSIONS else "arithmetic"
-        self._doubles[DoubleUse(block, frames, builtin, role, None if builtin else literal)] = None
+        self._doubles[DoubleUse(block, frames, builtin, role, None if builtin else literal)] += 1
 
     def _carried_at(self, phi: Ref) -> tuple[Frame, ...]:
         """Where the user's arithmetic updates a phi from itself, as it does a double that is summed in a loop."""

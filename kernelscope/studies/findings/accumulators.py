@@ -39,7 +39,8 @@ def accumulated_in_memory(result: KernelResult) -> Iterator[Note]:
             own = {at for each in elements.values() if not shares.keys().isdisjoint(each) for at in each}
             is_loaded = any(facts.accesses[at].buffer == store.buffer for at in shares.keys() - set(stores))
             cause, remedy = _explain(result, store, own, is_loaded=is_loaded)
-            yield Note("accumulate-in-memory", cause + shared_gain(line, every), line, gain, name, remedy, every)
+            cause += shared_gain(line, every)
+            yield Note("accumulate-in-memory", cause, line, gain, name, remedy, every, is_blatant=True)
 
 
 def _is_plain(access: Access) -> bool:

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kernelscope.analysis.cost.demands import ATOMICS
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.addresses import most_values
 from kernelscope.studies.findings.gains import gain_from_combining, gain_from_requests
 from kernelscope.studies.findings.note import MAX_EACH, Note
 from kernelscope.studies.findings.traces import Traced, buffer_name, traced
 from kernelscope.studies.findings.uses import NOTABLE, uses_of
-from kernelscope.studies.findings.wording import rounded
+from kernelscope.studies.findings.wording import listed, rounded
 
 _CROWD = 4  # lanes or updates of a group at one address, where the model cannot say what that costs
 _FEW_WORDS = 4096  # that data may choose among, for contention to be certain whatever it is
@@ -41,11 +42,25 @@ def contended_atomics(result: KernelResult) -> Iterator[Note]:
         return
     seen = traced(result)
     updates = list(_counted(result) if result.outcome.profile else _modelled(seen))
+    if not (updates or result.outcome.profile) and result.estimate and result.estimate.bottleneck == ATOMICS:
+        yield _on_guesses(seen)
     for use in sorted(updates, key=lambda each: -each.turns)[:MAX_EACH]:
         # All lines that update a buffer stand in the same queues.
         fellows = [each for each in updates if each.buffer == use.buffer]
         if use.turns >= NOTABLE * sum(each.turns for each in fellows) and (note := _judged(use, fellows, result)):
             yield note
+
+
+def _on_guesses(seen: Traced) -> Note:
+    """The estimate blames atomics whose addresses it has made up, so there is no gain to give."""
+    busiest = max((index for index, each in enumerate(seen.accesses) if each.atomic), key=seen.by_wave)
+    access, missing = seen.accesses[busiest], sorted(seen.missing_in(busiest))
+    source = "data" if seen.is_on_data(busiest) or not missing else f"{listed(missing)} (not given)"
+    cause = (
+        f"The atomics on {buffer_name(access)} take turns wherever they meet at an address, and the estimate has them "
+        f"meet often. But the addresses depend on {source}, so only a profile can tell."
+    )
+    return Note("atomic-contention", cause, access.line, None, f"{buffer_name(access)} atomic")
 
 
 def _judged(use: _Updates, fellows: Sequence[_Updates], result: KernelResult) -> Note | None:
@@ -67,7 +82,7 @@ def _judged(use: _Updates, fellows: Sequence[_Updates], result: KernelResult) ->
         gain = gain_from_combining(result.estimate, indices, repeats)
         remedy = "A work-group that combines its updates in local memory first makes one for each address."
         remedy += " That saves most if it has many for each." * (repeats < _CROWD)
-    crowd = use.sharers if use.is_local or seen.trace.profile else max(use.sharers, repeats, _shared(use, seen))
+    crowd = use.sharers if use.is_local else max(use.sharers, repeats, _shared(use, seen))
     if result.accuracy.verdict(gain) != "faster" if gain else (is_flush or crowd < _CROWD):
         return None
     cause = f"The atomics on {use.buffer} take turns: {use.evidence}."
@@ -79,8 +94,9 @@ def _judged(use: _Updates, fellows: Sequence[_Updates], result: KernelResult) ->
 
 
 def _shared(use: _Updates, seen: Traced) -> float:
-    """The work-groups that update each address, where data chooses among a few."""
-    return seen.scenario.grid.group_count if any(map(seen.is_on_data, use.indices)) else 1
+    """The work-groups that update each address, where a walk has found that data chooses among a few."""
+    is_bounded = not seen.trace.profile and any(map(seen.is_on_data, use.indices))
+    return seen.scenario.grid.group_count if is_bounded else 1
 
 
 def _combines_first(seen: Traced, indices: Sequence[int]) -> bool:

@@ -14,7 +14,7 @@ from kernelscope.studies.findings.traces import Traced, assumed_group, buffer_na
 from kernelscope.studies.findings.uses import NOTABLE, as_made, uses_of
 from kernelscope.studies.findings.wording import rounded
 
-_TOO_MANY_PASSES = 1.5  # as a multiple of the fewest
+_TOO_MANY_PASSES, _BLATANT = 1.5, 8  # as multiples of the fewest
 _MANY_LOADS = 8  # for each store
 
 
@@ -41,8 +41,7 @@ def bank_conflicts(result: KernelResult) -> Iterator[Note]:
     uses = list(_counted(result) if result.outcome.profile else _modelled(result))
     least = NOTABLE * sum(use.taken for use in uses)
     found = (use for use in uses if use.taken >= _TOO_MANY_PASSES * use.fewest and use.waste >= least > 0)
-    found_first = sorted(found, key=lambda use: -use.waste)[:MAX_EACH]
-    for use in found_first:
+    for use in sorted(found, key=lambda use: -use.waste)[:MAX_EACH]:
         start, takes = ("In the run, a", "took") if result.outcome.profile else ("A", "takes")
         cause = (
             f"{start} wavefront's {'store to' if use.direction == 'store' else 'load from'} {use.buffer} {takes} "
@@ -54,9 +53,9 @@ def bank_conflicts(result: KernelResult) -> Iterator[Note]:
             remedy = "The addresses come from data. Lanes do not conflict if they use neighbouring words, or one word."
         gain = gain_from_spread_banks(result.estimate, use.indices)
         topic = f"{use.buffer} {use.direction}"
-        yield Note(
-            "bank-conflict", cause + assumed_group(result, traced(result).scenario), use.line, gain, topic, remedy
-        )
+        cause += assumed_group(result, traced(result).scenario)
+        is_blatant = use.taken >= _BLATANT * use.fewest
+        yield Note("bank-conflict", cause, use.line, gain, topic, remedy, is_blatant=is_blatant)
 
 
 def local_traffic(result: KernelResult) -> Iterator[Note]:

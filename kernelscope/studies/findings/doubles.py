@@ -15,6 +15,7 @@ from kernelscope.studies.findings.wording import listed, shared_gain
 
 _LITERAL = re.compile(r"(\d+\.\d*|\.\d+)(e[-+]?\d+)?|\d+e[-+]?\d+|0x[\da-f.]+p[-+]?\d+", re.IGNORECASE)
 _CONSTANT = re.compile(r"M_(E|LOG2E|LOG10E|LN2|LN10|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2)|DBL_(EPSILON|MIN|MAX)")
+_MANY = 16  # operations on doubles by one work-item
 
 
 def stray_doubles(result: KernelResult) -> Iterator[Note]:
@@ -47,7 +48,8 @@ def stray_doubles(result: KernelResult) -> Iterator[Note]:
     for line in sorted(causes, key=lambda line: -weights[line])[:MAX_EACH]:
         cause, remedy = causes[line]
         cause += _rate(result) + shared_gain(line, lines)
-        yield Note("double-literal", cause, line, gain, remedy=remedy, lines=lines)
+        runs = sum(traced(result).trace.blocks[use.block, 1] * use.count for use in by_line[line] if not use.builtin)
+        yield Note("double-literal", cause, line, gain, remedy=remedy, lines=lines, is_blatant=bool(runs >= _MANY))
 
 
 def _has_double_arguments(result: KernelResult) -> bool:

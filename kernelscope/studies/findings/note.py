@@ -24,6 +24,8 @@ class Note:
     """What may remove the cause. Nothing was built to try it."""
     lines: tuple[int, ...] = ()
     """Where ``gain`` is that of several lines together: all of them, also those past ``MAX_EACH``."""
+    is_blatant: bool = False
+    """Whether the cause is worth knowing even where another limit hides its cost, as a 32-way conflict is."""
 
     def __post_init__(self) -> None:
         if self.gain is not None:

@@ -105,8 +105,9 @@ def _repeats(result: KernelResult, scenario: Scenario, loads: dict[str, list[int
     }
     if not missing:
         return times
-    # An argument that sets trips is taken to be small. If it is also a pitch, rows overlap that really do not.
-    wide = dict.fromkeys(missing, max(scenario.grid.global_size[0], scenario.assumed_trips))
+    # The model takes missing arguments to be small, or all the same. As pitches, they then make rows overlap.
+    least = max(scenario.grid.global_size[0], scenario.assumed_trips)
+    wide = {name: round(least * math.sqrt(place)) for place, name in enumerate(sorted(missing), 1)}
     again = walked(result, replace(scenario, scalars={**scenario.scalars, **wide}))
     return {name: min(times[name], _times(again, indices)) for name, indices in loads.items()}
 

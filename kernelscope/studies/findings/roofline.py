@@ -12,8 +12,7 @@ from kernelscope.studies.findings.note import Note
 from kernelscope.studies.findings.traces import Traced, traced
 
 _NEAR = 2 / 3  # of a peak. A plain copy reaches 70 to 80% of the bandwidth
-_PLAIN = ("bank-conflict", "double-literal", "accumulate-in-memory", "atomic-contention")
-_LEAST_GAIN, _LEAST_PLAIN_GAIN = 1.1, 1.03  # that show the kernel to be held back by something else
+_LEAST_GAIN = 1.1  # that shows the kernel to be held back by something else
 
 
 def with_roofline(result: KernelResult, notes: Sequence[Note]) -> list[Note]:
@@ -26,7 +25,7 @@ def with_roofline(result: KernelResult, notes: Sequence[Note]) -> list[Note]:
 def _holds_back(note: Note) -> bool:
     if note.code in ("invalid-launch", "facts-unknown"):
         return True
-    return note.is_about_speed and (note.gain or 1) >= (_LEAST_PLAIN_GAIN if note.code in _PLAIN else _LEAST_GAIN)
+    return note.is_about_speed and (note.is_blatant or (note.gain or 1) >= _LEAST_GAIN)
 
 
 def _near_roofline(result: KernelResult) -> Note | None:

@@ -13,7 +13,7 @@ from kernelscope.studies.findings.traces import buffer_name, traced
 from kernelscope.studies.findings.wording import shared_gain
 
 _WORTHWHILE, _CLEAR = 1.1, 1.25
-_MOSTLY = 0.5  # of the requests, where the model cannot say what they cost
+_MOSTLY = 0.5
 
 _Streams = dict[tuple[str, bool], list[int]]
 """By buffer and by whether they store: accesses whose lanes together leave no gaps."""
@@ -69,7 +69,9 @@ def _single_words(result: KernelResult, streams: _Streams) -> Iterator[Note]:
     """A word for each work-item is usual, and matters only where groups end as fast as they can be started."""
     estimate, indices = result.estimate, [index for each in streams.values() for index in each]
     ranked = list(_ranked(result, streams))
-    if not (estimate and ranked) or 2 * estimate.overhead_seconds > (estimate.seconds or math.inf):
+    if not (estimate and ranked) or result.facts.loops or max(map(traced(result).by_item, indices)) < _MOSTLY:
+        return
+    if 2 * estimate.overhead_seconds > (estimate.seconds or math.inf):
         return
     if (gain := gain_from_vectors(estimate, indices, WIDEST // WORD) or 1) < _CLEAR:
         return
@@ -116,6 +118,7 @@ def _ranked(result: KernelResult, streams: _Streams) -> Iterator[tuple[str, bool
         return sum(map(seen.by_wave, indices))
 
     ranked = sorted((key for key in streams if weight(streams[key])), key=lambda key: -weight(streams[key]))
-    lines = {key: seen.accesses[max(streams[key], key=seen.by_wave)].line for key in ranked}
+    busiest = {key: sorted(streams[key], key=seen.by_wave, reverse=True) for key in ranked}
+    lines = {key: next(filter(None, (seen.accesses[at].line for at in busiest[key])), None) for key in ranked}
     every = tuple(sorted(set(filter(None, lines.values()))))
     return ((*key, lines[key], every) for key in ranked[:MAX_EACH])
