@@ -132,7 +132,7 @@ class DoubleUse(Located, frozen=True):
     literal: float | None = None
     """A constant operand."""
     is_unnamed: bool = False
-    """Whether the file that it stands in never mentions the type."""
+    """Whether it stands in an included file that never mentions the type."""
     count: int = 1
     """How many its block has."""
 

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import structs
 
 from kernelscope.errors import BuildError
+from kernelscope.ir.facts.arithmetic import with_headers_read
 from kernelscope.ir.facts.block_ids import attach_block_ids
 from kernelscope.ir.facts.call_sites import RECORD_FILE, recorded_calls
 from kernelscope.ir.facts.canary import extract_checked
@@ -58,11 +59,12 @@ def read_facts(
     """
     conventions, calls = conventions_of(build.device.target), (*inlined, *kernel.calls)
     try:
-        return job.in_worker(extract_checked, lowered, cpu, symbol, conventions, kernel.program.main_file, calls)
+        facts = job.in_worker(extract_checked, lowered, cpu, symbol, conventions, kernel.program.main_file, calls)
     except BuildError as error:
         if error.is_transient:
             raise
         return error
+    return with_headers_read(facts, kernel.program.includes)
 
 
 @contextlib.contextmanager

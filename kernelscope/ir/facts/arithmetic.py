@@ -14,7 +14,7 @@ from kernelscope.ir.facts.dependence import reachable
 from kernelscope.ir.facts.slicing import opcode_of
 from kernelscope.ir.module import VECTOR_KIND, lanes, operands, users
 from kernelscope.records.base import Frame
-from kernelscope.records.facts import Division, DoubleUse
+from kernelscope.records.facts import Division, DoubleUse, Facts
 
 Placer = Callable[[Ref], tuple[tuple[Frame, ...], bool]]
 """Gives an instruction's frames, and whether it lies in a builtin."""
@@ -87,22 +87,22 @@ class Arithmetic:
         return bool(frames) and not builtin and opcode_of(value) != "phi"
 
 
-def with_headers_read(doubles: Sequence[DoubleUse], source: Path) -> tuple[DoubleUse, ...]:
+def with_headers_read(facts: Facts, includes: Sequence[str]) -> Facts:
     """A report does not keep the text of included files, so what it needs to know of them is noted now."""
 
     @functools.cache
     def is_silent(file: str) -> bool:
+        paths = [path for path in map(Path, includes) if path.name == Path(file).name]
         try:
-            return not _NAMES_DOUBLE.search((source.parent / file).read_bytes())
+            return bool(paths) and not any(_NAMES_DOUBLE.search(path.read_bytes()) for path in paths)
         except OSError:
             return False
 
-    return tuple(
-        structs.replace(each, is_unnamed=True)
-        if each.frames and is_silent(each.frames[0].file or source.name)
-        else each
-        for each in doubles
-    )
+    def noted(use: DoubleUse) -> DoubleUse:
+        file = use.frames[0].file if use.frames else None
+        return structs.replace(use, is_unnamed=True) if file and is_silent(file) else use
+
+    return structs.replace(facts, doubles=tuple(map(noted, facts.doubles)))
 
 
 def _computed_from(value: Ref) -> list[Ref]:

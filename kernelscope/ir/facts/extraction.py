@@ -10,7 +10,7 @@ from msgspec import structs
 
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.facts import printers
-from kernelscope.ir.facts.arithmetic import Arithmetic, with_headers_read
+from kernelscope.ir.facts.arithmetic import Arithmetic
 from kernelscope.ir.facts.block_ids import tag_blocks
 from kernelscope.ir.facts.call_sites import calls_in, replaced_calls
 from kernelscope.ir.facts.conventions import IrConventions
@@ -47,8 +47,7 @@ def extract(
         marked = bitcode.with_suffix(".marked")
         module.write(marked)
         marked.replace(bitcode)
-        facts = facts_of(module, module.function(name), conventions, calls)
-        return structs.replace(facts, doubles=with_headers_read(facts.doubles, source))
+        return facts_of(module, module.function(name), conventions, calls)
 
 
 def facts_of(module: Module, kernel: Ref, conventions: IrConventions, calls: Sequence[Call]) -> Facts:

@@ -13,6 +13,7 @@ from kernelscope.studies.findings.traces import traced
 from kernelscope.studies.findings.wording import listed, shared_gain
 
 _OPERATORS = ("/", "%", "/=", "%=")
+_MANY = 4  # divisions by one work-item
 _BY_CONSTANT = 4  # instructions: a multiplication, shifts and a correction
 _LONGEST = 1.5  # instructions for each bit. In a macro, other code has the same place
 _NOTABLE, _WORTHWHILE = 0.15, 1.03  # a share of the instructions that run, and a gain
@@ -33,7 +34,7 @@ def integer_division(result: KernelResult) -> Iterator[Note]:
     if not lines:
         return
     gain = gain_without(result.estimate, [index for line in lines for index in spared[line]])
-    repeats = any(blocks[each.block, 1] > 1 for line in lines for each in by_line[line])
+    repeats = sum(blocks[each.block, 1] * each.count for line in lines for each in by_line[line]) >= _MANY
     is_plain = total >= _NOTABLE * sum(executions) and (repeats or (gain or 1) >= _WORTHWHILE)
     if not is_plain and result.accuracy.verdict(gain) != "faster":
         return

@@ -2,31 +2,46 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.pairs import Pair
 from kernelscope.studies.findings.note import Note
 
-_Step = Callable[[KernelResult, KernelResult], bool]
+_Test = Callable[[KernelResult, KernelResult], bool]
 
 
-def _more(figure: str) -> _Step:
+def _more(figure: str) -> _Test:
     return lambda before, after: (after.figures[figure] or 0) > (before.figures[figure] or 0)
 
 
-def _less(figure: str) -> _Step:
+def _less(figure: str) -> _Test:
     return lambda before, after: _more(figure)(after, before)
 
 
-_STEPS: Mapping[str, tuple[str, _Step]] = {
-    "spill": ("fewer spills", lambda before, after: after.spills < before.spills),
-    "private-array": ("less scratch memory", _less("scratch_bytes")),
-    "low-occupancy": ("more wavefronts resident", _more("occupancy")),
-    "code-growth": ("less code", _less("code_bytes")),
-    "small-group": ("larger work-groups", _more("work_group_size")),
+@dataclass(frozen=True)
+class _Step:
+    """What a remedy is to bring about, and how to tell that another row has it."""
+
+    outcome: str
+    is_taken: _Test = lambda _before, _after: True
+    ends_finding: bool = False
+
+
+_STEPS: Mapping[str, _Step] = {
+    "spill": _Step("fewer spills", lambda before, after: after.spills < before.spills),
+    "private-array": _Step("less scratch memory", _less("scratch_bytes")),
+    "low-occupancy": _Step("more wavefronts resident", _more("occupancy")),
+    "code-growth": _Step("less code", _less("code_bytes")),
+    "small-group": _Step("larger work-groups", _more("work_group_size")),
+    "local-traffic": _Step("more in registers", _more("vgprs")),
+    "bank-conflict": _Step("more local memory and no conflict", _more("lds_bytes"), ends_finding=True),
+    "no-reuse": _Step("its data in local memory", _more("lds_bytes"), ends_finding=True),
+    "atomic-contention": _Step("its counters in local memory", _more("lds_bytes"), ends_finding=True),
+    "narrow-access": _Step("no narrow access", ends_finding=True),
+    "not-inlined": _Step("no such call", ends_finding=True),
+    "small-launch": _Step("a fuller launch", ends_finding=True),
 }
-"""What a remedy is to bring about, and whether another row has that. For other codes, it lacks the finding."""
 
 
 def held_against_rows(builds: Sequence[KernelResult], notes: Sequence[tuple[int, Note]]) -> list[tuple[int, Note]]:
@@ -41,17 +56,17 @@ def held_against_rows(builds: Sequence[KernelResult], notes: Sequence[tuple[int,
     found = {(index, note.code) for index, note in notes}
 
     def judged(index: int, note: Note) -> Note:
-        if index not in rows or not note.remedy or not note.is_about_speed:
+        if index not in rows or not note.remedy or not (step := _STEPS.get(note.code)):
             return note
         result = rows[index]
-        outcome, is_step = _STEPS.get(note.code, ("no such finding", lambda _, x: (x.index, note.code) not in found))
-        others = (each for key in _lines_through(result) for each in lines[key] if is_step(result, each))
+        others = (each for key in _lines_through(result) for each in lines[key] if step.is_taken(result, each))
+        others = (each for each in others if not (step.ends_finding and (each.index, note.code) in found))
         pairs = [Pair(result, each, (result.variant.label, each.variant.label)) for each in others]
         best = max(pairs, key=lambda pair: pair.speedup or 0, default=None)
         if best is None or not best.speedup or best.verdict != "slower":
             return note
         said = f"{best.names[1]}, takes {1 / best.speedup:.1f} times as long by the model."
-        return replace(note, remedy=f"But the fastest variant near this one that has {outcome}, {said}")
+        return replace(note, remedy=f"But the fastest variant near this one that has {step.outcome}, {said}")
 
     return [(index, judged(index, note)) for index, note in notes]
 

@@ -46,6 +46,7 @@ def test_twins_are_told_apart_by_the_model(launched):
     assert_tells_twins_apart(launched, DEVICES)
 
 
+@pytest.mark.slow
 def test_and_without_a_launch():
     assert_tells_twins_apart(kernelscope.analyze(EXERCISES, DEVICES), DEVICES)
 
@@ -69,7 +70,8 @@ def test_addresses_that_the_model_makes_up_prove_no_conflict_or_contention():
     source = """#define ID get_global_id(0)
     kernel void pitched(global float *out, local float *s, int pitch) {
         int own = get_local_id(0); s[own * pitch] = own; barrier(1); out[ID] = s[(255 - own) * pitch]; }
-    kernel void looked_up(global int *keys, local int *s) { s[get_local_id(0)] = ID; barrier(1); keys[ID] = s[keys[ID]]; }
+    kernel void looked_up(global int *keys, local int *s) {
+        s[get_local_id(0)] = ID; barrier(1); keys[ID] = s[keys[ID]]; }
     kernel void scattered(global int *keys, global int *bins) { atomic_inc(&bins[keys[ID]]); }
     kernel void rounded(global float *keys, global int *bins) { atomic_inc(&bins[(int)(keys[ID] * 1e6f)]); }
     kernel void wrapped(global uint *keys, global int *bins, uint count) { atomic_inc(&bins[keys[ID] % count]); }
@@ -97,6 +99,7 @@ def test_stray_doubles_are_told_from_those_that_are_meant():
     assert not kernels_with(report, "Cypress", "double-literal")  # there, the literal is a float
 
 
+@pytest.mark.slow
 def test_a_stray_double_in_an_included_file_is_found(tmp_path):
     (tmp_path / "loose.h").write_text("float damp(float x) { return x * 0.99; }\n")
     (tmp_path / "meant.h").write_text("float exact(float x) { double t = x * 0.99; return t * t; }\n")
@@ -124,7 +127,8 @@ def test_bytes_and_unmerged_neighbours_are_narrow_and_vectors_are_not():
     source = """#define ID get_global_id(0)
     kernel void bytes(global const uchar *in, global uchar *out) { out[ID] = ~in[ID]; }
     kernel void packed(global const uchar4 *in, global uchar4 *out) { out[ID] = ~in[ID]; }
-    kernel void apart(global const int *in, global int *out) { for (int k = 0; k < 4; k++) out[4 * ID + k] = ~in[4 * ID + k]; }
+    kernel void apart(global const int *in, global int *out) {
+        for (int k = 0; k < 4; k++) out[4 * ID + k] = ~in[4 * ID + k]; }
     kernel void vectors(global const int4 *in, global int4 *out) { out[ID] = ~in[ID]; }"""
     report = kernelscope.analyze(source, "MI50,H100")
     for device in ("MI50", "H100"):
@@ -133,10 +137,10 @@ def test_bytes_and_unmerged_neighbours_are_narrow_and_vectors_are_not():
 
 
 def test_a_helper_that_stays_a_call_is_named():
-    source = """HOW float step(float x, float y) { return x * y + 1; }
+    source = """HOW float step_of(float x, float y) { return x * y + 1; }
     kernel void k(global float *a) { float x = a[get_global_id(0)];
         for (int i = 0; i < 100; i++) x = step_of(x, i);
-        a[get_global_id(0)] = x; }""".replace("float step(", "float step_of(")
+        a[get_global_id(0)] = x; }"""
     called = kernelscope.analyze(source.replace("HOW", "__attribute__((noinline))"), DEVICES)
     for device in DEVICES[1:]:
         (note,) = notes(called, "k", device, "not-inlined")

@@ -50,9 +50,9 @@ def places(report, code):
     return set(zip(found.kernel, found.device, found.line, strict=True))
 
 
-def test_clean_kernels_have_no_findings():
+def test_clean_kernels_have_only_good_news():
     findings = kernelscope.analyze(CLEAN, DEVICES).findings
-    assert findings.to_dict("records") == []
+    assert set(findings.code) == {"near-roofline"}
     assert list(findings.columns[:6]) == ["code", "kernel", "device", "variant", "line", "message"]
 
 
@@ -64,7 +64,8 @@ def test_branches_inside_an_emulated_builtin_are_not_the_users():
 
 
 def test_small_groups_alone_are_no_finding():
-    assert kernelscope.analyze(CLEAN, "Turks", work_group_size=128, kernels="saxpy").findings.empty
+    findings = kernelscope.analyze(CLEAN, "Turks", work_group_size=128, kernels="saxpy").findings
+    assert list(findings.code) == ["near-roofline"]
 
 
 def test_every_variant_of_a_large_sweep_has_its_findings_though_few_are_modelled():

@@ -4,7 +4,6 @@ import pytest
 
 import kernelscope
 from kernelscope import Launch
-from kernelscope.results.collection import Results
 from kernelscope.studies.findings.codes import ALIASES, CODES, FAULTS, GAPS
 from kernelscope.studies.findings.table import MAX_MODELLED, findings_frame, findings_of
 
@@ -39,8 +38,9 @@ def test_too_few_groups_gain_what_a_full_launch_has():
     (note,) = few.findings.itertuples()
     assert note.code == "small-launch"
     assert "124 of them are idle" in note.message
-    ratio = full.stats.throughput[0] / few.stats.throughput[0]
-    assert ratio / 2 < note.gain <= ratio
+    estimate = few.rows[0].estimate
+    spread = 8 * 256 / (full.stats.throughput[0] * 1e6) + estimate.overhead_seconds
+    assert note.gain == pytest.approx(estimate.seconds / spread, rel=0.1)
     assert "small-launch" not in set(full.findings.code)
     assert "small-launch" not in found(BUSY, "H100").index
 
@@ -97,17 +97,12 @@ def test_a_remedy_is_withdrawn_where_the_sweep_shows_its_step_to_be_slower():
     assert "times as long" not in before.remedy
 
 
-def test_a_report_that_has_tried_a_remedy_replaces_it():
-    class Advised(Results):
-        refuted = {}  # noqa: RUF012
-
+def test_a_report_that_has_tried_a_remedy_replaces_it(monkeypatch):
     report = kernelscope.analyze(TILE, "H100", "-DPITCH=32", launch=Launch(local_size=64))
-    advised = Advised.__new__(Advised)
-    vars(advised).update(vars(report))
-    cause = findings_of(advised)[0].note.cause
-    advised.refuted = {(0, "bank-conflict"): "Padding was slower."}
-    assert findings_frame(advised).message[0] == f"{cause} Padding was slower."
-    assert "Padding each row" in report.findings.message[0]
+    (entry,) = findings_of(report)
+    assert "Padding each row" in entry.note.remedy
+    monkeypatch.setattr(type(report), "refuted", {(0, "bank-conflict"): "Padding was slower."}, raising=False)
+    assert findings_frame(report).message[0] == f"{entry.note.cause} Padding was slower."
 
 
 @pytest.mark.slow

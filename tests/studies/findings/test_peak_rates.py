@@ -129,7 +129,7 @@ def test_coalescing_a_transpose_gains_what_a_copy_has(device):
         for name, index in (("copy", "y * n + x"), ("naive", "x * n + y"))
     )
     report = kernelscope.analyze(source, device, launch=kernelscope.Launch((8192, 8192), (256, 1), {"n": 8192}))
-    (gain,), (copy, naive) = report.findings.gain, report.stats.throughput
+    (gain,), (copy, naive) = report.findings.query("code == 'uncoalesced'").gain, report.stats.throughput
     assert gain == pytest.approx(copy / naive, rel=0.15)
 
 

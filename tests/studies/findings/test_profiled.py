@@ -64,8 +64,8 @@ def test_a_bounds_check_and_a_small_struct_are_no_findings_but_vectors_far_apart
         if (id < 128) points[id + 128] = points[id], rows[id * step] *= 2; }"""
     report = kernelscope.analyze(source, "Turks,H100")
     args = {"points": np.ones(1024, "f4"), "rows": np.ones(8192, "f4")}
-    assert report.profile(args | {"step": 1}, 1024, 256).findings.empty
-    messages = report.profile(args | {"step": 16}, 1024, 256).findings["message"]
+    assert report.profile(args | {"step": 1}, 1024, 256).findings.query("code != 'small-launch'").empty
+    messages = report.profile(args | {"step": 16}, 1024, 256).findings.query("code != 'small-launch'").message
     assert messages.str.contains("rows took").tolist() == [True] * 4
 
 
