@@ -40,7 +40,13 @@ class SyntaxNode:
 
     @property
     def bare_type(self) -> str:
-        return unqualified(self.plain_type)
+        return _unqualified(self.plain_type)
+
+    @property
+    def type_name(self) -> str:
+        """For declaring a variable of its type. Clang has names of its own, such as ``__size_t``, that it refuses."""
+        name = _unqualified(self.type)
+        return self.bare_type if name.startswith("__") else name
 
     @property
     def inner(self) -> "SyntaxNode":
@@ -145,7 +151,7 @@ class KernelSyntax:
         return (node for function in self.functions for node in function.walk(*kinds))
 
 
-def unqualified(spelling: str) -> str:
+def _unqualified(spelling: str) -> str:
     return _QUALIFIER.sub("", spelling).strip()
 
 

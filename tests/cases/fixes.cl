@@ -65,7 +65,7 @@ kernel void flattened(global float *x) {
 kernel void returns_early(global const int *in, global int *out) {
     if (get_global_id(0) % 5 == 0) return;
     if (in[get_global_id(0)] & 1) atomic_add(out + in[get_global_id(0)], 3);
-    else atomic_dec(out);
+    else atomic_dec(&out[get_local_id(0)]);
 }
 kernel void takes_a_ticket(global const int *in, global int *out, global int *ticket) {
     ticket[get_global_id(0)] = atomic_inc(&out[in[get_global_id(0)] & 3]);

@@ -13,7 +13,7 @@ from kernelscope.analysis.cost.recorded import Simulated, requests_of, slowest_t
 from kernelscope.analysis.cost.requests import MemoryRequest, request_of
 from kernelscope.analysis.cost.scenario import Assumption, Sample, Scenario
 from kernelscope.analysis.cost.trace import Trace
-from kernelscope.analysis.cost.walk import walk
+from kernelscope.analysis.cost.walk import at_line, walk
 from kernelscope.analysis.cost.weights import Weights
 from kernelscope.records.listing import UNKNOWN_OPCODE, Listing
 from kernelscope.records.profile import Profile
@@ -56,6 +56,10 @@ def count(
             trace = walk(facts, Sample(scenario))
             visited = zip(facts.accesses, trace.footprints, strict=True)
             requests = [request_of(*each, timing.machine) for each in visited]
+            for access, request in zip(facts.accesses, requests, strict=True):
+                if request and access.atomic and facts.nodes[access.address].on_data:
+                    text = f"The atomics{at_line(access.line)} are spread evenly over all that their index can be."
+                    trace.assume(Assumption(f"{text} A profile shows how often they collide.", access.line))
         merged = {each.frames for each, rate in zip(listing.code, rates, strict=True) if rate.merges}
         for index, access in enumerate(trace.facts.accesses):
             if access.atomic and access.frames in merged and (request := requests[index]):

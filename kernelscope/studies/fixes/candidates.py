@@ -33,7 +33,7 @@ _ANSWERS: dict[_Proposer, tuple[str, str]] = {
     inlining.inline_helpers: ("not-inlined saved-registers", "spill"),
     constants.constant_divisors: ("integer-division", ""),
     groups.smaller_group: ("spill small-launch", "private-array low-occupancy"),
-    groups.larger_group: ("small-group", "low-occupancy small-launch atomic-contention"),
+    groups.larger_group: ("small-group", "low-occupancy small-launch"),
     groups.reshaped_group: ("", "uncoalesced no-reuse"),
     arithmetic.native_math: ("precise-math", ""),
     arithmetic.relaxed_math: ("", "precise-math"),

@@ -45,8 +45,9 @@ class FixSearch:
 
     def _needs_data(self) -> bool:
         """Whether the model has to guess at what the user's arrays would tell."""
-        estimate = self._original.estimate
-        return bool(self._checker.has_data and self._original.work_items and estimate and estimate.assumptions)
+        facts = self._original.facts
+        is_open = any(x.on_data for x in facts.branches) or any(facts.nodes[x.address].on_data for x in facts.accesses)
+        return bool(is_open and self._checker.has_data and self._original.work_items)
 
     def _tried(self, base: KernelResult, notes: Sequence[Note], previous: FixTrial | None) -> list[FixTrial]:
         """The candidates, built. They have run only if their estimates need that."""

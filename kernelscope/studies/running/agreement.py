@@ -86,11 +86,13 @@ def between(got: Observed, expected: Observed) -> Agreement:
     is_like = same_items or (got.is_whole and expected.is_whole)
     if is_like and sorted(got.printed.split("\n")) != sorted(expected.printed.split("\n")):
         return Agreement(math.inf, "it prints something else")
+    # Another point of a space may share the outputs among the same work-items in another way.
+    is_remapped = got.task.row.entry.variant.macros != expected.task.row.entry.variant.macros
     parts = [Agreement(0)] if is_like else []
     for name, theirs in expected.changed.items():
         if len(got.after.get(name, ())) != len(expected.after[name]):
             return Agreement(None, f"the buffer {name} has another size, so it cannot be compared")
-        if is_like:
+        if is_like and (got.is_whole or expected.is_shared(name) or not is_remapped):
             parts.append(
                 _at(name, _differing(got.after[name], expected.after[name]), got, expected.after[name], theirs)
             )

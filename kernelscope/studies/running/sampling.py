@@ -54,13 +54,14 @@ def paired(first: Grid, second: Grid, first_steps: int, second_steps: int) -> tu
     if first == second:
         both = _spread(first, _SAMPLE // max(first_steps, second_steps))
         return both, both
-    if max(first_steps * first.group_count, second_steps * second.group_count) <= _WHOLE:
-        return np.arange(first.group_count), np.arange(second.group_count)
+    whole = max(first_steps * first.group_count, second_steps * second.group_count)
     blocks = tuple(map(math.gcd, first.groups, second.groups))
-    each = max(first_steps * first.group_count, second_steps * second.group_count) // math.prod(blocks)
+    each = whole // math.prod(blocks)
     if first.global_size == second.global_size and 2 * each <= _WHOLE:
         chosen = _spread(Grid.of(blocks, (1,)), _SAMPLE // each)
         return _over(chosen, blocks, first.groups), _over(chosen, blocks, second.groups)
+    if whole <= _WHOLE:
+        return np.arange(first.group_count), np.arange(second.group_count)
     mine = _spread(first, _SAMPLE // first_steps)
     theirs = _over(mine, first.groups, second.groups)
     return mine, theirs[_spread(Grid.of((len(theirs),), (1,)), _SAMPLE // second_steps)]

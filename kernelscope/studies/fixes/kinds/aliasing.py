@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kernelscope.languages.c.edits import Edit
-from kernelscope.records.syntax import LOOPS, SyntaxNode, unqualified
+from kernelscope.records.syntax import LOOPS, SyntaxNode
 from kernelscope.studies.findings.note import Note
 from kernelscope.studies.findings.wording import listed
 from kernelscope.studies.fixes.editing import INDENT, Editor, changed_in, named_by, span_of, target_of
@@ -152,7 +152,7 @@ def _rewritten(editor: Editor, loop: SyntaxNode, sums: Sequence[_Sum], taken: li
     edits, before, after = [], [], []
     for each in sums:
         taken.append(name := editor.new_name("sum", taken))
-        declared, element = f"{unqualified(each.uses[0].type)} {name}", editor.source(each.uses[0])
+        declared, element = f"{each.uses[0].type_name} {name}", editor.source(each.uses[0])
         edits += [Edit(*span_of(use), name) for use in each.uses]
         edits += [Edit(*span_of(each.start), declared)] if each.start else []
         before += [] if each.start else [f"{declared} = {element};"]
@@ -201,7 +201,7 @@ def _first_test(editor: Editor, loop: SyntaxNode) -> str | None:
         return "" if int(first.inner.value) < int(bound.inner.value) else None
     text = editor.source(first)
     if first.inner.bare_type != counter.bare_type and first.inner.kind != "IntegerLiteral":
-        text = f"({unqualified(counter.type)})({text})"
+        text = f"({counter.type_name})({text})"
     elif first.inner.kind.endswith("Operator"):
         text = f"({text})"
     return f"{text} {test.operator} {editor.source(bound)}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from kernelscope.analysis.cost.scenario import dimensions_of
 from kernelscope.languages.c.edits import Edit
 from kernelscope.records.launch import local_size_of
-from kernelscope.records.syntax import SyntaxNode, unqualified
+from kernelscope.records.syntax import SyntaxNode
 from kernelscope.studies.findings.note import Note
 from kernelscope.studies.fixes.editing import INDENT, Editor, is_statement, named_by, span_of
 from kernelscope.studies.fixes.fixes import Fix
@@ -107,7 +107,7 @@ def _either(editor: Editor, call: SyntaxNode, index: SyntaxNode, arrays: tuple[s
     """The update of a bin that may lie beyond the local ones."""
     rest = "".join(f", {editor.source(each)}" for each in call.children[2:])
     near, far = (f"{call.callee}(&{array}[{at}]{rest});" for array in arrays)
-    kind, indent = unqualified(index.inner.type), editor.indent_at(span_of(call)[0])
+    kind, indent = index.inner.type_name, editor.indent_at(span_of(call)[0])
     is_unsigned = index.inner.bare_type.startswith("unsigned")
     test = f"{at} < {bins}" if is_unsigned else f"{at} >= 0 && {at} < {bins}"
     lines = (f"const {kind} {at} = {editor.source(index)};", f"if ({test}) {near}", f"else {far}")
