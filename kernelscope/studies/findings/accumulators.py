@@ -8,7 +8,7 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.addresses import changing_addresses, may_change, numbering, sources_of
 from kernelscope.studies.findings.gains import gain_from_registers
 from kernelscope.studies.findings.note import MAX_EACH, Note
-from kernelscope.studies.findings.spelling import Spelling
+from kernelscope.studies.findings.spelling import SourceWords
 from kernelscope.studies.findings.traces import buffer_name, traced
 from kernelscope.studies.findings.wording import listed, shared_gain
 
@@ -113,7 +113,7 @@ def _explain(result: KernelResult, store: Access, totals: set[int], *, is_loaded
     remedy = "Keep the running value in a variable, and store it once after the loop"
     if name in others:
         return f"{cause}, as the compiler cannot tell it from the other elements that the loop uses.", f"{remedy}."
-    if others and not (store.frames and Spelling(result).is_restricted(store.frames[-1], name)):
+    if others and not (store.frames and SourceWords(result).is_restricted(store.frames[-1], name)):
         cause += f", as the compiler must allow for {name} overlapping {listed(others)}."
         return cause, f"{remedy}. If the buffers never overlap, restrict on the pointers says so."
     return f"{cause}.", f"{remedy}."

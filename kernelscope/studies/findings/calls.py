@@ -13,7 +13,7 @@ from kernelscope.studies.findings.wording import rounded
 from kernelscope.targets.timing import role_of
 
 _CALL = "s_swappc_b64"
-_INLINE = "It is inlined if it has __attribute__((always_inline)) and no noinline, which makes more code."
+_INLINE = "To have it inlined, which makes more code, remove noinline or give it __attribute__((always_inline))."
 _WORTHWHILE = 1.03
 _NOTABLE = 0.1  # the share of the instructions that the calls take, where the model cannot say what they cost
 

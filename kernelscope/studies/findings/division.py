@@ -8,7 +8,7 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.attribution import executions_of
 from kernelscope.studies.findings.gains import gain_without
 from kernelscope.studies.findings.note import MAX_EACH, Note
-from kernelscope.studies.findings.spelling import Spelling
+from kernelscope.studies.findings.spelling import SourceWords
 from kernelscope.studies.findings.traces import traced
 from kernelscope.studies.findings.wording import listed, shared_gain
 
@@ -22,7 +22,7 @@ _NOTABLE, _WORTHWHILE = 0.15, 1.03  # a share of the instructions that run, and 
 def integer_division(result: KernelResult) -> Iterator[Note]:
     if not result.facts.divisions:
         return
-    spelling, blocks, executions = Spelling(result), traced(result).trace.blocks, executions_of(result)
+    spelling, blocks, executions = SourceWords(result), traced(result).trace.blocks, executions_of(result)
     by_line: defaultdict[int, list[Division]] = defaultdict(list)
     for each in result.facts.divisions:
         if each.line and blocks[each.block, 1] and _is_written(each, spelling):
@@ -58,7 +58,7 @@ def _is_weighed(result: KernelResult) -> bool:
     return bool(result.estimate or result.outcome.profile)
 
 
-def _is_written(division: Division, spelling: Spelling) -> bool:
+def _is_written(division: Division, spelling: SourceWords) -> bool:
     """LLVM divides to find the trips of a loop that it unrolls, and gives that the place of the loop."""
     place = division.frames[0]
     word = spelling.word_at(place)

@@ -9,7 +9,7 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.attribution import executions_of
 from kernelscope.studies.findings.gains import gain_from_floats
 from kernelscope.studies.findings.note import MAX_EACH, Note
-from kernelscope.studies.findings.spelling import Spelling
+from kernelscope.studies.findings.spelling import SourceWords
 from kernelscope.studies.findings.traces import traced
 from kernelscope.studies.findings.wording import listed, shared_gain
 
@@ -24,7 +24,7 @@ def stray_doubles(result: KernelResult) -> Iterator[Note]:
     own = [each for each in facts.doubles if not each.builtin]
     if not own or any(each.role in ("data", "variable") for each in own) or _has_double_arguments(result):
         return
-    spelling = Spelling(result)
+    spelling = SourceWords(result)
     if any(spelling.declares_doubles(frame) for frame in {frame for each in own for frame in each.frames}):
         return
     by_line: defaultdict[int, list[DoubleUse]] = defaultdict(list)
@@ -56,7 +56,7 @@ def _has_double_arguments(result: KernelResult) -> bool:
     return any("double" in each.type for each in result.listing.signature.arguments)
 
 
-def _explain(uses: Sequence[DoubleUse], spelling: Spelling, result: KernelResult) -> tuple[str, str] | None:
+def _explain(uses: Sequence[DoubleUse], spelling: SourceWords, result: KernelResult) -> tuple[str, str] | None:
     """The cause and the remedy. None if the doubles of a line were asked for, or it has only their conversions."""
     if all(use.builtin for use in uses) and not any(use.role == "arithmetic" for use in uses):
         return None

@@ -15,7 +15,7 @@ _DOUBLE = re.compile(r"(convert_|as_)?double\d*(_\w+)?")
 _ENDS = (";", "{", "}")
 
 
-class Spelling:
+class SourceWords:
     """It knows the main text and the headers that are part of the source, but no file on disk."""
 
     def __init__(self, result: KernelResult) -> None:

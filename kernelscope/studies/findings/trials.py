@@ -20,7 +20,7 @@ def _less(figure: str) -> _Test:
 
 
 @dataclass(frozen=True)
-class _Step:
+class _Change:
     """What a remedy is to bring about, and how to tell that another row has it."""
 
     outcome: str
@@ -28,19 +28,19 @@ class _Step:
     ends_finding: bool = False
 
 
-_STEPS: Mapping[str, _Step] = {
-    "spill": _Step("fewer spills", lambda before, after: after.spills < before.spills),
-    "private-array": _Step("less scratch memory", _less("scratch_bytes")),
-    "low-occupancy": _Step("more wavefronts resident", _more("occupancy")),
-    "code-growth": _Step("less code", _less("code_bytes")),
-    "small-group": _Step("larger work-groups", _more("work_group_size")),
-    "local-traffic": _Step("more in registers", _more("vgprs")),
-    "bank-conflict": _Step("more local memory and no conflict", _more("lds_bytes"), ends_finding=True),
-    "no-reuse": _Step("its data in local memory", _more("lds_bytes"), ends_finding=True),
-    "atomic-contention": _Step("its counters in local memory", _more("lds_bytes"), ends_finding=True),
-    "narrow-access": _Step("no narrow access", ends_finding=True),
-    "not-inlined": _Step("no such call", ends_finding=True),
-    "small-launch": _Step("a fuller launch", ends_finding=True),
+_STEPS: Mapping[str, _Change] = {
+    "spill": _Change("fewer spills", lambda before, after: after.spills < before.spills),
+    "private-array": _Change("less scratch memory", _less("scratch_bytes")),
+    "low-occupancy": _Change("more wavefronts resident", _more("occupancy")),
+    "code-growth": _Change("less code", _less("code_bytes")),
+    "small-group": _Change("larger work-groups", _more("work_group_size")),
+    "local-traffic": _Change("more in registers", _more("vgprs")),
+    "bank-conflict": _Change("more local memory and no conflict", _more("lds_bytes"), ends_finding=True),
+    "no-reuse": _Change("its data in local memory", _more("lds_bytes"), ends_finding=True),
+    "atomic-contention": _Change("its counters in local memory", _more("lds_bytes"), ends_finding=True),
+    "narrow-access": _Change("no narrow access", ends_finding=True),
+    "not-inlined": _Change("no such call", ends_finding=True),
+    "small-launch": _Change("a fuller launch", ends_finding=True),
 }
 
 

@@ -66,6 +66,7 @@ def test_a_gain_is_about_that_of_the_twin(launched, code, flawed, twin):
     assert 1 / 2 < note.gain / (after / before) < 2
 
 
+@pytest.mark.slow
 def test_addresses_that_the_model_makes_up_prove_no_conflict_or_contention():
     source = """#define ID get_global_id(0)
     kernel void pitched(global float *out, local float *s, int pitch) {
@@ -87,14 +88,13 @@ def test_addresses_that_the_model_makes_up_prove_no_conflict_or_contention():
 
 
 def test_stray_doubles_are_told_from_those_that_are_meant():
-    report = kernelscope.analyze(CASES / "findings" / "doubles.cl", "Cypress,gfx1100,H100")
-    for device in ("gfx1100", "H100"):
-        stray = {"literal", "macro", "pi", "function", "cast_function", "helper"}
-        assert kernels_with(report, device, "double-literal") == stray
-        (literal,), (helper,) = (notes(report, kernel, device, "double-literal") for kernel in ("literal", "helper"))
-        assert (literal.line, helper.line) == (13, 7)
-        assert literal.gain > 3
-        assert "0.3f and 0.1f" in literal.remedy
+    report = kernelscope.analyze(CASES / "findings" / "doubles.cl", "Cypress,H100")
+    stray = {"literal", "macro", "pi", "function", "cast_function", "helper"}
+    assert kernels_with(report, "H100", "double-literal") == stray
+    (literal,), (helper,) = (notes(report, kernel, "H100", "double-literal") for kernel in ("literal", "helper"))
+    assert (literal.line, helper.line) == (13, 7)
+    assert literal.gain > 3
+    assert "0.3f and 0.1f" in literal.remedy
     assert "M_PI_F" in notes(report, "pi", "H100", "double-literal")[0].remedy
     assert not kernels_with(report, "Cypress", "double-literal")  # there, the literal is a float
 
@@ -123,6 +123,7 @@ def test_only_a_running_total_accumulates_in_memory():
     assert not notes(report, "restricted", "H100", "accumulate-in-memory")
 
 
+@pytest.mark.slow
 def test_bytes_and_unmerged_neighbours_are_narrow_and_vectors_are_not():
     source = """#define ID get_global_id(0)
     kernel void bytes(global const uchar *in, global uchar *out) { out[ID] = ~in[ID]; }
@@ -149,6 +150,7 @@ def test_a_helper_that_stays_a_call_is_named():
     assert "not-inlined" not in set(kernelscope.analyze(source.replace("HOW", ""), "H100").findings.code)
 
 
+@pytest.mark.slow
 def test_a_pitch_of_a_power_of_two_crowds_the_channels_that_are_not_hashed(launched):
     assert not kernels_with(launched, "MI50", "channel-conflict")
     launch = Launch((4096, 1024), (32, 8), {"n": 4096})

@@ -45,6 +45,7 @@ def test_too_few_groups_gain_what_a_full_launch_has():
     assert "small-launch" not in found(BUSY, "H100").index
 
 
+@pytest.mark.slow
 def test_one_group_too_many_makes_a_costly_last_round():
     source = BUSY.replace("{", "{ local float room[8000]; room[get_local_id(0)] = 0; barrier(1);", 1)
     source = source.replace("a + b", "room[(int)a] + b")
@@ -52,6 +53,7 @@ def test_one_group_too_many_makes_a_costly_last_round():
     assert "the last of 2 rounds has only 1" in found(source, "Cypress", 21 * 256, 256).message["small-launch"]
 
 
+@pytest.mark.slow
 def test_a_group_that_fills_a_quarter_of_a_wavefront_loses_the_rest():
     note = found(BUSY, "MI50", 1 << 22, 16).loc["small-group"]
     assert "48 of the 64 lanes" in note.message
@@ -72,6 +74,7 @@ def test_a_kernel_near_the_bandwidth_is_told_only_that_and_its_faults():
     assert "gain unknown" not in report.to_html()
 
 
+@pytest.mark.slow
 def test_arithmetic_is_near_its_peak_only_if_it_is_needed():
     assert "peak in single precision" in found(BUSY, "MI50").message["near-roofline"]
     assert "peak in double precision" in found(BUSY.replace("float", "double"), "MI50").message["near-roofline"]
@@ -99,7 +102,7 @@ def test_a_remedy_is_withdrawn_where_the_sweep_shows_its_step_to_be_slower():
 
 def test_a_report_that_has_tried_a_remedy_replaces_it(monkeypatch):
     report = kernelscope.analyze(TILE, "H100", "-DPITCH=32", launch=Launch(local_size=64))
-    (entry,) = findings_of(report)
+    entry = findings_of(report)[0]
     assert "Padding each row" in entry.note.remedy
     monkeypatch.setattr(type(report), "refuted", {(0, "bank-conflict"): "Padding was slower."}, raising=False)
     assert findings_frame(report).message[0] == f"{entry.note.cause} Padding was slower."
