@@ -16,7 +16,6 @@ from kernelscope.records.listing import UNKNOWN_OPCODE, Opcode
 from kernelscope.targets.flops import single_multiply_add
 from kernelscope.targets.machines import Machine
 
-ENOUGH_OCCUPANCY = 0.5
 _LOCAL = Opcode("local", "local memory", "Any access to local memory")
 
 
@@ -24,8 +23,8 @@ def gain_without(estimate: Estimate | None, instructions: Collection[int]) -> fl
     return _ratio(estimate.without(instructions), estimate) if estimate else None
 
 
-def gain_from_occupancy(estimate: Estimate | None) -> float | None:
-    return _ratio(estimate.with_occupancy(ENOUGH_OCCUPANCY), estimate) if estimate else None
+def gain_from_occupancy(estimate: Estimate | None, occupancy: float) -> float | None:
+    return _ratio(estimate.with_occupancy(occupancy), estimate) if estimate else None
 
 
 def gain_from_full_waves(estimate: Estimate | None, lane_use: Mapping[int, float]) -> float | None:

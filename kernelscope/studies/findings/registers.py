@@ -8,7 +8,7 @@ from kernelscope.records.listing import Listing
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.attribution import busiest_line, never_ran
 from kernelscope.studies.findings.calls import spills_in_callee
-from kernelscope.studies.findings.gains import ENOUGH_OCCUPANCY, gain_from_occupancy, gain_without
+from kernelscope.studies.findings.gains import gain_from_occupancy, gain_without
 from kernelscope.studies.findings.note import Note
 from kernelscope.studies.findings.wording import UNTRIED
 from kernelscope.targets.accuracy import TOO_CLOSE
@@ -55,11 +55,11 @@ def spill_indices(listing: Listing) -> list[int]:
 
 def low_occupancy(result: KernelResult) -> Iterator[Note]:
     figures = result.figures
-    if not (occupancy := figures["occupancy"]) or occupancy >= ENOUGH_OCCUPANCY:
+    if not (occupancy := figures["occupancy"]) or occupancy > 2 * _LOW_OCCUPANCY:
         return
     if occupancy > _LOW_OCCUPANCY and figures["bottleneck"] != LATENCY:
         return
-    gain = gain_from_occupancy(result.estimate)
+    gain = gain_from_occupancy(result.estimate, 2 * max(occupancy, _LOW_OCCUPANCY))
     verdict = result.accuracy.verdict(gain)
     if occupancy >= _LOW_OCCUPANCY and verdict != "faster":
         return  # what groups of one wavefront often give, at no cost

@@ -35,12 +35,15 @@ def no_reuse(result: KernelResult) -> Iterator[Note]:
     if not (loads := _candidates(result)):
         return
     seen, estimate = traced(result), result.estimate
+    at_best = {index: 1 / seen.scenario.grid.group_size for indices in loads.values() for index in indices}
+    if estimate and not _is_costly(estimate, at_best):  # which spares a walk
+        return
     scenario = _with_tiles(result)
     times = {name: count for name, count in _repeats(result, scenario, loads).items() if count >= _MANY_TIMES}
     shares = {index: 1 / count for name, count in times.items() for index in loads[name]}
-    gain = gain_from_staging(estimate, shares) if shares else None
-    if not shares or (estimate and gain and not _is_costly(estimate, shares, gain)):
+    if not shares or (estimate and not _is_costly(estimate, shares)):
         return
+    gain = gain_from_staging(estimate, shares)
     counts = listed(f"of {name} about {rounded(count)} times" for name, count in times.items())
     cause = f"A work-group loads each element {counts}. Even where a cache has it, each load takes its turn."
     cause += assumed_group(result, scenario)
@@ -54,17 +57,14 @@ def no_reuse(result: KernelResult) -> Iterator[Note]:
     yield Note("no-reuse", cause, line, gain, " ".join(times), remedy)
 
 
-def _is_costly(estimate: Estimate, shares: Mapping[int, float], gain: float) -> bool:
+def _is_costly(estimate: Estimate, shares: Mapping[int, float]) -> bool:
     """The gain leaves the arithmetic of the addresses, so where that takes as long, the pipe's load tells."""
     if (gain_from_registers(estimate, shares) or 1) >= _COSTLY:
         return True
-    if gain < _NOTICEABLE:
-        return False
     fetching = estimate.breakdown.get(FETCH, 0) * estimate.throughput * 1e6
     own = [at for at, each in estimate.transfers.items() if each.access in shares]
-    return fetching * float(estimate.executions[own].sum()) >= _BUSY * (
-        estimate.counts["fetch"] + estimate.counts["write"]
-    )
+    share = float(estimate.executions[own].sum()) / max(estimate.counts["fetch"] + estimate.counts["write"], 1)
+    return fetching * share >= _BUSY and (gain_from_staging(estimate, shares) or 1) >= _NOTICEABLE
 
 
 def _with_tiles(result: KernelResult) -> Scenario:
