@@ -1,7 +1,6 @@
 """The library's entry point."""
 
-import contextlib
-import math
+import functools
 import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,21 +12,22 @@ from typing import Literal
 from msgspec import structs
 
 from kernelscope.api.report import Report
-from kernelscope.compiling.pipeline import Progress, run_builds
-from kernelscope.compiling.variation import vary
+from kernelscope.compiling.pipeline import Progress
 from kernelscope.devices import select_devices
-from kernelscope.errors import ArgumentError, CompileError
+from kernelscope.errors import ArgumentError
 from kernelscope.languages.c.programs import read_program, with_headers
 from kernelscope.languages.language import SUFFIXES, language_named, language_of_file
-from kernelscope.records.builds import Build, BuildResult, Entry
-from kernelscope.records.launch import Launch, Size, local_size_of, resolve_size
+from kernelscope.records.launch import Launches, Size, checked_launches
 from kernelscope.records.options import parse_options
 from kernelscope.records.source import Source
-from kernelscope.records.variants import MAX_BUILDS, SETTINGS, Sweep, Variant, expand
+from kernelscope.records.space import Space
+from kernelscope.records.variants import MAX_BUILDS, SETTINGS, Sweep, expand, space_of
+from kernelscope.results.building import Builder
 from kernelscope.results.columns import COLUMNS
 from kernelscope.results.kernel import kernel_results
+from kernelscope.results.restrictions import Restrict, Restriction
 from kernelscope.studies.comparing import bisection
-from kernelscope.toolchain.runner import DEFAULT_SECONDS, Runner
+from kernelscope.toolchain.runner import DEFAULT_SECONDS
 
 Input = str | os.PathLike[str] | Sequence[os.PathLike[str]] | Source
 
@@ -41,9 +41,10 @@ def analyze(
     options: str | Sequence[str] = "",
     sweep: Sweep | None = None,
     work_group_size: Size | None = None,
-    launch: Launch | None = None,
+    launch: Launches = None,
     executor: Executor | None = None,
     *,
+    restrict: Restrict = None,
     kernels: str | Iterable[str] | None = None,
     headers: Mapping[str, str] | None = None,
     language: Literal["opencl", "brook"] | None = None,
@@ -58,9 +59,12 @@ def analyze(
         devices: Chip or card names, as a list or separated by commas.
         options: OpenCL build options, such as ``"-DN=4 -I inc -cl-fast-relaxed-math"``.
         sweep: Values for macros, or for "work_group_size", "options" and "llvm". Each combination is a variant.
+            Or a list of points, each a dict of such values.
         work_group_size: The size to plan for where a kernel has no ``reqd_work_group_size``.
         launch: Sizes and argument values, for the models. They change no code, as no driver is told them.
+            A dict gives one for each kernel, by its name.
         executor: Runs the builds. By default, threads on this machine.
+        restrict: Keep the variants that meet a condition such as ``"A * B <= 256"``, a function, or a list of them.
         kernels: Report on these kernels alone.
         headers: Text for ``#include`` lines to find, by file name.
         language: "brook" translates Brook+ first. That is the default for a file named ``*.br``.
@@ -73,41 +77,53 @@ def analyze(
         CompileError: The source has errors on every device. Any other failure is a row of ``stats``.
         ToolchainError: The compilers are not installed.
     """
+    space = space_of(sweep)
+    builder = builder_for(
+        source, devices, options, space, work_group_size, launch, executor, kernels, headers, language, timeout
+    )
+    restriction = Restriction(restrict, list(space.axes), builder.options, builder.launch)
+    variants = expand(space.restricted(restriction.rules))
+    if len(builder.cards) * len(variants) > MAX_BUILDS and not bisect:
+        raise ArgumentError(
+            f"{len(variants):,} variants on {len(builder.cards)} devices are more than {MAX_BUILDS:,} builds, the "
+            "limit. Use fewer of either, or bisect."
+        )
+    points = [(name, x) for name, x in product(builder.cards, variants) if restriction.admits(name, dict(x.values))]
+    if not points:
+        raise ArgumentError(f"None of the sweep's {space.size:,} points meets {restriction.text}.")
+    build = functools.partial(builder.build, progress=progress)
+    entries = bisection.bisect(points, builder.launch, build) if bisect else build(points)
+    builder.check(entries)
+    rows = kernel_results(entries, builder.launch, uses_cache=True) if restrict else ()
+    excluded = {id(row.entry) for row in rows} - {id(row.entry) for row in rows if not restriction.unmet(row)}
+    if len(excluded) == len(entries):
+        raise ArgumentError(f"None of the sweep's {len(entries):,} builds meets {restriction.text}.")
+    return Report([entry for entry in entries if id(entry) not in excluded], builder.launch, uses_cache=True)
+
+
+def builder_for(
+    source: Input,
+    devices: str | Iterable[str],
+    options: str | Sequence[str],
+    space: Space,
+    work_group_size: Size | None,
+    launch: Launches,
+    executor: Executor | None,
+    kernels: str | Iterable[str] | None,
+    headers: Mapping[str, str] | None,
+    language: str | None,
+    timeout: float,
+) -> Builder:
+    """Check the arguments that :func:`analyze` and ``tune`` share."""
     text = read_source(source, language)
-    cards, parsed, variants = select_devices(devices), parse_options(options), expand(sweep)
+    cards, parsed = select_devices(devices), parse_options(options)
     if headers:
         text = with_headers(text, headers)
-    if taken := [name for name in sweep or () if name in COLUMNS and name not in SETTINGS]:
+    if taken := [name for name in space.axes if name in COLUMNS and name not in SETTINGS]:
         raise ArgumentError(f"Cannot sweep {taken[0]}: a column of the statistics has that name. Rename the macro.")
     check_seconds("timeout", timeout)
-    if not isinstance(launch, Launch | None):
-        raise ArgumentError(f"launch must be a kernelscope.Launch, not {launch!r}.")
-    if len(cards) * len(variants) > MAX_BUILDS and not bisect:
-        raise ArgumentError(
-            f"{len(variants):,} variants on {len(cards)} devices are more than {MAX_BUILDS:,} builds, the limit. "
-            "Use fewer of either, or bisect."
-        )
-    wanted = kernel_names(kernels)
-
-    def plan(name: str, variant: Variant) -> Build:
-        local_size_of(launch, variant)  # so that a mistake in it is reported before the builds
-        size = None if work_group_size is None else resolve_size(work_group_size, variant, "The work-group size")
-        return vary(Build(text, cards[name], parsed, math.prod(size) if size else None, wanted), variant)
-
-    def build(places: Sequence[tuple[str, Variant]]) -> list[Entry]:
-        builds = [plan(*place) for place in places]
-
-        def model(index: int, result: BuildResult) -> None:
-            for row in kernel_results([Entry(*places[index], builds[index], result)], launch, uses_cache=True):
-                with contextlib.suppress(Exception):  # it is left for the table to raise, so that it costs no build
-                    _ = row.figures
-
-        results = run_builds(builds, Runner(float(timeout)), executor, progress, model)
-        return [Entry(*place, each, result) for place, each, result in zip(places, builds, results, strict=True)]
-
-    entries = bisection.bisect(cards, variants, launch, build) if bisect else build(list(product(cards, variants)))
-    _check_built([entry.result for entry in entries], wanted)
-    return Report(entries, launch, uses_cache=True)
+    launches, wanted = checked_launches(launch), kernel_names(kernels)
+    return Builder(text, cards, parsed, work_group_size, launches, wanted, float(timeout), executor)
 
 
 def read_source(source: Input, language: str | None = None) -> Source:
@@ -134,16 +150,6 @@ def _source(source: Input) -> Source:
 def kernel_names(kernels: str | Iterable[str] | None) -> tuple[str, ...]:
     items = [kernels] if isinstance(kernels, str) else kernels or ()
     return tuple(name.strip() for item in items for name in item.split(",") if name.strip())
-
-
-def _check_built(results: Sequence[BuildResult], wanted: Sequence[str]) -> None:
-    outcomes = [outcome for result in results for outcome in result.outcomes]
-    found = list(dict.fromkeys(name for result in results for name in result.kernels))
-    if not found and all(outcome.status == "error" for outcome in outcomes):
-        messages = list(dict.fromkeys(outcome.message or "" for outcome in outcomes))
-        raise CompileError("The source does not build.\n" + "\n\n".join(messages[:3]))
-    if found and (missing := [name for name in wanted if name not in found]):
-        raise ArgumentError(f"There is no kernel named {missing[0]!r}. The source has: {', '.join(found)}.")
 
 
 def check_seconds(name: str, seconds: object) -> None:

@@ -47,6 +47,33 @@ class Launch:
         return plain
 
 
+Launches = Launch | Mapping[str, Launch] | None
+"""One launch for all kernels, or one for each by its name."""
+
+
+def checked_launches(launch: object) -> Launches:
+    if isinstance(launch, Launch | None):
+        return launch
+    if isinstance(launch, Mapping) and all(isinstance(k, str) and isinstance(x, Launch) for k, x in launch.items()):
+        return dict(launch) or None
+    raise ArgumentError(f"launch must be a kernelscope.Launch, or a dict of them by kernel name, not {launch!r:.200}.")
+
+
+def launch_for(launches: Launches, kernel: str | None) -> Launch | None:
+    return launches.get(kernel or "") if isinstance(launches, Mapping) else launches
+
+
+def each_launch(launches: Launches) -> list[Launch]:
+    return list(launches.values()) if isinstance(launches, Mapping) else [launches] if launches else []
+
+
+def plain_launches(launches: Launches) -> dict[str, Any] | None:
+    """As JSON values."""
+    if isinstance(launches, Mapping):
+        return {kernel: launch.plain() for kernel, launch in launches.items()}
+    return launches.plain() if launches else None
+
+
 def resolve_size(size: Size, variant: Variant, what: str) -> tuple[int, ...]:
     """One to three positive numbers from ``64``, ``(16, 16)``, ``"16x16"`` or ``("TILE", "N / 2")``."""
     if isinstance(size, str):

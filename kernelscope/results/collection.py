@@ -9,7 +9,7 @@ from kernelscope.compiling import cache
 from kernelscope.devices import find_device
 from kernelscope.errors import ArgumentError
 from kernelscope.records.builds import Entry
-from kernelscope.records.launch import Launch
+from kernelscope.records.launch import Launches, plain_launches
 from kernelscope.records.listing import Listing
 from kernelscope.records.variants import VariantName
 from kernelscope.results.columns import COLUMNS
@@ -23,7 +23,7 @@ class Results:
     With ``uses_cache``, what is slow to work out from them is kept on disk, beside the builds.
     """
 
-    def __init__(self, entries: Sequence[Entry], launch: Launch | None = None, *, uses_cache: bool = False) -> None:
+    def __init__(self, entries: Sequence[Entry], launch: Launches = None, *, uses_cache: bool = False) -> None:
         self.entries = tuple(entries)
         self.launch = launch
         self.uses_cache = uses_cache
@@ -55,7 +55,7 @@ class Results:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for results from which the same follows."""
-        return cache.key_of(self.launch and self.launch.plain(), *self.entries)
+        return cache.key_of(plain_launches(self.launch), *self.entries)
 
     def row(self, kernel: str, device: str, variant: VariantName = None) -> KernelResult:
         """One row. A variant is its label, a dict of macros, or the one macro's value; by default the first."""

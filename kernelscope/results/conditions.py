@@ -6,6 +6,7 @@ makes whatever depends on it unknown, and an unknown condition is not met.
 
 import ast
 import difflib
+import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -20,7 +21,20 @@ _Term = Callable[[Values], Any]
 
 _MAX_LENGTH = 2000
 _MAX_LISTED = 20
-_ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: math.pow,
+    ast.BitAnd: lambda a, b: int(a) & int(b),
+    ast.BitOr: lambda a, b: int(a) | int(b),
+    ast.LShift: lambda a, b: math.ldexp(a, int(b)),
+    ast.RShift: lambda a, b: a // math.pow(2, b),
+}
+_FUNCTIONS: dict[str, Callable[..., float]] = {"min": min, "max": max, "abs": abs}
 _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
@@ -41,12 +55,29 @@ class Condition:
         self._known = [*COLUMNS, *macros]
         self._names: dict[str, None] = {}
         try:
-            self._test = self._truth(ast.parse(self.text, mode="eval").body)
+            self._tree = ast.parse(self.text, mode="eval").body
+            self._test = self._truth(self._tree)
         except (SyntaxError, RecursionError, MemoryError):
-            raise self._refusal("its syntax is wrong") from None
+            hint = " (write and, or and not, as in Python)" * any(mark in self.text for mark in ("&&", "||"))
+            raise self._refusal(f"its syntax is wrong{hint}") from None
+
+    @property
+    def names(self) -> list[str]:
+        """The columns and macros that it reads."""
+        return list(self._names)
+
+    def parts(self) -> list["Condition"]:
+        """Those that its ``and`` joins."""
+        if not (isinstance(self._tree, ast.BoolOp) and isinstance(self._tree.op, ast.And)):
+            return [self]
+        return [Condition(ast.unparse(part), self._known[len(COLUMNS) :]) for part in self._tree.values]
 
     def holds(self, values: Values) -> bool:
         return self._test(values) is True
+
+    def fails(self, values: Values) -> bool:
+        """Whether it is false, whatever the unknown values may be."""
+        return self._test(values) is False
 
     def enforce(self, rows: Sequence[KernelResult]) -> None:
         """Raise RequirementError, which lists the rows that fail, unless there are none."""
@@ -77,12 +108,16 @@ class Condition:
             case ast.Compare(left=left, ops=ops, comparators=rest) if all(type(op) in _COMPARISONS for op in ops):
                 pairs = zip(ops, [left, *rest], rest, strict=False)
                 return _combined([self._compared(_COMPARISONS[type(op)], a, b) for op, a, b in pairs], decisive=False)
+            case ast.Name() | ast.BinOp() if not any(getattr(each, "id", "") in COLUMNS for each in ast.walk(node)):
+                return _applied(bool, self._number(node))  # a macro that is a switch
         raise self._refusal(f"`{ast.unparse(node)}` is not a comparison")
 
     def _compared(self, test: Callable[[Any, Any], bool], left: ast.expr, right: ast.expr) -> _Term:
         if {_is_text(left), _is_text(right)} == {True, False}:
             raise self._refusal(f"`{ast.unparse(left)}` and `{ast.unparse(right)}` are text and a number")
-        return _applied(test, self._value(left), self._value(right))
+        # A macro's 0.5 is text when it comes from a command line.
+        read = self._number if False in (_is_text(left), _is_text(right)) else self._value
+        return _applied(test, read(left), read(right))
 
     def _value(self, node: ast.expr) -> _Term:
         match node:
@@ -92,11 +127,17 @@ class Condition:
                 self._names[name] = None
                 return lambda values: values.get(name)
             case ast.Name(id=name):
-                near = difflib.get_close_matches(name.lower(), self._known, 1)
+                near = [x for word in (name, name.lower()) for x in difflib.get_close_matches(word, self._known, 1)]
+                macros = ", ".join(self._known[len(COLUMNS) :][:_MAX_LISTED])
                 hint = f"the nearest is {near[0]}" if near else "text needs quotes"
+                hint += f"; the macros are {macros}" * bool(macros)
                 raise self._refusal(f"there is no column named {name} ({hint})")
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return _applied(operator.neg, self._number(operand))
+            case ast.BinOp(op=ast.Pow(), right=ast.BinOp(op=ast.Pow())):
+                pass  # a tower of powers has no finite value
+            case ast.Call(func=ast.Name(id=name), args=[_, *_] as given, keywords=[]) if name in _FUNCTIONS:
+                return _applied(_FUNCTIONS[name], *map(self._number, given))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
                 return _applied(_ARITHMETIC[type(op)], self._number(left), self._number(right))
         raise self._refusal(f"`{ast.unparse(node)}` is not a column, a number or quoted text")
@@ -104,7 +145,8 @@ class Condition:
     def _number(self, node: ast.expr) -> _Term:
         if _is_text(node):
             raise self._refusal(f"`{ast.unparse(node)}` is text, which has no arithmetic")
-        return _applied(float, self._value(node))
+        term = self._value(node)
+        return term if isinstance(node, ast.BinOp) else _applied(float, term)
 
     def _refusal(self, reason: str) -> ArgumentError:
         example = "scratch_bytes == 0 and occupancy >= 0.5"

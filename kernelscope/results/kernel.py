@@ -20,7 +20,7 @@ from kernelscope.errors import ArgumentError, KernelscopeError
 from kernelscope.languages.c.text import SourceText, text_of_source
 from kernelscope.records.builds import Build, Entry, Outcome
 from kernelscope.records.facts import Facts
-from kernelscope.records.launch import Launch, resolve_size
+from kernelscope.records.launch import Launch, Launches, launch_for, resolve_size
 from kernelscope.records.listing import Listing
 from kernelscope.records.outline import Outline
 from kernelscope.records.source import Source
@@ -202,7 +202,7 @@ class KernelResult:
 
 
 def kernel_results(
-    entries: Sequence[Entry], launch: Launch | None = None, *, uses_cache: bool = False
+    entries: Sequence[Entry], launch: Launches = None, *, uses_cache: bool = False
 ) -> tuple[KernelResult, ...]:
     """By kernel, and then in the order of the builds. A kernel that was profiled has the launch of that run."""
     kernels = list(dict.fromkeys(each.kernel for entry in entries for each in entry.result.outcomes if each.kernel))
@@ -216,6 +216,7 @@ def kernel_results(
     order: dict[str | None, int] = {kernel: index for index, kernel in enumerate(kernels)}
     rows.sort(key=lambda row: order.get(row[0], 0))
     return tuple(
-        KernelResult(kernel, entry, outcome, outcome.profile.launch if outcome.profile else launch, index, uses_cache)
+        KernelResult(kernel, entry, outcome, own, index, uses_cache)
         for index, (kernel, entry, outcome) in enumerate(rows)
+        for own in [outcome.profile.launch if outcome.profile else launch_for(launch, kernel)]
     )

@@ -18,7 +18,7 @@ from kernelscope.formats.saved.plans import BuildPlan, absolute_path
 from kernelscope.records.base import Record
 from kernelscope.records.builds import BuildResult, Entry, Outcome
 from kernelscope.records.files import replacing
-from kernelscope.records.launch import Launch
+from kernelscope.records.launch import Launches
 from kernelscope.records.listing import Figures, Listing
 from kernelscope.records.outline import Outline
 from kernelscope.records.provenance import relative_path
@@ -107,7 +107,7 @@ def is_saved_report(path: Path) -> bool:
         return False
 
 
-def read_report(path: Path, *, trust: bool = False) -> tuple[list[Entry], Launch | None]:
+def read_report(path: Path, *, trust: bool = False) -> tuple[list[Entry], Launches]:
     file = path.expanduser().resolve()
     try:
         with _BoundedFile(io.FileIO(file)) as stream, zipfile.ZipFile(stream) as archive:
@@ -134,7 +134,7 @@ def read_report(path: Path, *, trust: bool = False) -> tuple[list[Entry], Launch
         raise ArgumentError(f"{path} is damaged or was edited, and cannot be opened: {cause}.") from None
 
 
-def _restore(archive: zipfile.ZipFile, folder: Path, trust: bool) -> tuple[list[Entry], Launch | None]:
+def _restore(archive: zipfile.ZipFile, folder: Path, trust: bool) -> tuple[list[Entry], Launches]:
     index = _read(archive, _INDEX, _Index)
     if len(index.results) != len(index.plan.steps):
         raise ValueError(f"it has {len(index.plan.steps)} builds, and the results of {len(index.results)}")

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from kernelscope.compiling.admission import check_builds
 from kernelscope.records.base import Record
 from kernelscope.records.builds import Build, Entry
 from kernelscope.records.device import Device
-from kernelscope.records.launch import Launch
+from kernelscope.records.launch import Launch, Launches, plain_launches
 from kernelscope.records.options import MACRO_NAME
 from kernelscope.records.provenance import relative_path
 from kernelscope.records.source import Source
@@ -42,6 +42,8 @@ class BuildPlan(Record, frozen=True):
     cards: tuple[Device, ...]
     steps: tuple[PlannedBuild, ...]
     launch: dict[str, Any] | None = None
+    launches: dict[str, dict[str, Any]] | None = None
+    """By kernel, in place of ``launch``."""
 
     def __post_init__(self) -> None:
         if not self.steps or max(len(self.steps), len(self.sources), len(self.cards)) > _MAX_STEPS:
@@ -54,7 +56,7 @@ class BuildPlan(Record, frozen=True):
                     raise ValueError(f"no sweep has the value {quoted(f'{name}={value}')}")
 
     @staticmethod
-    def of(entries: Sequence[Entry], launch: Launch | None, folder: Path) -> "BuildPlan":
+    def of(entries: Sequence[Entry], launch: Launches, folder: Path) -> "BuildPlan":
         sources: dict[Source, int] = {}
         cards: dict[Device, int] = {}
         steps = []
@@ -66,7 +68,9 @@ class BuildPlan(Record, frozen=True):
             places = sources.setdefault(build.source, len(sources)), cards.setdefault(build.device, len(cards))
             steps.append(PlannedBuild(entry.device, *places, entry.variant, settings))
         portable = tuple(_moved_source(source, lambda path: relative_path(path, folder)) for source in sources)
-        return BuildPlan(portable, tuple(cards), tuple(steps), launch.plain() if launch else None)
+        plain = plain_launches(launch)
+        one, by_kernel = (None, plain) if isinstance(launch, Mapping) else (plain, None)
+        return BuildPlan(portable, tuple(cards), tuple(steps), one, by_kernel)
 
     def builds(self, folder: Path) -> list[Build]:
         """A build for each step, with its paths under ``folder``. Raises ValueError for one that cannot be admitted."""
@@ -84,13 +88,17 @@ class BuildPlan(Record, frozen=True):
         check_builds([build for build in builds if not _is_for_unknown_card(build)])
         return builds
 
-    def restored_launch(self) -> Launch | None:
-        if self.launch is None:
-            return None
-        launch = msgspec.convert(self.launch, Launch, str_keys=True)
-        if not all(0 <= count < math.inf for count in launch.trips.values()):
-            raise ValueError("a loop's trips cannot be negative")
-        return launch
+    def restored_launch(self) -> Launches:
+        if self.launches:
+            return {kernel: _restored(launch) for kernel, launch in self.launches.items()}
+        return None if self.launch is None else _restored(self.launch)
+
+
+def _restored(plain: dict[str, Any]) -> Launch:
+    launch = msgspec.convert(plain, Launch, str_keys=True)
+    if not all(0 <= count < math.inf for count in launch.trips.values()):
+        raise ValueError("a loop's trips cannot be negative")
+    return launch
 
 
 def absolute_path(path: str, folder: Path) -> str:

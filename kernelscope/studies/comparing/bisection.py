@@ -1,18 +1,15 @@
 """Find the cliffs of a numeric sweep without building every point."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from kernelscope.errors import ArgumentError
 from kernelscope.records.builds import Entry
-from kernelscope.records.launch import Launch
-from kernelscope.records.variants import Variant
+from kernelscope.records.launch import Launches
+from kernelscope.results.building import Point
 from kernelscope.results.kernel import KernelResult, kernel_results
 from kernelscope.studies.comparing.jumps import find_jumps, numeric_axes
-
-Point = tuple[str, Variant]
-"""A device's name and a variant."""
 
 _SEEDS = 5
 _SEARCHES = 3  # each line may spend the builds of this many full bisections, its seeds included
@@ -32,7 +29,7 @@ class _Series:
     def budget(self) -> int:
         return max(_SEARCHES * _halvings(len(self.places)) + 1, _SEEDS)
 
-    def add(self, index: int, entry: Entry, launch: Launch | None) -> None:
+    def add(self, index: int, entry: Entry, launch: Launches) -> None:
         self.built[index] = entry
         self.results = kernel_results(list(self.built.values()), launch, uses_cache=True)
 
@@ -54,21 +51,19 @@ class _Series:
 
 
 def bisect(
-    devices: Iterable[str],
-    variants: Sequence[Variant],
-    launch: Launch | None,
+    points: Sequence[Point],
+    launch: Launches,
     build: Callable[[Sequence[Point]], Sequence[Entry]],
 ) -> list[Entry]:
     """Build as few of the variants as it takes to pin down the greatest jumps along the longest numeric axis."""
-    axes = numeric_axes(variants)
+    axes = numeric_axes(variant for _, variant in points)
     if not axes:
         raise ArgumentError("Bisection needs a sweep over numbers, such as N=1..512.")
     axis = axes[0]
-    ordered = sorted(variants, key=lambda variant: float(variant.get(axis) or 0))
+    devices = list(dict.fromkeys(device for device, _ in points))
     lines: dict[Point, _Series] = {}
-    for device in devices:
-        for variant in ordered:
-            lines.setdefault((device, variant.without(axis)), _Series(axis, [])).places.append((device, variant))
+    for device, variant in sorted(points, key=lambda each: (devices.index(each[0]), float(each[1].get(axis) or 0))):
+        lines.setdefault((device, variant.without(axis)), _Series(axis, [])).places.append((device, variant))
     searching = list(lines.values())
     while wanted := [(line, index) for line in searching for index in line.wanted()]:
         entries = build([line.places[index] for line, index in wanted])

@@ -10,7 +10,7 @@ from kernelscope.analysis.cost import estimate_row, gaps_between
 from kernelscope.analysis.occupancy import local_argument_bytes
 from kernelscope.execution.device.records import BoundLaunch, LocalSlot
 from kernelscope.execution.runtime.arguments import parse_type
-from kernelscope.records.launch import Launch
+from kernelscope.records.launch import Launch, launch_for
 from kernelscope.records.listing import Figures, Signature
 from kernelscope.results.collection import Results
 from kernelscope.results.kernel import KernelResult
@@ -32,7 +32,11 @@ def predict(report: Results, device: str, trial: Trial, was_measured: bool = Fal
     """For the card that ran, the time is that of the driver's own PTX where possible. The figures are never."""
     rows = {r.kernel: r for r in report.rows if r.entry.device == device and r.entry.variant == trial.variant}
     launches = [
-        (call.kernel, rows[call.kernel], _launch_of(call, trial.signatures[call.kernel], report.launch))
+        (
+            call.kernel,
+            rows[call.kernel],
+            _launch_of(call, trial.signatures[call.kernel], launch_for(report.launch, call.kernel)),
+        )
         for call in trial.calls
         if call.kernel in rows
     ]

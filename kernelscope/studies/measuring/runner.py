@@ -13,7 +13,7 @@ from kernelscope.execution.device.records import HostMemory
 from kernelscope.execution.device.session import Session
 from kernelscope.execution.device.steps import Kernels, Step, alternatives
 from kernelscope.records.builds import Entry
-from kernelscope.records.launch import Launch, Sizes
+from kernelscope.records.launch import Sizes
 from kernelscope.results.collection import Results
 from kernelscope.studies.measuring.checking import Checker
 from kernelscope.studies.measuring.results import TrialResults
@@ -82,10 +82,8 @@ def measure_groups(
     *,
     may_have_spare_args: bool = False,
 ) -> TrialResults:
-    """Each comparison group has a baseline of its own. Sizes that are None are those of the report's launch."""
+    """Each comparison group has a baseline of its own. Sizes that are None are those of the kernel's launch."""
     entries = _entries(report, [step for group in groups for steps in group.values() for step in steps])
-    launch = report.launch or Launch()
-    sizes = (launch.global_size if sizes[0] is None else sizes[0], launch.local_size if sizes[1] is None else sizes[1])
     with contextlib.closing(Session(settings.device, float(settings.timeout))) as session:
         planner = Planner(report, session, args, sizes)
         trials = [

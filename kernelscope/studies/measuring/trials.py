@@ -17,7 +17,7 @@ from kernelscope.execution.runtime.values import size_from_arrays
 from kernelscope.records.builds import Entry
 from kernelscope.records.confinement import confined_to
 from kernelscope.records.grid import grid_faults, padded
-from kernelscope.records.launch import Sizes, local_size_of, size_for
+from kernelscope.records.launch import Launch, Sizes, launch_for, local_size_of, size_for
 from kernelscope.records.listing import Argument, Signature
 from kernelscope.records.variants import Variant
 from kernelscope.results.collection import Results
@@ -93,7 +93,8 @@ class Planner:
         return next((listing.signature for row in rows if (listing := row.outcome.listing())), None)
 
     def _call(self, signature: Signature, step: Step, variant: Variant, slots: dict[str, Slot]) -> BoundLaunch:
-        size = self._global_size if step.global_size is None else step.global_size
+        sizes = step.global_size, self._global_size, self._launch(step).global_size
+        size = next((each for each in sizes if each is not None), None)
         whole = self._guess(signature, slots) if size is None else size_for(size, variant, "global_size")
         local, required = self._local(step, variant), signature.required_size
         part = padded(local) if local else required
@@ -108,9 +109,13 @@ class Planner:
     def _local(self, step: Step, variant: Variant) -> tuple[int, ...] | None:
         if step.local_size is not None:
             return size_for(step.local_size, variant, "local_size")
-        if (swept := local_size_of(None, variant)) or self._local_size is None:
+        size = self._launch(step).local_size if self._local_size is None else self._local_size
+        if (swept := local_size_of(None, variant)) or size is None:
             return swept
-        return size_for(self._local_size, variant, "local_size")
+        return size_for(size, variant, "local_size")
+
+    def _launch(self, step: Step) -> Launch:
+        return launch_for(self._report.launch, step.kernel) or Launch()
 
     def _guess(self, signature: Signature, slots: dict[str, Slot]) -> tuple[int, ...]:
         held = ((each, self.store.memory.get(getattr(slots[each.name], "key", 0))) for each in signature.arguments)

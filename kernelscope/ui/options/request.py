@@ -47,6 +47,7 @@ class Request:
     local_size: str | None = None
     running: RunOptions = field(default_factory=RunOptions)
     gate: GateOptions = field(default_factory=GateOptions)
+    restrictions: tuple[str, ...] = ()
 
     def over(self, defaults: Request) -> Request:
         """This request, with ``defaults`` wherever it is silent. A macro set here replaces the default one."""
@@ -58,6 +59,7 @@ class Request:
         given["running"] = self.running.over(defaults.running)
         given["gate"] = self.gate.over(defaults.gate)
         given["requirements"] = defaults.requirements + self.requirements
+        given["restrictions"] = defaults.restrictions + self.restrictions
         given["args"], given["trips"] = defaults.args | self.args, defaults.trips | self.trips
         return dataclasses.replace(defaults, **given)
 
@@ -94,6 +96,7 @@ class Request:
             self.sweep,
             self.work_group_size,
             self._launch(),
+            restrict=self.restrictions,
             kernels=self.kernels,
             bisect=self.studies.bisect,
             timeout=self._seconds,
@@ -157,6 +160,7 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     repeatable(build, "-I", "DIR", "look for included files here", dest="words", type=lambda text: [f"-I{text}"])
     repeatable(build, "-o --options", "OPTIONS", 'build options, as in -o "-cl-mad-enable -DN=4"', dest="words")
     repeatable(build, "--sweep", "NAME=A,B", _SWEEP_HELP)
+    repeatable(build, "--restrict", "CONDITION", 'keep the variants that meet it, as in "TX * TY <= 256"')
     build.add_argument(
         "-w", "--work-group-size", metavar="SIZE", help="64 or 16x16; compile as if kernels required this size"
     )
@@ -196,6 +200,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
         trips=dict(_trips(text) for text in arguments.trips),
         running=read_run_options(arguments),
         gate=read_gate_options(arguments),
+        restrictions=tuple(arguments.restrict),
     )
 
 
