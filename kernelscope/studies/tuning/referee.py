@@ -1,0 +1,132 @@
+"""Decide which configurations are right, on one card.
+
+With no reference, the standard is the first configuration that the sanitizer passes. That one can still be wrong, as
+when its tile does not divide the problem, so it gives way where the evidence against it is of two kinds.
+"""
+
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from kernelscope.compiling import cache
+from kernelscope.records.launch import Launch
+from kernelscope.records.space import Value
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.comparing.work import work_of
+from kernelscope.studies.running.verifying import Verification, Verifier
+from kernelscope.studies.tuning.candidates import Candidate
+from kernelscope.studies.tuning.inputs import Problem
+
+_LEAST_SIZE = 16  # a smaller number in a launch is no size of the problem
+_MORE = 1.0001
+_MAX_APPEALS = 6
+
+
+class Referee:
+    """``standard`` is the candidate whose arguments, and without a reference whose outputs, the others get."""
+
+    def __init__(self, problem: Problem, candidates: list[Candidate]) -> None:
+        self._problem, self._candidates = problem, candidates
+        self.standard: Candidate | None = None
+        self.overruled: list[Candidate] = []
+        self._dissenters: list[Candidate] = []
+        self._appeals = 0
+        self._verifiers: dict[KernelResult, Verifier] = {}
+
+    @property
+    def compares_with_standard(self) -> bool:
+        return self._problem.reference is None and not self._problem.faults_only
+
+    def appoint(self, candidates: Iterable[Candidate]) -> None:
+        """Check each by itself, until one passes."""
+        for candidate in candidates:
+            if not (self.standard or candidate.is_out or candidate.check):
+                candidate.check = self._verify(candidate.row, candidate.row)
+                if candidate.has_passed:
+                    self._install(candidate)
+
+    def judge(self, candidate: Candidate) -> None:
+        """Give it a check. If it overrules the standard, the checks against that are void."""
+        standard = candidate if self._problem.faults_only else self.standard or candidate
+        candidate.check = self._verify(standard.row, candidate.row)
+        if candidate.check.is_wrong and standard is not candidate and self.compares_with_standard:
+            self._appeal(candidate, standard)
+
+    def _install(self, standard: Candidate) -> None:
+        for each in self._candidates:
+            if each is not standard and each.check and (self.standard or not each.check.is_wrong):
+                each.check = None
+        self.standard, self._dissenters = standard, []
+
+    def _appeal(self, dissenter: Candidate, standard: Candidate) -> None:
+        """The standard must have a rival with better claims, and must leave work out or overrun the rival's buffers."""
+        if dissenter in self.overruled or self._appeals >= _MAX_APPEALS or not _may_be_right(dissenter):
+            return
+        launch = standard.row.launch
+        fits_better = misfits(dissenter.values, launch) < misfits(standard.values, launch)
+        witnesses = [each for each in self._dissenters if _are_independent(each, dissenter, standard)][-2:]
+        self._dissenters.append(dissenter)
+        does_more = _does_more(dissenter.row, standard.row)
+        if not (fits_better or (witnesses and does_more)):
+            return
+        if (own := self._verify(dissenter.row, dissenter.row)).checked != "same":
+            return
+        self._appeals += 1
+        against = self._verify(dissenter.row, standard.row)
+        is_seconded = fits_better or any(
+            self._verify(dissenter.row, each.row).checked in ("same", "close") for each in witnesses
+        )
+        if against.is_wrong and is_seconded and (does_more or against.checked == "faulty"):
+            self._install(dissenter)
+            self.overruled.append(standard)
+            dissenter.check, standard.check = own, against
+
+    def _verify(self, original: KernelResult, other: KernelResult) -> Verification:
+        """Verdicts are kept on disk, so that a search which was interrupted need not reach them again."""
+        problem = self._problem
+
+        def work_out() -> Verification:
+            if original not in self._verifiers:  # each holds the problem's buffers several times over
+                self._verifiers = {row: x for row, x in self._verifiers.items() if self._is_standard(row)}
+                self._verifiers[original] = Verifier(original, problem.args, problem.reference, problem.seed)
+            return replace(self._verifiers[original].verify(other, problem.tolerance), profiles=None)
+
+        if problem.digest is None:
+            return work_out()
+        rows = [(row.entry, row.kernel, row.launch and row.launch.plain()) for row in (original, other)]
+        return cache.remembered(cache.key_of("verification", rows, problem.digest), Verification, work_out)
+
+    def _is_standard(self, row: KernelResult) -> bool:
+        return self.standard is not None and row is self.standard.row and not self._problem.faults_only
+
+
+def misfits(values: Mapping[str, Value], launch: Launch | None) -> set[str]:
+    """The axes whose value does not divide some size of the problem."""
+    if launch is None:
+        return set()
+    written = map(int, re.findall(r"(?<![A-Za-z_\d])\d+", re.sub(r"(?<=\d)x(?=\d)", ",", str(launch.global_size))))
+    scalars = (int(value) for value in launch.args.values() if isinstance(value, numbers.Integral))
+    sizes = [size for size in (*written, *scalars) if size >= _LEAST_SIZE]
+    return {name for name, x in values.items() if isinstance(x, int) and x > 1 and any(size % x for size in sizes)}
+
+
+def _may_be_right(candidate: Candidate) -> bool:
+    """Made-up buffers fit the standard, so an overrun of them may be the standard's fault. A race is not."""
+    check = candidate.check
+    return check is not None and (check.checked == "differs" or "out-of-bounds" in (check.reason or ""))
+
+
+def _are_independent(first: Candidate, second: Candidate, standard: Candidate) -> bool:
+    """Whether they have no departure from the standard in common, which could be the one cause of both results."""
+    return not any(a == b != usual for a, b, usual in zip(first.point, second.point, standard.point, strict=True))
+
+
+def _does_more(row: KernelResult, other: KernelResult) -> bool:
+    """Loads count only where there is no arithmetic to go by, since tiling changes them."""
+    mine, theirs = work_of(row), work_of(other)
+    if not (mine and theirs):
+        return False
+    pairs = [(mine.stored_bytes, theirs.stored_bytes)]
+    pairs.append((mine.flops, theirs.flops) if mine.flops or theirs.flops else (mine.loaded_bytes, theirs.loaded_bytes))
+    return any(a > _MORE * b for a, b in pairs)

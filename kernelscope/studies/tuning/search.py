@@ -1,0 +1,133 @@
+"""The search on one card: what to build next, and which builds to check."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+
+from kernelscope.records.space import Indices, Rule, Space
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.comparing.work import busiest, idleness
+from kernelscope.studies.tuning.candidates import Candidate, Rejection, ranked
+from kernelscope.studies.tuning.proposals import Proposer
+from kernelscope.studies.tuning.referee import Referee, misfits
+
+_FEWEST_POOLED = 200
+_RANDOM_SHARE, _MOST_RANDOM = 0.25, 24
+_FEWEST_KNOWN = 3
+
+
+class CardSearch:
+    """Only a build that would enter the shortlist is checked, and before the search may follow it."""
+
+    def __init__(self, device: str, budget: int, shortlist: int) -> None:
+        self.device, self.budget, self._shortlist = device, budget, shortlist
+        self.candidates: list[Candidate] = []
+        self.referee: Referee | None = None
+        self.is_exhausted = False
+
+    def open(self, space: Space, rules: Sequence[Rule], pool: Sequence[Indices], first: Indices, seed: int) -> None:
+        """``rules`` are this card's own, and ``pool`` is a sample of what the others allow."""
+        self._space, self._first = space.restricted(rules), first
+        own = [point for point in pool if all(rule.allows(space.values(point)) for rule in rules)]
+        if len(own) < max(_FEWEST_POOLED, self.budget) <= len(pool) < space.size:
+            own = list(dict.fromkeys([*own, *self._space.sample(len(pool), Random(seed))[0]]))
+        self.proposer = Proposer(self._space, own, seed)
+        self.proposer.taken = {each.point for each in self.candidates}
+
+    @property
+    def left(self) -> int:
+        return 0 if self.is_exhausted else self.budget - len(self.candidates)
+
+    @property
+    def leaders(self) -> list[Candidate]:
+        return ranked(self.candidates)[: self._shortlist]
+
+    def at(self, point: Indices) -> Candidate | None:
+        return next((each for each in self.candidates if each.point == point), None)
+
+    def propose(self, count: int, wanted: Sequence[Indices]) -> list[Indices]:
+        """Up to so many new points. Those that the user ``wanted`` tried come early."""
+        proposer, points = self.proposer, list[Indices]()
+        if not self.candidates:
+            points, count = self._near_first(), 1
+        elif not any(each.check and not each.is_out for each in self.candidates):
+            points = [point for _ in range(-(-count // 2)) for point in self._near_first()]
+        elif self._needs_second_opinion():
+            points = proposer.take(next((x for x in proposer.untried if self._fits_better(x)), None))
+        for point in wanted:
+            points += proposer.take(point) if len(points) < count else []
+        known = sum(not each.is_out for each in self.candidates)
+        chance = min(_RANDOM_SHARE * self.budget, _MOST_RANDOM) - len(self.candidates) - len(points)
+        points += proposer.at_random(min(count - len(points), count if known < _FEWEST_KNOWN else math.ceil(chance)))
+        if len(points) < count and known >= _FEWEST_KNOWN:
+            costs = {each.point: math.inf if each.is_out else each.cost for each in self.candidates}
+            points += proposer.promising(costs, count - len(points))
+        self.is_exhausted = not points
+        return points
+
+    def add(self, point: Indices, row: KernelResult, rejection: Rejection | None) -> None:
+        self.candidates.append(Candidate(point, row, len(self.candidates) + 1, rejection))
+
+    def settle(self) -> None:
+        """Check from the fastest down, until the shortlist is full."""
+        if not (referee := self.referee):
+            return
+        referee.appoint(sorted(self.candidates, key=lambda each: self._distance(each.point)))
+        while candidate := self._next_to_check():
+            referee.judge(candidate)
+        self._doubt_unchecked()
+
+    def confirm(self, candidate: Candidate) -> bool:
+        """Whether it may win, for which it is checked now if it was not before."""
+        if self.referee and not (candidate.check or candidate.is_out):
+            self.referee.judge(candidate)
+            self.settle()
+        return candidate in ranked(self.candidates)
+
+    def _next_to_check(self) -> Candidate | None:
+        running = [each for each in self.candidates if not each.is_out]
+        if self._needs_second_opinion() and (rivals := [each for each in running if self._fits_better(each.point)]):
+            return rivals[0]
+        passed = 0
+        for candidate in sorted(running, key=lambda each: (each.cost, each.number)):
+            if not candidate.check:
+                return candidate
+            if (passed := passed + candidate.has_passed) == self._shortlist:
+                break
+        return None
+
+    def _doubt_unchecked(self) -> None:
+        """Where no run can tell, a build that has lost its work is still no winner."""
+        running = [each for each in self.candidates if not each.is_out]
+        if unrun := [each for each in running if each.check and not each.has_passed]:
+            peer = busiest(each.row for each in running)
+            for candidate in unrun:
+                if lack := idleness(candidate.row, peer):
+                    text = f"It could not be checked, and it does {lack}, unlike {peer.variant.label}."
+                    candidate.rejection = Rejection("less work", text)
+
+    def _needs_second_opinion(self) -> bool:
+        """Whether the standard may leave a remainder of the problem undone, and none that cannot has agreed with it."""
+        referee = self.referee
+        if not (referee and referee.compares_with_standard and (standard := referee.standard)):
+            return False
+        heard = [each for each in self.candidates if each.check and self._fits_better(each.point)]
+        is_open = len(heard) < _FEWEST_KNOWN and not any(each.has_passed for each in heard)
+        return is_open and bool(misfits(standard.values, standard.row.launch))
+
+    def _fits_better(self, point: Indices) -> bool:
+        if not (self.referee and (standard := self.referee.standard)):
+            return False
+        launch = standard.row.launch
+        return misfits(self._space.values(point), launch) < misfits(standard.values, launch)
+
+    def _near_first(self) -> list[Indices]:
+        if self._space.listed:
+            return next(filter(None, map(self.proposer.take, self._space.listed)), [])
+        return self.proposer.near(self._first)
+
+    def _distance(self, point: Indices) -> tuple[int, ...]:
+        """The standard is to be as like the user's first configuration as it can."""
+        if self._space.listed:
+            return (self._space.listed.index(point),)
+        return sum(a != b for a, b in zip(point, self._first, strict=True)), *point
