@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from kernelscope.api.measurement import Measurement as Measurement
     from kernelscope.api.reducing import reduce as reduce
     from kernelscope.api.report import Report as Report
+    from kernelscope.api.tuning import Tuning as Tuning
+    from kernelscope.api.tuning import tune as tune
     from kernelscope.errors import ArgumentError as ArgumentError
     from kernelscope.errors import CompileError as CompileError
     from kernelscope.errors import KernelscopeError as KernelscopeError
@@ -54,6 +56,8 @@ _MODULES = {
     "import_text": "api.loading",
     "reduce": "api.reducing",
     "Measurement": "api.measurement",
+    "tune": "api.tuning",
+    "Tuning": "api.tuning",
     "Step": "execution.device.steps",
     "opencl_environment": "toolchain.pocl",
 }

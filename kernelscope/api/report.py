@@ -25,13 +25,14 @@ if TYPE_CHECKING:
     from kernelscope.studies.comparing.splits import Parts, Split
     from kernelscope.studies.fixes.advice import Advice
     from kernelscope.studies.running.runs import Runs
+    from kernelscope.studies.tuning.outcome import TuningOutcome
 
 
 class Report(Results):
     """Statistics and listings of every kernel, device and variant, and the studies of them."""
 
-    studies: "tuple[Comparison | Split | Advice, ...]" = ()
-    """What ``--compare``, ``--split`` and ``--advise`` made, which is shown with the report."""
+    studies: "tuple[Comparison | Split | Advice | TuningOutcome, ...]" = ()
+    """What ``--compare``, ``--split``, ``--advise`` and ``--tune`` made, which is shown with the report."""
     runs: "Runs | None" = None
     """The same for ``--profile`` and ``--sanitize``."""
 

@@ -74,14 +74,21 @@ def plain_launches(launches: Launches) -> dict[str, Any] | None:
     return launches.plain() if launches else None
 
 
-def resolve_size(size: Size, variant: Variant, what: str) -> tuple[int, ...]:
-    """One to three positive numbers from ``64``, ``(16, 16)``, ``"16x16"`` or ``("TILE", "N / 2")``."""
+def size_parts(size: Size) -> list[int | str]:
+    """What stands for each dimension."""
     if isinstance(size, str):
         size = re.split(r",|(?<=\d)\s*x\s*(?=\d)", size)
-    parts = list(size) if isinstance(size, Sequence) else [size]
+    return list(size) if isinstance(size, Sequence) else [size]
+
+
+def resolve_size(size: Size, variant: Variant, what: str) -> tuple[int, ...]:
+    """One to three positive numbers from ``64``, ``(16, 16)``, ``"16x16"`` or ``("TILE", "N / 2")``."""
+    parts = size_parts(size)
     sizes = tuple(resolve_number(part, variant, what) for part in parts)
     if not 1 <= len(sizes) <= 3 or min(sizes) < 1:
-        raise ArgumentError(f"{what} must be one to three positive numbers, not {size!r}.")
+        raise ArgumentError(
+            f"{what} must be one to three positive numbers, not {parts if isinstance(size, str) else size!r}."
+        )
     if max(sizes) >= 1 << 63:
         raise ArgumentError(f"{what} is more than any device can count. Use a number below 2**63.")
     return sizes

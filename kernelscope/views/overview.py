@@ -11,9 +11,10 @@ from kernelscope.studies.comparing.comparison import Comparison
 from kernelscope.studies.comparing.splits import Split
 from kernelscope.studies.fixes.advice import Advice
 from kernelscope.studies.running.runs import Runs
+from kernelscope.studies.tuning.outcome import TuningOutcome
 from kernelscope.views.document.blocks import Block, Code, Fold, Heading, Paragraph
 
-Study = Advice | Comparison | Split
+Study = Advice | Comparison | Split | TuningOutcome
 _MAX_NAMES, _MAX_NOTES = 4, 20
 _MAX_REMARK_LENGTH = 4_000
 

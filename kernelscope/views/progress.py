@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -11,12 +11,14 @@ from kernelscope.records.text import inert
 from kernelscope.views.display import Outputs, is_terminal
 from kernelscope.views.markup import fill
 from kernelscope.views.terminal import console_of
+from kernelscope.views.units import duration
 
 Watch = Callable[[str, str], Callable[[int, int], None]]
 """Takes what is being done and to what things, and gives a callback for the things done and their total."""
 
 PATIENCE_SECONDS = 1
 _PROGRESS_SECONDS = 0.25
+_MAX_LEADERS = 4
 
 
 def html_watch(say: Callable[[str], None], delay: float = 0) -> Watch:
@@ -69,6 +71,26 @@ def shell_watch() -> Iterator[Watch]:
         outputs.clear()
 
 
+def tuning_watch(
+    watch: Watch,
+) -> tuple[Callable[[int, int], None], Callable[[str, Mapping[str, object], float | None], None]]:
+    """The ``progress`` and ``best_so_far`` of a search, which share one bar."""
+    leaders: dict[str, str] = {}
+
+    def progress(done: int, total: int) -> None:
+        best = f" (best so far {'; '.join(list(leaders.values())[:_MAX_LEADERS])})" * bool(leaders)
+        watch(f"Tuning{best}", "builds")(done, total)
+
+    def best_so_far(device: str, values: Mapping[str, object], seconds: float | None) -> None:
+        label = ", ".join(f"{name}={value}" for name, value in values.items())
+        leaders[device] = f"on {device}: {label[:120]}" + (f", modelled at {duration(seconds)}" if seconds else "")
+
+    return progress, best_so_far
+
+
 def shorten_traceback(interrupt: KeyboardInterrupt) -> None:
     """Make IPython show one line for it, in place of all our frames."""
-    vars(interrupt)["_render_traceback_"] = lambda: ["KeyboardInterrupt: kernelscope was stopped."]
+    vars(interrupt)["_render_traceback_"] = lambda: [
+        "KeyboardInterrupt: kernelscope was stopped.",
+        *getattr(interrupt, "__notes__", ()),
+    ]

@@ -30,8 +30,11 @@ class Magic:
 
     @property
     def needs_python(self) -> bool:
-        """Whether the line names a variable, whose value only running the notebook would give."""
-        return bool(_VARIABLE.search(self.line))
+        """Whether the line names a variable, whose value only running the notebook would give.
+
+        So does a tuning, whose winners depend on runs with the notebook's arrays.
+        """
+        return bool(_VARIABLE.search(self.line)) or "--tune" in self.line.split()
 
 
 @dataclass(frozen=True)

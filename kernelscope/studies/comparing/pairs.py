@@ -8,10 +8,11 @@ from functools import cached_property
 from kernelscope.errors import ArgumentError
 from kernelscope.records.variants import VariantName
 from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.comparing.work import Work, busiest, idleness, shortfall, work_of
 from kernelscope.targets.accuracy import ModelAccuracy, least_accurate
 
 AXES = ("variant", "kernel", "device")
-SAME = "the same"
+SAME, LESS_WORK = "the same", "less work"
 
 FIGURES = (
     "bottleneck",
@@ -31,6 +32,31 @@ FIGURES = (
 """The columns of ``stats`` that a table of changes has."""
 
 
+@dataclass(frozen=True, eq=False)
+class Peers:
+    """The variants of one kernel on one card. Macros can change how much there is to do, and so fake a gain."""
+
+    baseline: KernelResult
+    rows: Sequence[KernelResult]
+
+    @cached_property
+    def usual(self) -> Work | None:
+        return work_of(self.baseline)
+
+    @cached_property
+    def busiest(self) -> KernelResult:
+        return busiest(self.rows)
+
+    def idleness(self, row: KernelResult) -> str | None:
+        is_comparable = row.ok and self.busiest.ok and row.variant.macros != self.busiest.variant.macros
+        return idleness(row, self.busiest) if is_comparable else None
+
+    def lack(self, row: KernelResult) -> str | None:
+        """What completes "It does", if that is far less than the baseline does, or nothing of what others do."""
+        is_comparable = row.variant.macros != self.baseline.variant.macros
+        return self.idleness(row) or (shortfall(row, self.usual) if is_comparable else None)
+
+
 @dataclass(frozen=True)
 class Pair:
     """A build and its baseline, with the words that tell each from the other."""
@@ -38,6 +64,7 @@ class Pair:
     before: KernelResult
     after: KernelResult
     names: tuple[str, str]
+    peers: Peers | None = None
 
     @property
     def speedup(self) -> float | None:
@@ -56,7 +83,12 @@ class Pair:
     def verdict(self) -> str:
         if not (self.before.ok and self.after.ok):
             return "baseline failed" if self.after.ok else self.after.outcome.status
-        return SAME if self._is_same else self.accuracy.verdict(self.speedup)
+        return SAME if self._is_same else LESS_WORK if self.lack else self.accuracy.verdict(self.speedup)
+
+    @cached_property
+    def lack(self) -> str | None:
+        """What completes "It does", if it is faster, and does far less work."""
+        return self.peers.lack(self.after) if self.peers and self.accuracy.verdict(self.speedup) == "faster" else None
 
     @property
     def _is_same(self) -> bool:
@@ -136,9 +168,8 @@ def _against_baseline(group: Sequence[KernelResult], axis: str, baseline: Varian
         return []
     else:
         base = found
-    return [
-        Pair(base, result, (str(base.keys[axis]), str(result.keys[axis]))) for result in group if result is not base
-    ]
+    peers = Peers(base, group) if axis == "variant" else None
+    return [Pair(base, each, (str(base.keys[axis]), str(each.keys[axis])), peers) for each in group if each is not base]
 
 
 def _is_named(result: KernelResult, axis: str, name: VariantName) -> bool:

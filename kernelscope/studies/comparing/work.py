@@ -36,7 +36,9 @@ def work_of(row: KernelResult) -> Work | None:
     inside = (index for indices in builtin_calls(estimate.listing).values() for index in indices)
     builtin = sum(estimate.executions[at] * sum(flops_of(code[at].opcode, code[at].text).values()) for at in inside)
     accesses = [each for each in estimate.accesses if each.access.space in _IN_MEMORY]
-    loaded, stored = (sum(x.executions * x.access.bytes for x in accesses if x.access.store is y) for y in (False, True))
+    loaded, stored = (
+        sum(x.executions * x.access.bytes for x in accesses if x.access.store is y) for y in (False, True)
+    )
     return Work(*(float(items * each) for each in (flops, flops - builtin, loaded, stored, _covered(estimate))))
 
 

@@ -48,7 +48,7 @@ class Clock:
 
 def clock_for(wanted: Any, cards: Mapping[str, Device]) -> Clock:
     """True asks for a GPU that is one of the cards. Only a device that the user has named may stand in for them."""
-    hint = 'To let another device\'s clock decide, name it, as in measure="pocl".'
+    hint = 'To let another device\'s clock decide, name it, as in measure="pocl" or --on pocl.'
     try:
         with contextlib.closing(Session("gpu" if wanted is True else wanted, _SECONDS)) as session:
             devices = [session.device, *(session.neighbours if wanted is True else ())]
@@ -104,7 +104,9 @@ def measure_leaders(clock: Clock, search: CardSearch, problem: Problem) -> list[
 def _arguments(rows: Sequence[KernelResult], problem: Problem) -> dict[str, Any]:
     """What is made up fits the first row, but for local memory, which must fit the largest group."""
     arguments = rows[0].listing.signature.arguments
-    expected = references_by_name(problem.reference, [x.name for x in arguments if x.space == "global" and not x.read_only])
+    expected = references_by_name(
+        problem.reference, [x.name for x in arguments if x.space == "global" and not x.read_only]
+    )
     given = {x.name: buffer_for(expected[x.name], x) for x in arguments if x.name in expected} | dict(problem.args)
     unsized = [x.name for x in arguments if x.space == "local" and x.name not in given]
     made = [seeded_args(row, given, None, None, problem.seed) for row in (rows if unsized else rows[:1])]

@@ -35,7 +35,8 @@ class Problem:
         given = dict(row.launch.args if row.launch else {})
         known = ChainMap(dict(self.args), given, dict(self.variables))
         taken, names = args_taken(row, known), [each.name for each in row.listing.signature.arguments]
-        if spare := [name for name in (*self.args, *given) if name not in taken]:
+        is_alone = len(row.entry.result.kernels) == 1  # or the launch may be for the others too
+        if spare := [name for name in (*self.args, *(given if is_alone else ())) if name not in taken]:
             raise ArgumentError(f"{row.kernel} has no argument named {spare[0]!r}. It takes: {', '.join(names)}.")
         return replace(self, args=taken, variables={})
 

@@ -149,7 +149,9 @@ class TuningOutcome(Displayable):
             yield "The configurations were sanitized, but their outputs were not compared."
 
     def __repr__(self) -> str:
-        winners = (f"{name}: {x.leaders[0].row.variant.label if x.leaders else 'none'}" for name, x in self.searches.items())
+        winners = (
+            f"{name}: {x.leaders[0].row.variant.label if x.leaders else 'none'}" for name, x in self.searches.items()
+        )
         caution = f". {self.clock.caution}" if self.clock and self.clock.caution in self.notes else ""
         return f"<Tuning of {self.kernel}. {'; '.join(winners)}{caution}>"
 

@@ -1,18 +1,13 @@
-"""Choose what to build next. Optuna's Parzen estimator names a point, and the nearest allowed, new one is taken."""
+"""Choose what to build next. The estimator names a point, and the nearest allowed, new one is taken."""
 
-import contextlib
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
 import numpy as np
-import optuna
 from numpy.typing import NDArray
-from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
 
 from kernelscope.records.space import ABSENT, Indices, Space, Value
 
-_FEWEST_GOOD, _MOST_GOOD, _GOOD_SHARE = 2, 5, 0.15
 _NEIGHBOURS = 64
 _OTHER_CHOICE = 0.5  # how far apart two values with no order are; the ends of an ordered axis are 1 apart
 
@@ -33,11 +28,6 @@ class _Scale:
     def rank(self, index: int) -> int:
         return self._ranks[index] if self._ranks else self.indices.index(index)
 
-    @property
-    def distribution(self) -> BaseDistribution:
-        count = len(self.indices)
-        return IntDistribution(0, count - 1) if self.is_ordered else CategoricalDistribution(range(count))
-
 
 class Proposer:
     """It gives no point twice. ``pool`` is a sample of the allowed points in random order, and may be all of them."""
@@ -47,9 +37,6 @@ class Proposer:
         absent = [any(point[axis] == ABSENT for point in space.listed or ()) for axis in range(len(space.axes))]
         self._scales = [_Scale(*each) for each in zip(space.axes.values(), absent, strict=True)]
         self._pool_ranks = self._ranks(pool)
-        self._sampler = optuna.samplers.TPESampler(
-            n_startup_trials=0, gamma=_good_count, seed=seed % 2**32, multivariate=True, constant_liar=False
-        )
         self.taken: set[Indices] = set()
 
     @property
@@ -77,18 +64,13 @@ class Proposer:
         return self.take(next(filter(self.is_open, closest), None))
 
     def promising(self, costs: Mapping[Indices, float], count: int) -> list[Indices]:
-        """The cost of a point that cannot win is infinite.
+        """The cost of a point that cannot win is infinite."""
+        from kernelscope.studies.tuning.parzen import suggest  # Optuna is slow to import, and a view never needs it
 
-        The study is made anew each time, since a later check may overturn what an earlier point seemed to be worth.
-        """
-        spaces = {str(axis): scale.distribution for axis, scale in enumerate(self._scales)}
-        with _quiet():
-            study = optuna.create_study(sampler=self._sampler, study_name="tuning")
-            for point, cost in costs.items():
-                ranks = dict(zip(spaces, map(int, self._ranks([point])[0]), strict=True))
-                study.add_trial(optuna.trial.create_trial(params=ranks, distributions=spaces, value=cost))
-            asked = [study.ask(spaces).params for _ in range(count)]
-        targets = (tuple(x.indices[ranks[name]] for name, x in zip(spaces, self._scales, strict=True)) for ranks in asked)
+        axes = [(len(scale.indices), scale.is_ordered) for scale in self._scales]
+        seen = list(zip(self._ranks(list(costs)).tolist(), costs.values(), strict=True))
+        asked = suggest(axes, seen, count, self._random.getrandbits(32))
+        targets = (tuple(x.indices[rank] for x, rank in zip(self._scales, ranks, strict=True)) for ranks in asked)
         return [point for target in targets for point in self.near(target)]
 
     def is_open(self, point: Indices) -> bool:
@@ -106,19 +88,3 @@ class Proposer:
     def _ranks(self, points: Sequence[Indices]) -> NDArray[np.int64]:
         rows = [[scale.rank(at) for scale, at in zip(self._scales, point, strict=True)] for point in points]
         return np.array(rows, np.int64).reshape(len(points), len(self._scales))
-
-
-def _good_count(trials: int) -> int:
-    """The estimator draws near so many of the best, which are no more than those that are checked."""
-    return min(max(math.ceil(_GOOD_SHARE * trials), _FEWEST_GOOD), _MOST_GOOD)
-
-
-@contextlib.contextmanager
-def _quiet() -> Iterator[None]:
-    """Optuna logs each new study. The level is the user's again afterwards."""
-    level = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(level)

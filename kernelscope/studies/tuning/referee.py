@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from kernelscope.compiling import cache
-from kernelscope.records.launch import Launch
+from kernelscope.records.launch import Launch, size_parts
 from kernelscope.records.space import Value
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.work import work_of
@@ -63,18 +63,17 @@ class Referee:
         """The standard must have a rival with better claims, and must leave work out or overrun the rival's buffers."""
         if dissenter in self.overruled or self._appeals >= _MAX_APPEALS or not _may_be_right(dissenter):
             return
-        launch = standard.row.launch
-        fits_better = misfits(dissenter.values, launch) < misfits(standard.values, launch)
+        is_fitter = fits_better(dissenter.values, standard)
         witnesses = [each for each in self._dissenters if _are_independent(each, dissenter, standard)][-2:]
         self._dissenters.append(dissenter)
         does_more = _does_more(dissenter.row, standard.row)
-        if not (fits_better or (witnesses and does_more)):
+        if not (is_fitter or (witnesses and does_more)):
             return
         if (own := self._verify(dissenter.row, dissenter.row)).checked != "same":
             return
         self._appeals += 1
         against = self._verify(dissenter.row, standard.row)
-        is_seconded = fits_better or any(
+        is_seconded = is_fitter or any(
             self._verify(dissenter.row, each.row).checked in ("same", "close") for each in witnesses
         )
         if against.is_wrong and is_seconded and (does_more or against.checked == "faulty"):
@@ -105,10 +104,17 @@ def misfits(values: Mapping[str, Value], launch: Launch | None) -> set[str]:
     """The axes whose value does not divide some size of the problem."""
     if launch is None:
         return set()
-    written = map(int, re.findall(r"(?<![A-Za-z_\d])\d+", re.sub(r"(?<=\d)x(?=\d)", ",", str(launch.global_size))))
+    written = map(int, re.findall(r"\b\d+", str(size_parts(launch.global_size or ()))))
     scalars = (int(value) for value in launch.args.values() if isinstance(value, numbers.Integral))
     sizes = [size for size in (*written, *scalars) if size >= _LEAST_SIZE]
     return {name for name, x in values.items() if isinstance(x, int) and x > 1 and any(size % x for size in sizes)}
+
+
+def fits_better(values: Mapping[str, Value], standard: Candidate) -> bool:
+    """Whether it is the standard, but for a value that divides the problem where the standard's does not."""
+    theirs = misfits(standard.values, standard.row.launch)
+    changed = {name for name, value in values.items() if standard.values.get(name) != value}
+    return changed <= theirs and misfits(values, standard.row.launch) < theirs
 
 
 def _may_be_right(candidate: Candidate) -> bool:

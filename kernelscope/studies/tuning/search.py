@@ -1,5 +1,6 @@
 """The search on one card: what to build next, and which builds to check."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from random import Random
@@ -9,11 +10,12 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.work import busiest, idleness
 from kernelscope.studies.tuning.candidates import Candidate, Rejection, ranked
 from kernelscope.studies.tuning.proposals import Proposer
-from kernelscope.studies.tuning.referee import Referee, misfits
+from kernelscope.studies.tuning.referee import Referee, fits_better, misfits
 
 _FEWEST_POOLED = 200
 _RANDOM_SHARE, _MOST_RANDOM = 0.25, 24
 _FEWEST_KNOWN = 3
+_MOST_RIVALS = 2_000
 
 
 class CardSearch:
@@ -39,6 +41,10 @@ class CardSearch:
         return 0 if self.is_exhausted else self.budget - len(self.candidates)
 
     @property
+    def standard(self) -> Candidate | None:
+        return self.referee.standard if self.referee else None
+
+    @property
     def leaders(self) -> list[Candidate]:
         return ranked(self.candidates)[: self._shortlist]
 
@@ -53,7 +59,7 @@ class CardSearch:
         elif not any(each.check and not each.is_out for each in self.candidates):
             points = [point for _ in range(-(-count // 2)) for point in self._near_first()]
         elif self._needs_second_opinion():
-            points = proposer.take(next((x for x in proposer.untried if self._fits_better(x)), None))
+            points = proposer.take(self._rival())
         for point in wanted:
             points += proposer.take(point) if len(points) < count else []
         known = sum(not each.is_out for each in self.candidates)
@@ -86,8 +92,9 @@ class CardSearch:
 
     def _next_to_check(self) -> Candidate | None:
         running = [each for each in self.candidates if not each.is_out]
-        if self._needs_second_opinion() and (rivals := [each for each in running if self._fits_better(each.point)]):
-            return rivals[0]
+        rivals = (each for each in running if not each.check and self._fits_better(each.point))
+        if self._needs_second_opinion() and (rival := next(rivals, None)):
+            return rival
         passed = 0
         for candidate in sorted(running, key=lambda each: (each.cost, each.number)):
             if not candidate.check:
@@ -116,10 +123,20 @@ class CardSearch:
         return is_open and bool(misfits(standard.values, standard.row.launch))
 
     def _fits_better(self, point: Indices) -> bool:
-        if not (self.referee and (standard := self.referee.standard)):
-            return False
-        launch = standard.row.launch
-        return misfits(self._space.values(point), launch) < misfits(standard.values, launch)
+        standard = self.standard
+        return standard is not None and fits_better(self._space.values(point), standard)
+
+    def _rival(self) -> Indices | None:
+        """Of the new points that fit better than the standard, the one that fits best."""
+        if not (standard := self.standard):
+            return None
+        space, launch = self._space, standard.row.launch
+        odd = misfits(standard.values, launch)
+        axes = zip(space.axes.items(), standard.point, strict=True)
+        choices = [range(min(len(values), _MOST_RIVALS)) if name in odd else [at] for (name, values), at in axes]
+        points = itertools.islice(space.listed or itertools.product(*choices), _MOST_RIVALS)
+        rivals = (point for point in points if self._fits_better(point) and self.proposer.is_open(point))
+        return min(rivals, key=lambda point: len(misfits(space.values(point), launch)), default=None)
 
     def _near_first(self) -> list[Indices]:
         if self._space.listed:

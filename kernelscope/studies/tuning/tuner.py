@@ -114,7 +114,9 @@ class Tuner:
         """Build each card's leaders for the other cards, so that one configuration can be named for all."""
         searches, asked = list(self.searches.values()), list[tuple[CardSearch, Indices]]()
         left = {search: search.left for search in searches}
-        for point in dict.fromkeys(x.point for tier in itertools.zip_longest(*map(_ranked, searches)) for x in tier if x):
+        for point in dict.fromkeys(
+            x.point for tier in itertools.zip_longest(*map(_ranked, searches)) for x in tier if x
+        ):
             lacking = [search for search in searches if not search.at(point)]
             is_out = any((found := search.at(point)) and found.is_out for search in searches)
             if not is_out and all(left[search] and search.proposer.is_open(point) for search in lacking):

@@ -11,6 +11,7 @@ from kernelscope.ui.magics.comparing import compare_cells
 from kernelscope.ui.magics.completion import complete
 from kernelscope.ui.magics.line import allow_bare_help, split_line
 from kernelscope.ui.magics.state import NotebookState
+from kernelscope.ui.options.tuning import tuning_of
 
 
 @magics_class
@@ -38,12 +39,13 @@ class KernelscopeMagics(Magics):
 
         def bind(report: Any) -> None:
             if arguments.name:
-                self.shell.user_ns[arguments.name] = report
+                self.shell.user_ns[arguments.name] = tuning_of(report) or report
             if arguments.faults:
                 running.bind_faults(arguments.faults, report, self.shell.user_ns)
 
         running.check_faults(arguments, request)
-        measures = running.wants_run(arguments)
+        measures = running.wants_run(arguments, request)
+        request = running.with_device(arguments, request, self.shell.user_ns)
         # The controls would rebuild the report and leave the measurement below it stale.
         report = run_cell(request, source, self.shell.user_ns, bind, static=arguments.static or measures)
         if measures:

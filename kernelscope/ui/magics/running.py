@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 from collections import ChainMap
 from collections.abc import Callable, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any
 
 from kernelscope.errors import ArgumentError
+from kernelscope.ui.options.tuning import SHARED_WITH_RUN, read_reference
 
 if TYPE_CHECKING:
     from kernelscope.api.measurement import Measurement
@@ -15,18 +17,15 @@ if TYPE_CHECKING:
     from kernelscope.ui.options.request import Request
 
 _CONTEXTS = ("cl_ctx", "ctx")  # the names that pyopencl's own magic looks for
-_NEED_RUN = ("on", "sequence", "reference", "output", "tolerance", "repeats", "run_timeout", "driver_ptx", "times")
+_NEED_RUN = ("sequence", "output", "repeats", "run_timeout", "driver_ptx", "times")
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, variable: Callable[[str], str]) -> None:
     """``variable`` checks the name of a Python variable."""
     add = parser.add_argument_group("measuring (--arg NAME=VARIABLE takes an argument from another name)").add_argument
-    add("--run", action="store_true", help="time and check each variant, with arguments from Python variables")
-    add("--on", metavar="DEVICE", help="words of an OpenCL device's name, or gpu (default: cl_ctx or ctx, else PoCL)")
+    add("--run", action="store_true", help="time and check each variant on --on, cl_ctx, ctx or else PoCL")
     add("--sequence", action="append", metavar="A,B", help="launch these in turn, timed as one; repeat to compare")
-    add("--reference", action="append", metavar="[NAME=]VARIABLE", help="the values expected in an output")
     add("--output", action="append", metavar="NAME", help="check these buffers alone")
-    add("--tolerance", type=float, metavar="SHARE", help="the error that still agrees (default: 0.001 of the largest)")
     add("--repeats", type=int, metavar="N", help="timed runs of each variant (default: 9 to 101)")
     add("--run-timeout", type=float, metavar="SECONDS", help="the limit for one run (default: 30)")
     add("--driver-ptx", action="store_const", const=True, help="on NVIDIA, also analyse the driver's own PTX")
@@ -46,10 +45,21 @@ def bind_faults(name: str, report: Report, variables: MutableMapping[str, Any]) 
     variables[name] = Faults.of(runs.checks, with_keys=True) if runs and runs.checks and not runs.unchecked else None
 
 
-def wants_run(arguments: argparse.Namespace) -> bool:
-    if not arguments.run and (given := [name for name in _NEED_RUN if getattr(arguments, name) is not None]):
-        raise ArgumentError(f"--{given[0].replace('_', '-')} is for measuring. Add --run.")
-    return bool(arguments.run)
+def wants_run(arguments: argparse.Namespace, request: Request) -> bool:
+    """Whether every variant is to be measured. A tuning measures its shortlist itself."""
+    tunes = request.tuning.tune
+    given = [name for name in (*(() if tunes else SHARED_WITH_RUN), *_NEED_RUN) if getattr(arguments, name) is not None]
+    if given and (tunes or not arguments.run):
+        advice = "It cannot go with --tune." if tunes else "Add --run."
+        raise ArgumentError(f"--{given[0].replace('_', '-')} is for measuring. {advice}")
+    return bool(arguments.run and not tunes)
+
+
+def with_device(arguments: argparse.Namespace, request: Request, variables: Mapping[str, Any]) -> Request:
+    """``--tune --run`` measures on the notebook's context, or else on a GPU that is one of the cards."""
+    if not (request.tuning.tune and arguments.run) or request.tuning.on:
+        return request
+    return dataclasses.replace(request, tuning=dataclasses.replace(request.tuning, on=_context(variables) or True))
 
 
 def run(arguments: argparse.Namespace, request: Request, report: Report, variables: MutableMapping[str, Any]) -> None:
@@ -79,10 +89,10 @@ def _measure(
     if not groups:
         raise ArgumentError("No kernel was found, so there is nothing to run. See the messages above.")
     given = {
-        "device": arguments.on or _context(variables),
-        "reference": _reference(arguments.reference or [], variables),
+        "device": request.tuning.on or _context(variables),
+        "reference": read_reference(request.tuning.reference or (), variables),
         "outputs": kernel_names(arguments.output),
-        "tolerance": arguments.tolerance,
+        "tolerance": request.tuning.tolerance,
         "repeats": arguments.repeats,
         "timeout": arguments.run_timeout,
     }
@@ -99,12 +109,3 @@ def _context(variables: Mapping[str, Any]) -> Any:
     """``ctx`` is a common name, so it counts only if it is pyopencl's."""
     found = (variables.get(name) for name in _CONTEXTS)
     return next((each for each in found if type(each).__module__.startswith("pyopencl")), None)
-
-
-def _reference(items: list[str], variables: Mapping[str, Any]) -> Any:
-    pairs = [item.rpartition("=") for item in items]
-    if missing := [variable for _, _, variable in pairs if variable not in variables]:
-        raise ArgumentError(f"--reference needs a Python variable, and the notebook has none named {missing[0]!r}.")
-    if len(pairs) == 1 and not pairs[0][0]:
-        return variables[pairs[0][2]]
-    return {name or variable: variables[variable] for name, _, variable in pairs} or None

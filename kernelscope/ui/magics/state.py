@@ -56,5 +56,5 @@ class NotebookState:
             arguments.static = self.static
         source = read_program(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
         request = read_request(arguments)
-        request.check(self.defaults)
+        request.check(self.defaults, may_measure=True)
         return arguments, request.over(self.defaults), with_headers(source, self.headers)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import copy
 import dataclasses
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,6 +15,7 @@ from kernelscope.errors import ArgumentError
 from kernelscope.ui.options.gate import GateOptions, add_gate_arguments, read_gate_options
 from kernelscope.ui.options.running import RunInputs, RunOptions, add_running_arguments, read_run_options
 from kernelscope.ui.options.studies import StudyOptions, add_study_arguments, read_study_options
+from kernelscope.ui.options.tuning import TuneOptions, add_tuning_arguments, read_tune_options, tuning_of
 
 if TYPE_CHECKING:
     from kernelscope.api.report import Report
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 _WITH_VALUE = ("-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch")
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
+_AXIS = re.compile(r"[A-Za-z_][\w-]*=")
 _SWEEP_HELP = (
     "build for each value of a macro; ranges are 1..8 or 0..64..16. NAME may also be work-group-size, options or llvm"
 )
@@ -48,6 +52,7 @@ class Request:
     running: RunOptions = field(default_factory=RunOptions)
     gate: GateOptions = field(default_factory=GateOptions)
     restrictions: tuple[str, ...] = ()
+    tuning: TuneOptions = field(default_factory=TuneOptions)
 
     def over(self, defaults: Request) -> Request:
         """This request, with ``defaults`` wherever it is silent. A macro set here replaces the default one."""
@@ -57,6 +62,7 @@ class Request:
         given["sweep"] = {name: axis for name, axis in defaults.sweep.items() if name not in replaced} | self.sweep
         given["studies"] = self.studies.over(defaults.studies)
         given["running"] = self.running.over(defaults.running)
+        given["tuning"] = self.tuning.over(defaults.tuning)
         given["gate"] = self.gate.over(defaults.gate)
         given["requirements"] = defaults.requirements + self.requirements
         given["restrictions"] = defaults.restrictions + self.restrictions
@@ -65,30 +71,34 @@ class Request:
 
     @property
     def runs_kernels(self) -> bool:
-        return self.running.is_wanted or self.studies.advise
+        return self.running.is_wanted or self.studies.advise or bool(self.tuning.tune)
 
-    def check(self, defaults: Request) -> None:
+    def check(self, defaults: Request, *, may_measure: bool = False) -> None:
         """Refuse a setting that nothing asks for."""
-        if not self.over(defaults).runs_kernels:
+        whole = self.over(defaults)
+        if not whole.runs_kernels:
             self.running.refuse_settings()
+        if not whole.tuning.tune:
+            self.tuning.refuse_settings(may_measure=may_measure)
+        elif whole.studies.bisect or whole.studies.splits or whole.studies.compare or whole.studies.baseline:
+            raise ArgumentError("--tune keeps only the winners, so it cannot go with --bisect, --split or --compare.")
 
     def run(self, source: Source, watch: Watch, variables: Mapping[str, Any] | None = None) -> Report:
         """Build, run and study. A run takes the arguments and sizes that are not given from ``variables``."""
         compiling = watch("Compiling", "builds")
-        report, runs = self.build(source, compiling), None
+        report = self._tune(source, watch, variables or {}) if self.tuning.tune else self.build(source, compiling)
+        tuned, runs = report.studies, None
         inputs = self.inputs(report, variables or {})
         if self.running.is_wanted:
             report, runs = self.running.carry_out(report, inputs, watch)
         self.study(report, compiling, inputs)
-        report.runs = runs
+        report.studies, report.runs = (*tuned, *report.studies), runs
         return report
 
     def build(self, source: Source, progress: Progress | None = None) -> Report:
         from kernelscope.api.analysis import DEFAULT_DEVICES, analyze
-        from kernelscope.results.conditions import Condition
 
-        for condition in self.requirements:
-            Condition(condition, self.sweep)  # so that a mistake in it is reported before a long sweep, not after
+        self._check_requirements()
         report = analyze(
             source,
             self.devices or DEFAULT_DEVICES,
@@ -106,6 +116,54 @@ class Request:
         _check_names(self.args, report)
         return report
 
+    def _tune(self, source: Source, watch: Watch, variables: Mapping[str, Any]) -> Report:
+        """The winners, to which all else that was asked for then applies."""
+        from kernelscope.api.analysis import DEFAULT_DEVICES
+        from kernelscope.api.tuning import tune
+        from kernelscope.records.launch import Launch
+        from kernelscope.ui.options.inputs import read_data, read_values
+        from kernelscope.views.progress import tuning_watch
+
+        if self.sweep:
+            self._check_requirements()
+        known = ChainMap(read_data(self.running.data or ()), dict(variables))
+        given = read_values({name: value for name, value in self.args.items() if value != name})
+        sizes = (
+            own or _size(known.get(name))
+            for name, own in (
+                ("global_size", self.global_size),
+                ("local_size", self.local_size or self.work_group_size),
+            )
+        )
+        progress, best_so_far = tuning_watch(watch)
+        tuning = tune(
+            source,
+            self.devices or DEFAULT_DEVICES,
+            self.sweep or self.tuning.tune_from or {},
+            ",".join(self.kernels) or None,
+            self.restrictions,
+            Launch(next(sizes), next(sizes), trips=self.trips),
+            given,
+            seed=self.running.seed or 0,
+            options=[word for word in self.options if _macro(word) not in self.sweep],
+            variables=known,
+            work_group_size=self.work_group_size,
+            language=self.language,
+            timeout=self._seconds,
+            progress=progress,
+            best_so_far=best_so_far,
+            **self.tuning.settings(known),
+        )
+        self.tuning.write(tuning)
+        return copy.copy(tuning.winners)  # its studies and runs are this request's to set
+
+    def _check_requirements(self) -> None:
+        """So that a mistake in one is reported before a long sweep, not after."""
+        from kernelscope.results.conditions import Condition
+
+        for condition in self.requirements:
+            Condition(condition, self.sweep)
+
     def inputs(self, report: Report, variables: Mapping[str, Any]) -> RunInputs:
         if not self.runs_kernels:
             return RunInputs()
@@ -119,6 +177,8 @@ class Request:
         """Raise an error if nothing could be launched, or a row fails a condition. The report has been shown."""
         if report.runs and (mistake := report.runs.mistake):
             raise mistake
+        if tuning := tuning_of(report):
+            tuning.require_winners()
         for condition in self.requirements:
             report.require(condition)
         self.gate.enforce(report)
@@ -173,6 +233,7 @@ def add_request_arguments(parser: argparse.ArgumentParser) -> None:
     repeatable(launch, "--trips", "LINE=COUNT", "how often the loop on a source line runs")
     add_running_arguments(parser)
     add_study_arguments(parser)
+    add_tuning_arguments(parser)
     add_gate_arguments(parser)
 
 
@@ -201,6 +262,7 @@ def read_request(arguments: argparse.Namespace) -> Request:
         running=read_run_options(arguments),
         gate=read_gate_options(arguments),
         restrictions=tuple(arguments.restrict),
+        tuning=read_tune_options(arguments),
     )
 
 
@@ -215,6 +277,8 @@ def attach_options(words: Sequence[str]) -> list[str]:
             joined.append(f"--options={word}")
         elif last.removeprefix("--options=") in _WITH_VALUE and not word.startswith("-"):
             joined[-1] += f"={word}"
+        elif last == "--tune" and _AXIS.match(word):
+            joined += ["--sweep", word]
         elif last.endswith(",") and not word.startswith("-"):
             joined[-1] += word
         else:
@@ -240,6 +304,13 @@ def _check_names(names: Iterable[str], report: Report) -> None:
         raise ArgumentError(
             f"The kernels have no argument named {min(unknown)!r}. They have: {', '.join(sorted(seen))}."
         )
+
+
+def _size(value: Any) -> Any:
+    """In a file, a size is an array. A model cannot call a function for one."""
+    if callable(value) or isinstance(value, Mapping):
+        raise ArgumentError("--tune needs sizes as arithmetic on the parameters, as in --global-size 4096/WPT.")
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _macro(word: str) -> str | None:

@@ -8,6 +8,7 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.comparison import Comparison
 from kernelscope.studies.comparing.pairs import pair_within
 from kernelscope.studies.comparing.splits import Split, judge_split, recognise_splits
+from kernelscope.studies.tuning.outcome import TuningOutcome
 from kernelscope.views.document.blocks import Block
 from kernelscope.views.overview import Overview
 from kernelscope.views.studies.comparison import comparison_blocks
@@ -19,9 +20,10 @@ _MAX_UNASKED = 8  # devices and variants on which a split is judged unasked; eac
 
 def blocks(overview: Overview) -> list[Block]:
     """The studies that were asked for. Unasked, variants are compared and a split is judged, in short."""
-    shown = [block for study in overview.studies for block in study_blocks(study)]
+    others = [study for study in overview.studies if not isinstance(study, TuningOutcome)]  # which opens the page
+    shown = [block for study in others for block in study_blocks(study)]
     asked, results = {type(study) for study in overview.studies}, overview.rows
-    if Comparison not in asked and overview.results.swept:
+    if Comparison not in asked and overview.results.swept and len(others) == len(overview.studies):
         with contextlib.suppress(ArgumentError):  # a sweep of one value
             shown += comparison_blocks(Comparison(pair_within(results, None, "variant")), in_cell=True)
     if Split not in asked:

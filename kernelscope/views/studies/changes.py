@@ -54,6 +54,9 @@ def speed_cell(pair: Pair) -> Cell:
         return Cell(MISSING, "dim", hint="The model has no estimate for one of the two.")
     if pair.verdict == SAME:
         return Cell(SAME, "dim", hint="The code and the launch are the same.")
+    if pair.lack:
+        hint = f"It is modelled as {times(speedup)} faster. Check that it still computes what it should."
+        return Cell(pair.verdict, "warn", f"does {pair.lack}", hint)
     hint = margin_hint(pair.accuracy)
     if pair.verdict == TOO_CLOSE:
         return Cell(TOO_CLOSE, "dim", f"{speedup - 1:+.0%}" if abs(speedup - 1) >= 0.005 else "", hint)

@@ -8,6 +8,7 @@ from kernelscope.studies.comparing.growth import Growth, growth_of
 from kernelscope.studies.comparing.inputs import differences, source_diff
 from kernelscope.studies.comparing.isa_diff import IsaDiff, Side
 from kernelscope.studies.comparing.pairs import Pair
+from kernelscope.studies.findings.launches import launch_faults
 from kernelscope.targets.accuracy import TOO_CLOSE
 from kernelscope.views.accuracy import margin_note
 from kernelscope.views.document.blocks import Block, Cell, Fold, Half, Heading, Paragraph, Patch, SideBySide, Table
@@ -55,18 +56,23 @@ def _some(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def _leaders(pairs: Sequence[Pair]) -> list[Cell]:
-    """The best that was gained, or else that nothing was."""
+    """The best that was gained, or else that nothing was; and what only seems to gain."""
     known = [pair for pair in pairs if pair.speedup]
-    if not known:
-        return []
-    best = max(known, key=lambda pair: (pair.verdict == "faster", pair.speedup or 0))
-    if len(pairs) == 1:
-        return [speed_cell(best)]
-    if best.verdict != "faster":
-        return [
-            Cell("none is clearly faster" if any(pair.verdict == TOO_CLOSE for pair in known) else "none is faster")
-        ]
-    return [Cell(shorten(f"{best.names[1]}: {speed_cell(best).text} {_place(best.shared, 'for')}".rstrip()), "good")]
+    cautions = []
+    if idle := next((lack for pair in known if pair.peers and (lack := pair.peers.idleness(pair.before))), None):
+        cautions.append(Cell(f"the baseline does {idle}", "warn"))
+    if len(pairs) == 1 or not known:
+        return [*map(speed_cell, known), *cautions]
+    if lacking := sum(bool(pair.lack) for pair in known):
+        cautions.append(Cell(f"{lacking:,} {'does' if lacking == 1 else 'do'} far less work", "warn"))
+    faster = sorted((pair for pair in known if pair.verdict == "faster"), key=lambda pair: -(pair.speedup or 0))
+    if best := next((pair for pair in faster if not any(launch_faults(pair.after))), None):
+        text = f"{best.names[1]}: {speed_cell(best).text} {_place(best.shared, 'for')}"
+        return [Cell(shorten(text.rstrip()), "good"), *cautions]
+    if faster:
+        return [Cell("none that can be launched is faster"), *cautions]
+    clearly = "clearly " * any(pair.verdict == TOO_CLOSE for pair in known)
+    return [*[Cell(f"{'no other' if lacking else 'none'} is {clearly}faster")] * (not idle), *cautions]
 
 
 def _place(shared: str, preposition: str = "in") -> str:

@@ -1,14 +1,16 @@
-"""Put comparisons, splits and advice into blocks."""
+"""Put comparisons, splits, advice and tunings into blocks."""
 
 from kernelscope.studies.comparing.comparison import Comparison
 from kernelscope.studies.comparing.isa_diff import IsaDiff
 from kernelscope.studies.comparing.splits import Split
 from kernelscope.studies.fixes.advice import Advice
+from kernelscope.studies.tuning.outcome import TuningOutcome
 from kernelscope.views.document.blocks import Block
 from kernelscope.views.overview import Study
 from kernelscope.views.studies.advice import advice_blocks
 from kernelscope.views.studies.comparison import comparison_blocks, isa_diff_blocks
 from kernelscope.views.studies.split import split_blocks
+from kernelscope.views.studies.tuning import tuning_blocks
 
 
 def study_blocks(study: Study | IsaDiff) -> list[Block]:
@@ -21,3 +23,5 @@ def study_blocks(study: Study | IsaDiff) -> list[Block]:
             return isa_diff_blocks(study)
         case Split():
             return split_blocks(study)
+        case TuningOutcome():
+            return tuning_blocks(study)
