@@ -26,6 +26,8 @@ class Candidate:
     number: int
     rejection: Rejection | None = None
     check: Verification | None = None
+    is_sanitized: bool = False
+    """Whether ``check`` looked for faults too, and not only at the outputs."""
     measured_seconds: float | None = None
 
     @property
@@ -43,8 +45,12 @@ class Candidate:
         return bool(self.rejection or (self.check and self.check.is_wrong))
 
     @property
-    def has_passed(self) -> bool:
+    def agrees(self) -> bool:
         return not self.is_out and self.check is not None and self.check.checked != "not run"
+
+    @property
+    def has_passed(self) -> bool:
+        return self.agrees and self.is_sanitized
 
     @property
     def status(self) -> str:
@@ -54,11 +60,13 @@ class Candidate:
 
     @property
     def message(self) -> str | None:
+        if self.agrees and not self.is_sanitized:
+            return "Its outputs agree. It was not sanitized, since it did not stay among the best."
         return self.rejection.message if self.rejection else self.check.reason if self.check else None
 
 
 def ranked(candidates: list[Candidate]) -> list[Candidate]:
     """Those that may win, the best first. One that could not be run counts only if none passed."""
     eligible = [each for each in candidates if each.has_passed]
-    eligible = eligible or [each for each in candidates if each.check and not each.is_out]
+    eligible = eligible or [each for each in candidates if each.is_sanitized and not each.is_out]
     return sorted(eligible, key=lambda x: (x.measured_seconds is None, x.measured_seconds or x.cost, x.number))

@@ -169,7 +169,7 @@ def _doubts(search: CardSearch) -> Iterator[str]:
     winner = search.leaders[0]
     if not winner.has_passed:
         yield f"The winner on {search.device} could not be checked: {winner.message}."
-    elif faster := [x for x in search.candidates if x.check and x.status == "unchecked" and x.cost < winner.cost]:
+    elif faster := [x for x in search.candidates if x.check and not (x.agrees or x.is_out) and x.cost < winner.cost]:
         yield f"On {search.device}, {len(faster)} faster by the model could not be checked: {faster[0].message}."
     if (standard := referee.standard) and referee.compares_with_standard:
         for each in referee.overruled:

@@ -1,13 +1,10 @@
 """Ask Optuna's tree-structured Parzen estimator where to look next."""
 
 import contextlib
-import math
 from collections.abc import Iterator, Sequence
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
-
-_FEWEST_GOOD, _MOST_GOOD, _GOOD_SHARE = 2, 5, 0.15
 
 
 def suggest(
@@ -21,20 +18,13 @@ def suggest(
         str(axis): IntDistribution(0, size - 1) if is_ordered else CategoricalDistribution(range(size))
         for axis, (size, is_ordered) in enumerate(axes)
     }
-    sampler = optuna.samplers.TPESampler(
-        n_startup_trials=0, gamma=_good_count, seed=seed, multivariate=True, constant_liar=False
-    )
+    sampler = optuna.samplers.TPESampler(n_startup_trials=0, seed=seed, multivariate=True, constant_liar=False)
     with _quiet():
         study = optuna.create_study(sampler=sampler, study_name="tuning")
         for point, cost in seen:
             params = dict(zip(spaces, point, strict=True))
             study.add_trial(optuna.trial.create_trial(params=params, distributions=spaces, value=cost))
         return [[params[name] for name in spaces] for params in (study.ask(spaces).params for _ in range(count))]
-
-
-def _good_count(trials: int) -> int:
-    """The estimator draws near so many of the best. By default, those have all been checked."""
-    return min(max(math.ceil(_GOOD_SHARE * trials), _FEWEST_GOOD), _MOST_GOOD)
 
 
 @contextlib.contextmanager

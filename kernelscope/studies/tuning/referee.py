@@ -8,8 +8,10 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from kernelscope.compiling import cache
+from kernelscope.execution.checks.defects import Defect
 from kernelscope.records.launch import Launch, size_parts
 from kernelscope.records.space import Value
 from kernelscope.results.kernel import KernelResult
@@ -20,7 +22,18 @@ from kernelscope.studies.tuning.inputs import Problem
 
 _LEAST_SIZE = 16  # a smaller number in a launch is no size of the problem
 _MORE = 1.0001
+_OWN_FAULTS = ("race", "uninitialised", "divergent-barrier", "misaligned")
 _MAX_APPEALS = 6
+_CHEAP_STEPS = 100_000  # instructions of one work-group, summed over its wavefronts
+
+
+class _StagedVerifier(Verifier):
+    """On a long work-group the sanitizer takes ten times as long as comparing outputs does, so it can be put off."""
+
+    sanitizes = True
+
+    def _new_fault(self, *arguments: Any, **settings: Any) -> Defect | None:
+        return super()._new_fault(*arguments, **settings) if self.sanitizes else None
 
 
 class Referee:
@@ -32,7 +45,8 @@ class Referee:
         self.overruled: list[Candidate] = []
         self._dissenters: list[Candidate] = []
         self._appeals = 0
-        self._verifiers: dict[KernelResult, Verifier] = {}
+        self._verifiers: dict[KernelResult, _StagedVerifier] = {}
+        self._has_hidden_faults = False
 
     @property
     def compares_with_standard(self) -> bool:
@@ -42,21 +56,28 @@ class Referee:
         """Check each by itself, until one passes."""
         for candidate in candidates:
             if not (self.standard or candidate.is_out or candidate.check):
-                candidate.check = self._verify(candidate.row, candidate.row)
+                candidate.check, candidate.is_sanitized = self._verify(candidate.row, candidate.row), True
                 if candidate.has_passed:
                     self._install(candidate)
 
-    def judge(self, candidate: Candidate) -> None:
-        """Give it a check. If it overrules the standard, the checks against that are void."""
+    def judge(self, candidate: Candidate, *, in_full: bool) -> None:
+        """Give it a check. If it overrules the standard, the checks against that are void.
+
+        Unless ``in_full``, the sanitizer waits where it is slow, and has not yet found what the outputs did not show.
+        """
         standard = candidate if self._problem.faults_only else self.standard or candidate
-        candidate.check = self._verify(standard.row, candidate.row)
+        sanitizes = in_full or standard is candidate or self._has_hidden_faults or _is_cheap(candidate.row)
+        seemed_right = candidate.agrees
+        candidate.check = self._verify(standard.row, candidate.row, sanitizes=sanitizes)
+        candidate.is_sanitized = sanitizes
+        self._has_hidden_faults |= seemed_right and candidate.is_out
         if candidate.check.is_wrong and standard is not candidate and self.compares_with_standard:
             self._appeal(candidate, standard)
 
     def _install(self, standard: Candidate) -> None:
         for each in self._candidates:
             if each is not standard and each.check and (self.standard or not each.check.is_wrong):
-                each.check = None
+                each.check, each.is_sanitized = None, False
         self.standard, self._dissenters = standard, []
 
     def _appeal(self, dissenter: Candidate, standard: Candidate) -> None:
@@ -69,35 +90,41 @@ class Referee:
         does_more = _does_more(dissenter.row, standard.row)
         if not (is_fitter or (witnesses and does_more)):
             return
+        self._appeals += 1
+        seconds = (self._verify(dissenter.row, each.row, sanitizes=False) for each in witnesses)
+        if not (is_fitter or any(each.checked in ("same", "close") for each in seconds)):
+            return
         if (own := self._verify(dissenter.row, dissenter.row)).checked != "same":
             return
-        self._appeals += 1
         against = self._verify(dissenter.row, standard.row)
-        is_seconded = is_fitter or any(
-            self._verify(dissenter.row, each.row).checked in ("same", "close") for each in witnesses
-        )
-        if against.is_wrong and is_seconded and (does_more or against.checked == "faulty"):
+        if against.is_wrong and (does_more or against.checked == "faulty"):
             self._install(dissenter)
             self.overruled.append(standard)
-            dissenter.check, standard.check = own, against
+            dissenter.check, dissenter.is_sanitized, standard.check = own, True, against
 
-    def _verify(self, original: KernelResult, other: KernelResult) -> Verification:
+    def _verify(self, original: KernelResult, other: KernelResult, *, sanitizes: bool = True) -> Verification:
         """Verdicts are kept on disk, so that a search which was interrupted need not reach them again."""
         problem = self._problem
 
         def work_out() -> Verification:
             if original not in self._verifiers:  # each holds the problem's buffers several times over
                 self._verifiers = {row: x for row, x in self._verifiers.items() if self._is_standard(row)}
-                self._verifiers[original] = Verifier(original, problem.args, problem.reference, problem.seed)
+                self._verifiers[original] = _StagedVerifier(original, problem.args, problem.reference, problem.seed)
+            self._verifiers[original].sanitizes = sanitizes
             return replace(self._verifiers[original].verify(other, problem.tolerance), profiles=None)
 
         if problem.digest is None:
             return work_out()
         rows = [(row.entry, row.kernel, row.launch and row.launch.plain()) for row in (original, other)]
-        return cache.remembered(cache.key_of("verification", rows, problem.digest), Verification, work_out)
+        return cache.remembered(cache.key_of("verification", rows, problem.digest, sanitizes), Verification, work_out)
 
     def _is_standard(self, row: KernelResult) -> bool:
         return self.standard is not None and row is self.standard.row and not self._problem.faults_only
+
+
+def _is_cheap(row: KernelResult) -> bool:
+    estimate = row.estimate
+    return estimate is None or estimate.wave_executions.sum() * estimate.scenario.group_waves <= _CHEAP_STEPS
 
 
 def misfits(values: Mapping[str, Value], launch: Launch | None) -> set[str]:
@@ -120,7 +147,7 @@ def fits_better(values: Mapping[str, Value], standard: Candidate) -> bool:
 def _may_be_right(candidate: Candidate) -> bool:
     """Made-up buffers fit the standard, so an overrun of them may be the standard's fault. A race is not."""
     check = candidate.check
-    return check is not None and (check.checked == "differs" or "out-of-bounds" in (check.reason or ""))
+    return check is not None and (check.checked == "differs" or not (check.reason or "").startswith(_OWN_FAULTS))
 
 
 def _are_independent(first: Candidate, second: Candidate, standard: Candidate) -> bool:

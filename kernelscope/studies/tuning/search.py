@@ -7,6 +7,7 @@ from random import Random
 
 from kernelscope.records.space import Indices, Rule, Space
 from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.comparing.pairs import LESS_WORK
 from kernelscope.studies.comparing.work import busiest, idleness
 from kernelscope.studies.tuning.candidates import Candidate, Rejection, ranked
 from kernelscope.studies.tuning.proposals import Proposer
@@ -16,16 +17,19 @@ _FEWEST_POOLED = 200
 _RANDOM_SHARE, _MOST_RANDOM = 0.25, 24
 _FEWEST_KNOWN = 3
 _MOST_RIVALS = 2_000
+_FOLLOWED_SHARE = 0.1  # of the builds: the best, near which the estimator draws
+_FIRST_IN_FULL, _PRECEDENTS = 24, 2
 
 
 class CardSearch:
-    """Only a build that would enter the shortlist is checked, and before the search may follow it."""
+    """Only the fastest builds are checked, and before the search may follow them."""
 
     def __init__(self, device: str, budget: int, shortlist: int) -> None:
         self.device, self.budget, self._shortlist = device, budget, shortlist
         self.candidates: list[Candidate] = []
         self.referee: Referee | None = None
         self.is_exhausted = False
+        self._next_in_full = _FIRST_IN_FULL
 
     def open(self, space: Space, rules: Sequence[Rule], pool: Sequence[Indices], first: Indices, seed: int) -> None:
         """``rules`` are this card's own, and ``pool`` is a sample of what the others allow."""
@@ -47,6 +51,11 @@ class CardSearch:
     @property
     def leaders(self) -> list[Candidate]:
         return ranked(self.candidates)[: self._shortlist]
+
+    @property
+    def front(self) -> list[Candidate]:
+        """The builds whose outputs agree, the fastest first. They may be yet to be sanitized."""
+        return sorted((each for each in self.candidates if each.agrees), key=lambda each: each.cost) or self.leaders
 
     def at(self, point: Indices) -> Candidate | None:
         return next((each for each in self.candidates if each.point == point), None)
@@ -74,44 +83,70 @@ class CardSearch:
     def add(self, point: Indices, row: KernelResult, rejection: Rejection | None) -> None:
         self.candidates.append(Candidate(point, row, len(self.candidates) + 1, rejection))
 
+    def review(self) -> None:
+        """Check what the search would follow. The leader is sanitized each time that the builds have doubled."""
+        built = len(self.candidates)
+        self._check(min(math.ceil(_FOLLOWED_SHARE * built), self._shortlist), in_full=False)
+        if built >= self._next_in_full:
+            self._next_in_full = 2 * built
+            self._check(1, in_full=True)
+
     def settle(self) -> None:
-        """Check from the fastest down, until the shortlist is full."""
-        if not (referee := self.referee):
-            return
-        referee.appoint(sorted(self.candidates, key=lambda each: self._distance(each.point)))
-        while candidate := self._next_to_check():
-            referee.judge(candidate)
-        self._doubt_unchecked()
+        """Fill the shortlist with builds that have passed every check."""
+        self._check(self._shortlist, in_full=True)
 
     def confirm(self, candidate: Candidate) -> bool:
         """Whether it may win, for which it is checked now if it was not before."""
-        if self.referee and not (candidate.check or candidate.is_out):
-            self.referee.judge(candidate)
+        if self.referee and not (candidate.is_sanitized or candidate.is_out):
+            self.referee.judge(candidate, in_full=True)
             self.settle()
         return candidate in ranked(self.candidates)
 
-    def _next_to_check(self) -> Candidate | None:
+    def _check(self, count: int, *, in_full: bool) -> None:
+        """From the fastest down, until so many stand."""
+        if not (referee := self.referee):
+            return
+        referee.appoint(sorted(self.candidates, key=lambda each: self._distance(each.point)))
+        self._drop_idle()
+        while candidate := self._next_to_check(count, in_full):
+            referee.judge(candidate, in_full=in_full)
+            self._drop_idle()
+        self._doubt_unchecked()
+
+    def _next_to_check(self, count: int, in_full: bool) -> Candidate | None:
         running = [each for each in self.candidates if not each.is_out]
         rivals = (each for each in running if not each.check and self._fits_better(each.point))
         if self._needs_second_opinion() and (rival := next(rivals, None)):
             return rival
-        passed = 0
+        standing = 0
         for candidate in sorted(running, key=lambda each: (each.cost, each.number)):
-            if not candidate.check:
+            if not candidate.check or (in_full and candidate.agrees and not candidate.is_sanitized):
                 return candidate
-            if (passed := passed + candidate.has_passed) == self._shortlist:
+            if (standing := standing + candidate.agrees) == count:
                 break
         return None
+
+    def _drop_idle(self) -> None:
+        """Builds that have lost their work look fastest. Once a few have proved wrong, the rest need no run."""
+        if not (standard := self.standard):
+            return
+        lacks = {each: idleness(each.row, standard.row) for each in self.candidates if not each.rejection}
+        for lack in filter(None, set(lacks.values())):
+            alike = [each for each, own in lacks.items() if own == lack]
+            if sum(each.is_out for each in alike) >= _PRECEDENTS and not any(each.agrees for each in alike):
+                for each in alike:
+                    if not each.check:
+                        each.rejection = Rejection(LESS_WORK, f"It does {lack}, as did others that proved wrong.")
 
     def _doubt_unchecked(self) -> None:
         """Where no run can tell, a build that has lost its work is still no winner."""
         running = [each for each in self.candidates if not each.is_out]
-        if unrun := [each for each in running if each.check and not each.has_passed]:
+        if unrun := [each for each in running if each.check and not each.agrees]:
             peer = busiest(each.row for each in running)
             for candidate in unrun:
                 if lack := idleness(candidate.row, peer):
                     text = f"It could not be checked, and it does {lack}, unlike {peer.variant.label}."
-                    candidate.rejection = Rejection("less work", text)
+                    candidate.rejection = Rejection(LESS_WORK, text)
 
     def _needs_second_opinion(self) -> bool:
         """Whether the standard may leave a remainder of the problem undone, and none that cannot has agreed with it."""
@@ -119,7 +154,7 @@ class CardSearch:
         if not (referee and referee.compares_with_standard and (standard := referee.standard)):
             return False
         heard = [each for each in self.candidates if each.check and self._fits_better(each.point)]
-        is_open = len(heard) < _FEWEST_KNOWN and not any(each.has_passed for each in heard)
+        is_open = len(heard) < _FEWEST_KNOWN and not any(each.agrees for each in heard)
         return is_open and bool(misfits(standard.values, standard.row.launch))
 
     def _fits_better(self, point: Indices) -> bool:

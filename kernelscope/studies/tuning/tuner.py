@@ -19,7 +19,7 @@ from kernelscope.records.variants import Variant
 from kernelscope.results.building import Builder
 from kernelscope.results.kernel import KernelResult
 from kernelscope.results.restrictions import Restriction
-from kernelscope.studies.tuning.candidates import Candidate, ranked
+from kernelscope.studies.tuning.candidates import Candidate
 from kernelscope.studies.tuning.inputs import Problem
 from kernelscope.studies.tuning.referee import Referee
 from kernelscope.studies.tuning.screening import Screen, rejection_of
@@ -82,6 +82,9 @@ class Tuner:
             unmet = f"No point of the space meets {self._restriction.text}."
             raise ArgumentError(f"No configuration can be launched. {cause}" if cause else unmet)
         self.builder.check(entries)
+        for search in self.searches.values():
+            search.settle()
+            self._announce(search.leaders)
         self._confirm_shared()
         if self._progress:
             self._progress(len(entries), len(entries))
@@ -115,7 +118,7 @@ class Tuner:
         searches, asked = list(self.searches.values()), list[tuple[CardSearch, Indices]]()
         left = {search: search.left for search in searches}
         for point in dict.fromkeys(
-            x.point for tier in itertools.zip_longest(*map(_ranked, searches)) for x in tier if x
+            x.point for tier in itertools.zip_longest(*(search.front for search in searches)) for x in tier if x
         ):
             lacking = [search for search in searches if not search.at(point)]
             is_out = any((found := search.at(point)) and found.is_out for search in searches)
@@ -148,12 +151,14 @@ class Tuner:
             row = self._row(entry)
             search.add(point, row, rejection_of(row, self._restriction))
         for search in self.searches.values():
-            search.settle()
-            if search.leaders and self._announced.get(search.device) is not search.leaders[0]:
-                self._announced[search.device] = search.leaders[0]
-                if self._on_leader:
-                    self._on_leader(search.leaders[0])
+            search.review()
+            self._announce(search.front)
             progress(len(asked), 0)
+
+    def _announce(self, ranking: Sequence[Candidate]) -> None:
+        if ranking and self._on_leader and self._announced.get(ranking[0].row.device) is not ranking[0]:
+            self._announced[ranking[0].row.device] = ranking[0]
+            self._on_leader(ranking[0])
 
     def _meet(self, entries: Sequence[Entry]) -> None:
         """The first build that succeeds tells which kernel there is, and which arguments it takes."""
@@ -181,7 +186,3 @@ class Tuner:
         absent = Outcome(self.kernel, "error", f"With these values, the source has no kernel {self.kernel}.")
         outcome = outcomes.get(self.kernel) or outcomes.get(None) or absent
         return KernelResult(self.kernel, entry, outcome, launch_for(self.builder.launch, self.kernel), uses_cache=True)
-
-
-def _ranked(search: CardSearch) -> list[Candidate]:
-    return ranked(search.candidates)
