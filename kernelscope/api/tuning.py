@@ -102,7 +102,7 @@ def tune(
     kernel: str | None = None,
     restrict: Restrict = None,
     launch: Launches = None,
-    args: Mapping[str, Any] | None = None,
+    args: Mapping[str, Any] | Sequence[Any] | None = None,
     reference: Any = None,
     budget: int = DEFAULT_BUDGET,
     seed: int = 0,
@@ -137,7 +137,7 @@ def tune(
             cache or T4 file.
         kernel: The one to tune, if the source has several.
         launch: Its sizes may be arithmetic on the parameters, as in ``Launch(("4096 / WX", 4096), ("TX", 1))``.
-        args: The kernel's arguments by name, for checking. Those that are missing are made up.
+        args: The kernel's arguments by name, or all in a list, for checking. Those that are missing are made up.
         reference: The expected output, or a dict of them by argument. Default: that of the first configuration.
         budget: Builds for each device.
         seed: Of the search, and of made-up arguments.
@@ -172,12 +172,13 @@ def tune(
     )
     if not (isinstance(tolerance, numbers.Real) and tolerance >= 0):
         raise ArgumentError(f"tolerance must be a number, 0 or more, not {tolerance!r}.")
-    if not isinstance(args, Mapping | None):
-        raise ArgumentError(f"args must be a dict by argument name, not a {type(args).__name__}.")
+    if not isinstance(args, Mapping | list | tuple | None):
+        raise ArgumentError(f"args must be a dict by argument name, or a list, not a {type(args).__name__}.")
     if faults_only and reference is not None:
         raise ArgumentError("faults_only compares no outputs, so it has no use for a reference. Give one or the other.")
     seed = _count("seed", seed, 0, sys.maxsize)
-    problem = Problem(args or {}, reference, float(tolerance), seed, faults_only, variables or {})
+    named, listed = (args or {}, None) if isinstance(args, Mapping | None) else ({}, args)
+    problem = Problem(named, reference, float(tolerance), seed, faults_only, variables or {}, listed)
     restriction = Restriction(restrict, list(points.axes), builder.options, builder.launch)
     clock = None if measure is None or measure is False else clock_for(measure, builder.cards)
     with _watched(progress, best_so_far) as (progress, on_leader):

@@ -11,12 +11,16 @@ from kernelscope import ArgumentError, opencl_environment, tune
 from kernelscope.formats.kernel_tuner import read_tuning
 
 FILES, SCALE = Path(__file__).with_name("kernel_tuner"), CASES / "tuning" / "scale.cl"
-SIZES = {"problem_size": 1000, "grid_div_x": ["block_size_x", "tile"], "args": {"n": 1000}}
+X = np.arange(1000, dtype=np.float32)
+ARGS, ANSWER = [0 * X, X, np.int32(1000)], [2 * X, None, None]
+SIZES = {"problem_size": 1000, "grid_div_x": ["block_size_x", "tile"]}
 
 
 @pytest.fixture(scope="module")
 def tuning():
-    return tune(SCALE, "Turks", FILES / "cache.json", restrict=["block_size_x == 64"], **SIZES)
+    return tune(
+        SCALE, "Turks", FILES / "cache.json", restrict=["block_size_x == 64"], args=ARGS, reference=ANSWER, **SIZES
+    )
 
 
 def test_a_cache_a_cache_left_open_and_a_t4_file_give_the_same_order(tmp_path):
@@ -52,8 +56,7 @@ def test_kernel_tuner_itself_takes_the_files_and_the_shortlist(tuning, tmp_path,
 
     jsonschema.validate(json.loads(tuning.to_kernel_tuner(layout="t4")), output_file_schema("results")[1])
     tuning.to_kernel_tuner(tmp_path / "cache.json")
-    x = np.ones(1000, np.float32)
-    call = "scale", SCALE.read_text(), 1000, [0 * x, x, np.int32(1000)]
+    call = "scale", SCALE.read_text(), 1000, ARGS
     settings = {"grid_div_x": SIZES["grid_div_x"], "lang": "OpenCL", "quiet": True}
     cached = {"cache": str(tmp_path / "cache.json"), "simulation_mode": True, "restrictions": ["block_size_x == 64"]}
     results, environment = kernel_tuner.tune_kernel(*call, dict(tuning.space.axes), **cached, **settings)
@@ -61,5 +64,5 @@ def test_kernel_tuner_itself_takes_the_files_and_the_shortlist(tuning, tmp_path,
     assert environment["best_config"]["time"] == pytest.approx(1e3 * tuning.table.est_seconds[0])
     for name, value in opencl_environment().items():
         monkeypatch.setenv(name, value)
-    results, _ = kernel_tuner.tune_kernel(*call, **tuning.for_kernel_tuner(), answer=[2 * x, None, None], **settings)
+    results, _ = kernel_tuner.tune_kernel(*call, **tuning.for_kernel_tuner(), answer=ANSWER, **settings)
     assert sorted(each["tile"] for each in results) == [1, 2]

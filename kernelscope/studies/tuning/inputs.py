@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import numbers
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -29,16 +29,30 @@ class Problem:
     seed: int = 0
     faults_only: bool = False
     variables: Mapping[str, Any] = field(default_factory=dict)
+    listed_args: Sequence[Any] | None = None
+    """In place of ``args``, in the kernel's order. The reference may then be such a list too, with None for inputs."""
 
     def for_kernel(self, row: KernelResult) -> "Problem":
         """With the arguments that this kernel takes. Raises ArgumentError for one that it does not."""
+        names = [each.name for each in row.listing.signature.arguments]
+        if self.listed_args is not None:
+            return self._by_name(self.listed_args, names, row).for_kernel(row)
         given = dict(row.launch.args if row.launch else {})
         known = ChainMap(dict(self.args), given, dict(self.variables))
-        taken, names = args_taken(row, known), [each.name for each in row.listing.signature.arguments]
+        taken = args_taken(row, known)
         is_alone = len(row.entry.result.kernels) == 1  # or the launch may be for the others too
         if spare := [name for name in (*self.args, *(given if is_alone else ())) if name not in taken]:
             raise ArgumentError(f"{row.kernel} has no argument named {spare[0]!r}. It takes: {', '.join(names)}.")
         return replace(self, args=taken, variables={})
+
+    def _by_name(self, values: Sequence[Any], names: Sequence[str], row: KernelResult) -> "Problem":
+        reference, is_listed = self.reference, isinstance(self.reference, list | tuple)
+        for what, given in (("args", values), ("reference", reference if is_listed else values)):
+            if len(given) != len(names):
+                raise ArgumentError(f"{what} has {len(given)} items, and {row.kernel} takes: {', '.join(names)}.")
+        if is_listed:
+            reference = {name: x for name, x in zip(names, reference, strict=True) if x is not None} or None
+        return replace(self, args=dict(zip(names, values, strict=True)), reference=reference, listed_args=None)
 
     def launch_of(self, row: KernelResult) -> tuple[Launch | None, list[str]]:
         """The row's launch, with the scalars of ``args`` and perhaps the size of its arrays; and a note of that."""

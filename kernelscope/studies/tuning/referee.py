@@ -111,7 +111,10 @@ class Referee:
                 self._verifiers = {row: x for row, x in self._verifiers.items() if self._is_standard(row)}
                 self._verifiers[original] = _StagedVerifier(original, problem.args, problem.reference, problem.seed)
             self._verifiers[original].sanitizes = sanitizes
-            return replace(self._verifiers[original].verify(other, problem.tolerance), profiles=None)
+            found = self._verifiers[original].verify(other, problem.tolerance)
+            if found.checked == "not run":  # perhaps for want of time or memory
+                cache.doubt()
+            return replace(found, profiles=None)
 
         if problem.digest is None:
             return work_out()

@@ -106,7 +106,8 @@ class CardSearch:
         """From the fastest down, until so many stand."""
         if not (referee := self.referee):
             return
-        referee.appoint(sorted(self.candidates, key=lambda each: self._distance(each.point)))
+        if not referee.standard:
+            referee.appoint(sorted(self.candidates, key=lambda each: self._distance(each.point)))
         self._drop_idle()
         while candidate := self._next_to_check(count, in_full):
             referee.judge(candidate, in_full=in_full)

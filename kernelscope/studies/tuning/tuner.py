@@ -26,7 +26,7 @@ from kernelscope.studies.tuning.screening import Screen, rejection_of
 from kernelscope.studies.tuning.search import CardSearch
 from kernelscope.studies.tuning.sharing import shared_points
 
-_POOL, _FIRST_STEPS = 2_000, 100_000
+_POOL, _LISTED_POOL, _FIRST_STEPS = 2_000, 50_000, 100_000
 _SHARED = 0.15  # of each card's budget, for the leaders of the others
 
 
@@ -59,7 +59,8 @@ class Tuner:
         self.searches = {name: CardSearch(name, effort.budget, effort.shortlist) for name in builder.cards}
         self.screens: dict[str, Screen] = {}
         self.notes: list[str] = []
-        self._pool, self._is_whole = self.space.sample(max(_POOL, 4 * effort.budget), Random(problem.seed))
+        pooled = max(_LISTED_POOL if space.listed else _POOL, 4 * effort.budget)
+        self._pool, self._is_whole = self.space.sample(pooled, Random(problem.seed))
         self._announced: dict[str, Candidate] = {}
         self._has_met_kernel = False
 
@@ -70,8 +71,13 @@ class Tuner:
 
     def run(self) -> None:
         if not self._pool:
-            how = "None" if self._is_whole else f"In {MAX_STEPS:,} steps, none was found"
-            raise ArgumentError(f"{how} of the space's {self.space.size:,} points meets {self._restriction.text}.")
+            points, text = f"the space's {self.space.size:,} points", self._restriction.text
+            raise ArgumentError(
+                f"None of {points} meets {text}."
+                if self._is_whole
+                else f"In {MAX_STEPS:,} steps through {points}, none met {text}. Use fewer values, conditions that "
+                "each name fewer parameters, or a list of points."
+            )
         self._open()
         if len(self.searches) > 1:
             self._search(reserve=round(_SHARED * self._effort.budget))
@@ -100,7 +106,7 @@ class Tuner:
         except TooSparseError:
             first = min(self._pool)
         for name, search in self.searches.items():
-            is_lenient = len(self._pool) <= self._effort.budget
+            is_lenient = self._is_whole and len(self._pool) <= self._effort.budget
             self.screens[name] = screen = Screen(self.builder, self.kernel, name, self.space, is_lenient=is_lenient)
             admits = Rule(frozenset(self.space.axes), functools.partial(self._restriction.admits, name))
             search.open(self.space, [screen.rule, admits], self._pool, first, self.problem.seed)
@@ -136,7 +142,10 @@ class Tuner:
                 return
 
     def _round(self, asked: Sequence[tuple[CardSearch, Indices]]) -> None:
-        before, total = len(self._entries), len(self.searches) * min(self._effort.budget, len(self._pool))
+        before, total = (
+            len(self._entries),
+            len(self.searches) * min(self._effort.budget, self.allowed or self.space.size),
+        )
 
         def progress(done: int, _total: int) -> None:
             if self._progress:

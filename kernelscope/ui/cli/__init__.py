@@ -45,8 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KernelscopeError as error:
         print(inert(f"kernelscope: {error}"), file=sys.stderr)
         return BAD_USAGE if isinstance(error, ArgumentError) else FAILED
-    except KeyboardInterrupt:
-        print("kernelscope: interrupted.", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print("kernelscope: interrupted.", *map(inert, getattr(interrupt, "__notes__", ())), file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit

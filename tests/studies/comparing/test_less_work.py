@@ -6,7 +6,9 @@ from kernelscope.views.studies.comparison import comparison_blocks
 
 GEMM = CASES / "tuning" / "gemm_space.cl"
 LAUNCH = Launch(("1024 / WX", "1024 / WY"), ("TX", "TY"), {"n": 1024})
-PLAIN, BLOCKED, EMPTY = ({"TX": t, "TY": t, "WX": w, "WY": w, "TK": k} for t, w, k in ((8, 1, 8), (8, 4, 8), (16, 4, 2)))
+PLAIN, BLOCKED, EMPTY = (
+    {"TX": t, "TY": t, "WX": w, "WY": w, "TK": k} for t, w, k in ((8, 1, 8), (8, 4, 8), (16, 4, 2))
+)
 
 
 def headline(report):
