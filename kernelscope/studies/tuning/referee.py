@@ -18,13 +18,12 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.work import work_of
 from kernelscope.studies.running.verifying import Verification, Verifier
 from kernelscope.studies.tuning.candidates import Candidate
-from kernelscope.studies.tuning.inputs import Problem
+from kernelscope.studies.tuning.inputs import Problem, runs_long
 
 _LEAST_SIZE = 16  # a smaller number in a launch is no size of the problem
 _MORE = 1.0001
 _OWN_FAULTS = ("race", "uninitialised", "divergent-barrier", "misaligned")
 _MAX_APPEALS = 6
-_CHEAP_STEPS = 100_000  # instructions of one work-group, summed over its wavefronts
 
 
 class _StagedVerifier(Verifier):
@@ -66,7 +65,7 @@ class Referee:
         Unless ``in_full``, the sanitizer waits where it is slow, and has not yet found what the outputs did not show.
         """
         standard = candidate if self._problem.faults_only else self.standard or candidate
-        sanitizes = in_full or standard is candidate or self._has_hidden_faults or _is_cheap(candidate.row)
+        sanitizes = in_full or standard is candidate or self._has_hidden_faults or not runs_long(candidate.row)
         seemed_right = candidate.agrees
         candidate.check = self._verify(standard.row, candidate.row, sanitizes=sanitizes)
         candidate.is_sanitized = sanitizes
@@ -109,7 +108,7 @@ class Referee:
         def work_out() -> Verification:
             if original not in self._verifiers:  # each holds the problem's buffers several times over
                 self._verifiers = {row: x for row, x in self._verifiers.items() if self._is_standard(row)}
-                self._verifiers[original] = _StagedVerifier(original, problem.args, problem.reference, problem.seed)
+                self._verifiers[original] = _StagedVerifier(original, problem.args_for(original), problem.reference, problem.seed)
             self._verifiers[original].sanitizes = sanitizes
             found = self._verifiers[original].verify(other, problem.tolerance)
             if found.checked == "not run":  # perhaps for want of time or memory
@@ -123,11 +122,6 @@ class Referee:
 
     def _is_standard(self, row: KernelResult) -> bool:
         return self.standard is not None and row is self.standard.row and not self._problem.faults_only
-
-
-def _is_cheap(row: KernelResult) -> bool:
-    estimate = row.estimate
-    return estimate is None or estimate.wave_executions.sum() * estimate.scenario.group_waves <= _CHEAP_STEPS
 
 
 def misfits(values: Mapping[str, Value], launch: Launch | None) -> set[str]:
