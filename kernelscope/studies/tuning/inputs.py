@@ -113,10 +113,11 @@ def runs_long(row: KernelResult) -> bool:
 
 
 def _reach(row: KernelResult) -> dict[str, float]:
-    """How far into each buffer the model saw accesses go, in bytes."""
-    reach: dict[str, float] = {}
+    """The bytes from the first to the last that the model saw accessed, in each buffer."""
+    spans: dict[str, tuple[float, float]] = {}
     if (estimate := row.estimate) and (trace := estimate.counted.trace):
         for access, seen in zip(trace.facts.accesses, trace.footprints, strict=False):
             if access.space == "global" and access.buffer and not trace.facts.nodes[access.address].on_data:
-                reach[access.buffer] = max(reach.get(access.buffer, 0), seen.highest + access.bytes)
-    return reach
+                low, high = spans.get(access.buffer, (math.inf, -math.inf))
+                spans[access.buffer] = min(low, seen.lowest), max(high, seen.highest + access.bytes)
+    return {name: high - low for name, (low, high) in spans.items()}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from kernelscope.records.space import ABSENT, Indices, Space, Value
 
 _NEIGHBOURS = 64
+_NICHE = 0.45
 _OTHER_CHOICE = 0.5  # how far apart two values with no order are; the ends of an ordered axis are 1 apart
 
 
@@ -57,10 +58,8 @@ class Proposer:
     def near(self, target: Indices) -> list[Indices]:
         """The closest point that is still to be had, if any is."""
         local = [] if self._space.listed else [target, *self._neighbours(target)]
-        points, gaps = [*local, *self._pool], np.vstack([self._ranks(local), self._pool_ranks]) - self._ranks([target])
-        lengths = np.array([max(len(scale.indices) - 1, 1) for scale in self._scales], float)
-        apart = np.where([scale.is_ordered for scale in self._scales], abs(gaps) / lengths, (gaps != 0) * _OTHER_CHOICE)
-        closest = (points[at] for at in np.argsort((apart**2).sum(axis=1), kind="stable"))
+        points, ranks = [*local, *self._pool], np.vstack([self._ranks(local), self._pool_ranks])
+        closest = (points[at] for at in np.argsort(self._distances(ranks, self._ranks([target])), kind="stable"))
         return self.take(next(filter(self.is_open, closest), None))
 
     def promising(self, costs: Mapping[Indices, float], count: int) -> list[Indices]:
@@ -72,6 +71,19 @@ class Proposer:
         asked = suggest(axes, seen, count, self._random.getrandbits(32))
         targets = (tuple(x.indices[rank] for x, rank in zip(self._scales, ranks, strict=True)) for ranks in asked)
         return [point for target in targets for point in self.near(target)]
+
+    def crowded(self, points: Sequence[Indices]) -> list[bool]:
+        """For points from the best down: whether each is much like a better one that leads its own part of the space."""
+        ranks, leaders = self._ranks(points), list[int]()
+        for at in range(len(points)):
+            if not leaders or self._distances(ranks[leaders], ranks[at]).min() >= _NICHE:
+                leaders.append(at)
+        return [at not in leaders for at in range(len(points))]
+
+    def _distances(self, ranks: NDArray[np.int64], origin: NDArray[np.int64]) -> NDArray[np.float64]:
+        gaps, lengths = ranks - origin, np.array([max(len(scale.indices) - 1, 1) for scale in self._scales], float)
+        apart = np.where([scale.is_ordered for scale in self._scales], gaps / lengths, (gaps != 0) * _OTHER_CHOICE)
+        return np.asarray(np.linalg.norm(apart, axis=1), float)
 
     def is_open(self, point: Indices) -> bool:
         return point not in self.taken and self._space.allows(point)

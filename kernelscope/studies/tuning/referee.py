@@ -108,7 +108,9 @@ class Referee:
         def work_out() -> Verification:
             if original not in self._verifiers:  # each holds the problem's buffers several times over
                 self._verifiers = {row: x for row, x in self._verifiers.items() if self._is_standard(row)}
-                self._verifiers[original] = _StagedVerifier(original, problem.args_for(original), problem.reference, problem.seed)
+                self._verifiers[original] = _StagedVerifier(
+                    original, problem.args_for(original), problem.reference, problem.seed
+                )
             self._verifiers[original].sanitizes = sanitizes
             found = self._verifiers[original].verify(other, problem.tolerance)
             if found.checked == "not run":  # perhaps for want of time or memory

@@ -18,6 +18,10 @@ _RANDOM_SHARE, _MOST_RANDOM = 0.25, 24
 _FEWEST_KNOWN = 3
 _MOST_RIVALS = 2_000
 _FOLLOWED_SHARE = 0.1  # of the builds: the best, near which the estimator draws
+_EXPLORING_SHARE = 0.8
+# The model's errors are alike for configurations that are alike. So one that resembles a faster one counts as so much
+# slower: while exploring, that the search may keep up several leads, and in the shortlist, that it may hold them.
+_CROWDING_WHILE_EXPLORING, _CROWDING_IN_SHORTLIST = 1.5, 1.2
 _FIRST_IN_FULL, _PRECEDENTS = 24, 2
 
 
@@ -50,7 +54,12 @@ class CardSearch:
 
     @property
     def leaders(self) -> list[Candidate]:
-        return ranked(self.candidates)[: self._shortlist]
+        """The shortlist, the winner first."""
+        ranking = ranked(self.candidates)
+        if any(each.measured_seconds for each in ranking):
+            return ranking[: self._shortlist]
+        chosen = list(self._handicapped(ranking, _CROWDING_IN_SHORTLIST))[: self._shortlist]
+        return [each for each in ranking if each in chosen]
 
     @property
     def front(self) -> list[Candidate]:
@@ -75,8 +84,13 @@ class CardSearch:
         chance = min(_RANDOM_SHARE * self.budget, _MOST_RANDOM) - len(self.candidates) - len(points)
         points += proposer.at_random(min(count - len(points), count if known < _FEWEST_KNOWN else math.ceil(chance)))
         if len(points) < count and known >= _FEWEST_KNOWN:
-            costs = {each.point: math.inf if each.is_out else each.cost for each in self.candidates}
-            points += proposer.promising(costs, count - len(points))
+            costs = self._handicapped(self.candidates, self._crowding)
+            if self._crowding == 1:  # the estimator now keeps to the best lead, and the next ones get a last look
+                others = list(self._handicapped(self.front, _CROWDING_WHILE_EXPLORING))[1:]
+                points += [x for each in others[: (count - len(points)) // 2] for x in proposer.near(each.point)]
+            points += proposer.promising(
+                {x.point: costs.get(x, math.inf) for x in self.candidates}, count - len(points)
+            )
         self.is_exhausted = not points
         return points
 
@@ -86,14 +100,15 @@ class CardSearch:
     def review(self) -> None:
         """Check what the search would follow. The leader is sanitized each time that the builds have doubled."""
         built = len(self.candidates)
-        self._check(min(math.ceil(_FOLLOWED_SHARE * built), self._shortlist), in_full=False)
+        self._check(min(math.ceil(_FOLLOWED_SHARE * built), self._shortlist), self._crowding, in_full=False)
         if built >= self._next_in_full:
             self._next_in_full = 2 * built
-            self._check(1, in_full=True)
+            self._check(1, 1, in_full=True)
 
     def settle(self) -> None:
         """Fill the shortlist with builds that have passed every check."""
-        self._check(self._shortlist, in_full=True)
+        self._check(self._shortlist, 1, in_full=False)
+        self._check(self._shortlist, _CROWDING_IN_SHORTLIST, in_full=True)
 
     def confirm(self, candidate: Candidate) -> bool:
         """Whether it may win, for which it is checked now if it was not before."""
@@ -102,28 +117,39 @@ class CardSearch:
             self.settle()
         return candidate in ranked(self.candidates)
 
-    def _check(self, count: int, *, in_full: bool) -> None:
+    @property
+    def _crowding(self) -> float:
+        return _CROWDING_WHILE_EXPLORING if len(self.candidates) < _EXPLORING_SHARE * self.budget else 1
+
+    def _handicapped(self, candidates: Sequence[Candidate], crowding: float) -> dict[Candidate, float]:
+        """Those that may still win, by their costs with the handicap for crowding; the least first."""
+        running = sorted((each for each in candidates if not each.is_out), key=lambda each: (each.cost, each.number))
+        crowded = self.proposer.crowded([each.point for each in running])
+        costs = ((each, each.cost * crowding**is_crowded) for each, is_crowded in zip(running, crowded, strict=True))
+        return dict(sorted(costs, key=lambda each: each[1]))
+
+    def _check(self, count: int, crowding: float, *, in_full: bool) -> None:
         """From the fastest down, until so many stand."""
         if not (referee := self.referee):
             return
         if not referee.standard:
             referee.appoint(sorted(self.candidates, key=lambda each: self._distance(each.point)))
         self._drop_idle()
-        while candidate := self._next_to_check(count, in_full):
+        while candidate := self._next_to_check(count, crowding, in_full):
             referee.judge(candidate, in_full=in_full)
             self._drop_idle()
         self._doubt_unchecked()
 
-    def _next_to_check(self, count: int, in_full: bool) -> Candidate | None:
+    def _next_to_check(self, count: int, crowding: float, in_full: bool) -> Candidate | None:
         running = [each for each in self.candidates if not each.is_out]
         rivals = (each for each in running if not each.check and self._fits_better(each.point))
         if self._needs_second_opinion() and (rival := next(rivals, None)):
             return rival
         standing = 0
-        for candidate in sorted(running, key=lambda each: (each.cost, each.number)):
-            if not candidate.check or (in_full and candidate.agrees and not candidate.is_sanitized):
+        for candidate in self._handicapped([each for each in running if each.agrees or not each.check], crowding):
+            if not candidate.check or (in_full and not candidate.is_sanitized):
                 return candidate
-            if (standing := standing + candidate.agrees) == count:
+            if (standing := standing + 1) == count:
                 break
         return None
 
