@@ -12,12 +12,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec import structs
+
 from kernelscope.api.analysis import Input, builder_for
 from kernelscope.api.report import Report
 from kernelscope.compiling.pipeline import Progress
 from kernelscope.errors import ArgumentError
 from kernelscope.formats import kernel_tuner
 from kernelscope.formats.kernel_tuner import Divisor
+from kernelscope.records.builds import BuildResult, Entry, Outcome
 from kernelscope.records.files import write_text
 from kernelscope.records.launch import Launches, Size, launch_for
 from kernelscope.records.options import parse_options
@@ -47,15 +50,24 @@ class Tuning(TuningOutcome):
     def report(self) -> Report:
         """Every build, wrong ones too. Each card's winner comes first, so it is the default variant."""
         ordered = (each for search in self.searches.values() for each in (*search.leaders, *search.candidates))
-        return self._report_of(ordered)
+        return self._report_of([each.row.entry for each in dict.fromkeys(ordered)])
 
     @cached_property
     def winners(self) -> Report:
-        """Only each card's winner, and the best single configuration. Raises RequirementError if no card has one."""
-        if not any(search.leaders for search in self.searches.values()):
+        """Only each card's winner, and the best single configuration. A card with none has a row that says why.
+
+        Raises RequirementError if no card has one.
+        """
+        if not (leaders := [each for search in self.searches.values() for each in search.leaders[:1]]):
             self.require_winners()
-        chosen = [*(each for search in self.searches.values() for each in search.leaders[:1]), *self.shared]
-        return self._report_of(sorted(chosen, key=lambda each: list(self.searches).index(each.row.device)))
+        entries = [each.row.entry for each in dict.fromkeys([*leaders, *self.shared])]
+        for name, search in self.searches.items():
+            if not search.leaders:
+                failed = BuildResult((Outcome(self.kernel, "unsupported", self.failure(search)),), "")
+                entries.append(
+                    Entry(name, Variant(), structs.replace(entries[0].build, device=self.cards[name]), failed)
+                )
+        return self._report_of(sorted(entries, key=lambda entry: list(self.searches).index(entry.device)))
 
     def for_kernel_tuner(self, device: str | None = None) -> dict[str, Any]:
         """``tune_params`` and ``restrictions`` that make ``kernel_tuner.tune_kernel`` run a card's shortlist."""
@@ -89,8 +101,8 @@ class Tuning(TuningOutcome):
             path, kernel_tuner.cache_text(str(self.kernel), name, self.space.axes, self.problem_size, timed)
         )
 
-    def _report_of(self, candidates: Iterable[Candidate]) -> Report:
-        report = Report([each.row.entry for each in dict.fromkeys(candidates)], self.launch, uses_cache=True)
+    def _report_of(self, entries: Sequence[Entry]) -> Report:
+        report = Report(entries, self.launch, uses_cache=True)
         report.studies = (self,)
         return report
 

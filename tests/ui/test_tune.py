@@ -39,6 +39,13 @@ def test_the_command_fails_if_nothing_meets_the_reference(capsys, tmp_path, monk
     assert "No configuration passed on gfx1100: 2 differs" in error
 
 
+def test_the_command_fails_if_one_card_has_no_winner(capsys):
+    status, out, _ = command(capsys, "-d Turks --tune SKIP=0,1 --restrict \"device != 'Turks'\"")
+    assert status == 1
+    assert "No configuration is allowed on Turks" in out
+    assert "gfx1100  SKIP=0" in out
+
+
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [("--tune", "nothing to tune"), ("--budget 5", "Add --tune"), ("--tune SKIP=0,1 --bisect", "cannot go with")],

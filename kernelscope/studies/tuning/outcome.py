@@ -41,7 +41,7 @@ class TuningOutcome(Displayable):
         self.kernel, self.space, self.allowed = tuner.kernel, tuner.space, tuner.allowed
         self.searches, self.problem, self.clock = tuner.searches, tuner.problem, clock
         self.launch = launch_for(tuner.builder.launch, tuner.kernel)
-        self._cards = tuner.builder.cards
+        self.cards = tuner.builder.cards
         self._refusals = {name: screen.first_refusal for name, screen in tuner.screens.items()}
         self.notes = tuple(dict.fromkeys([*self._cautions(), *tuner.notes, *notes]))
         """What a reader must know before trusting the winners."""
@@ -101,7 +101,7 @@ class TuningOutcome(Displayable):
             raise ArgumentError(f"Name one of the cards: {', '.join(names)}.")
         if device is not None and device not in names:
             card = find_device(device)
-            if not (same := [name for name in names if self._cards[name].is_same_card(card)]):
+            if not (same := [name for name in names if self.cards[name].is_same_card(card)]):
                 raise ArgumentError(f"Nothing was tuned for {device!r}. The cards are: {', '.join(names)}.")
             device = same[0]
         return self.searches[device or names[0]]

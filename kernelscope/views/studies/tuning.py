@@ -143,7 +143,11 @@ def _shortlist(tuning: TuningOutcome, search: CardSearch, *, is_open: bool) -> F
         [_label(each), *_time_cells(tuning, each), _check(tuning, each), *(_figure(each, name) for name in names)]
         for each in search.leaders[:_MAX_ROWS]
     ]
-    return Fold(Heading(f"The best {len(rows)} on {search.device}"), [Table(titles, rows)], is_open)
+    return Fold(
+        Heading(f"The shortlist for {search.device}", remark="of close rivals, it prefers those that are unlike"),
+        [Table(titles, rows)],
+        is_open,
+    )
 
 
 def _figure(candidate: Candidate, name: str) -> Cell:
@@ -168,5 +172,5 @@ def _checks(tuning: TuningOutcome, winners: Sequence[Candidate]) -> list[Block]:
     notes = dict.fromkeys(note for each in winners if each.check for note in each.check.notes)
     texts = [shorten(f"In checking: {' '.join(list(notes)[:4])}", 600)] if notes else []
     if any(each.status == UNCHECKED for search in tuning.searches.values() for each in search.candidates):
-        texts.append("Builds that are too slow for the shortlist were not checked. .table has every build.")
+        texts.append("Builds that missed the shortlist were not checked in full. .table has every build.")
     return [Footnotes(texts)] if texts else []
