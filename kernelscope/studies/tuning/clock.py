@@ -65,7 +65,7 @@ def clock_for(wanted: Any, cards: Mapping[str, Device]) -> Clock:
 
 
 def measure_leaders(clock: Clock, search: CardSearch, problem: Problem) -> list[str]:
-    """Time the leaders, and check their whole outputs. Those that fail make room for the next. Returns notes."""
+    """Time the leaders, and check their whole outputs. If all fail, the next are tried. Returns notes."""
     notes: list[str] = []
     while search.referee and (leaders := search.leaders) and not any(each.measured_seconds for each in leaders):
         standard = search.referee.standard
@@ -95,6 +95,8 @@ def measure_leaders(clock: Clock, search: CardSearch, problem: Problem) -> list[
                 candidate.rejection = Rejection("differs", f"On {clock.device}: {result.message}")
             else:
                 candidate.measured_seconds = result.seconds
+        if not any(each.measured_seconds for each in leaders):  # the standard must not win for want of a rival
+            racers[0].measured_seconds = None
         if not any(each.is_out for each in leaders):
             break
         search.settle()

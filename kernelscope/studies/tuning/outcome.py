@@ -43,6 +43,8 @@ class TuningOutcome(Displayable):
         self.launch = launch_for(tuner.builder.launch, tuner.kernel)
         self.cards = tuner.builder.cards
         self._refusals = {name: screen.first_refusal for name, screen in tuner.screens.items()}
+        for referee in filter(None, (search.referee for search in self.searches.values())):
+            referee.release()
         self.notes = tuple(dict.fromkeys([*self._cautions(), *tuner.notes, *notes]))
         """What a reader must know before trusting the winners."""
 

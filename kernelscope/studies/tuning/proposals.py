@@ -73,7 +73,7 @@ class Proposer:
         return [point for target in targets for point in self.near(target)]
 
     def crowded(self, points: Sequence[Indices]) -> list[bool]:
-        """For points from the best down: whether each is much like a better one that leads its own part of the space."""
+        """For points from the best down: whether each is much like a better one that leads its part of the space."""
         ranks, leaders = self._ranks(points), list[int]()
         for at in range(len(points)):
             if not leaders or self._distances(ranks[leaders], ranks[at]).min() >= _NICHE:

@@ -73,6 +73,10 @@ class Referee:
         if candidate.check.is_wrong and standard is not candidate and self.compares_with_standard:
             self._appeal(candidate, standard)
 
+    def release(self) -> None:
+        """Free the buffers of the runs."""
+        self._verifiers.clear()
+
     def _install(self, standard: Candidate) -> None:
         for each in self._candidates:
             if each is not standard and each.check and (self.standard or not each.check.is_wrong):
