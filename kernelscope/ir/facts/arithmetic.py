@@ -14,7 +14,7 @@ from kernelscope.ir.facts.dependence import reachable
 from kernelscope.ir.facts.slicing import opcode_of
 from kernelscope.ir.module import VECTOR_KIND, lanes, operands, users
 from kernelscope.records.base import Frame
-from kernelscope.records.facts import Division, DoubleUse
+from kernelscope.records.facts import Division, DoubleUse, Facts
 
 Placer = Callable[[Ref], tuple[tuple[Frame, ...], bool]]
 """Gives an instruction's frames, and whether it lies in a builtin."""
@@ -32,7 +32,7 @@ class Arithmetic:
     def __init__(self, arguments: Mapping[Ref, str], place: Placer) -> None:
         self._arguments, self._place = arguments, place
         self._divisions: Counter[Division] = Counter()
-        self._doubles: dict[DoubleUse, None] = {}
+        self._doubles: Counter[DoubleUse] = Counter()
 
     @property
     def divisions(self) -> tuple[Division, ...]:
@@ -40,7 +40,7 @@ class Arithmetic:
 
     @property
     def doubles(self) -> tuple[DoubleUse, ...]:
-        return tuple(self._doubles)
+        return tuple(structs.replace(each, count=count) for each, count in self._doubles.items())
 
     def read(self, block: int, instruction: Ref, op: str) -> None:
         if op in _DIVISIONS:
@@ -65,12 +65,12 @@ class Arithmetic:
         inputs = [each for each in operands(instruction) if _is_double(each)]
         if op == "phi":
             if frames := self._carried_at(instruction):
-                self._doubles[DoubleUse(block, frames, False, "variable")] = None
+                self._doubles[DoubleUse(block, frames, False, "variable")] += 1
             return
         is_given = op in ("load", "store", "atomicrmw") or any(each in self._arguments for each in inputs)
         literal = next(_literals(inputs), None)
         role = "data" if is_given else "conversion" if op in _CONVERSIONS else "arithmetic"
-        self._doubles[DoubleUse(block, frames, builtin, role, None if builtin else literal)] = None
+        self._doubles[DoubleUse(block, frames, builtin, role, None if builtin else literal)] += 1
 
     def _carried_at(self, phi: Ref) -> tuple[Frame, ...]:
         """Where the user's arithmetic updates a phi from itself, as it does a double that is summed in a loop."""
@@ -87,22 +87,22 @@ class Arithmetic:
         return bool(frames) and not builtin and opcode_of(value) != "phi"
 
 
-def with_headers_read(doubles: Sequence[DoubleUse], source: Path) -> tuple[DoubleUse, ...]:
+def with_headers_read(facts: Facts, includes: Sequence[str]) -> Facts:
     """A report does not keep the text of included files, so what it needs to know of them is noted now."""
 
     @functools.cache
     def is_silent(file: str) -> bool:
+        paths = [path for path in map(Path, includes) if path.name == Path(file).name]
         try:
-            return not _NAMES_DOUBLE.search((source.parent / file).read_bytes())
+            return bool(paths) and not any(_NAMES_DOUBLE.search(path.read_bytes()) for path in paths)
         except OSError:
             return False
 
-    return tuple(
-        structs.replace(each, is_unnamed=True)
-        if each.frames and is_silent(each.frames[0].file or source.name)
-        else each
-        for each in doubles
-    )
+    def noted(use: DoubleUse) -> DoubleUse:
+        file = use.frames[0].file if use.frames else None
+        return structs.replace(use, is_unnamed=True) if file and is_silent(file) else use
+
+    return structs.replace(facts, doubles=tuple(map(noted, facts.doubles)))
 
 
 def _computed_from(value: Ref) -> list[Ref]:
