@@ -56,7 +56,7 @@ class NotebookState:
             arguments.static = self.static
         source = read_program(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
         request = read_request(arguments)
-        request.check(self.defaults)
+        request.check(self.defaults, may_measure=True)
         request = request.over(self.defaults)
         request.gate.check(request.running)
         return arguments, request, with_headers(source, self.headers)
