@@ -5,7 +5,7 @@ import pytest
 import kernelscope
 from kernelscope import Launch
 from kernelscope.studies.findings.codes import ALIASES, CODES, FAULTS, GAPS
-from kernelscope.studies.findings.table import MAX_MODELLED, findings_frame, findings_of
+from kernelscope.studies.findings.table import findings_frame, findings_of
 
 BUSY = """kernel void busy(global float *out) {
     float a = get_global_id(0), b = a + 1, c = a + 2, d = a + 3;
@@ -108,13 +108,13 @@ def test_a_report_that_has_tried_a_remedy_replaces_it(monkeypatch):
     assert findings_frame(report).message[0] == f"{entry.note.cause} Padding was slower."
 
 
-@pytest.mark.slow
-def test_rows_that_are_not_modelled_still_have_their_conflicts():
-    pitches = range(1, MAX_MODELLED + 3)
+def test_rows_that_are_not_modelled_still_have_their_conflicts(monkeypatch):
+    monkeypatch.setattr("kernelscope.studies.findings.table.MAX_MODELLED", 1)
+    pitches = (8, 9, 16)
     report = kernelscope.analyze(TILE, "H100", launch=Launch(local_size=64), sweep={"PITCH": list(pitches)})
     conflicts = report.findings.query("code == 'bank-conflict'")
-    assert {f"PITCH={pitch}" for pitch in pitches if pitch % 8 == 0} <= set(conflicts.variant)
-    assert not {f"PITCH={pitch}" for pitch in pitches if pitch % 2} & set(conflicts.variant)
+    assert set(conflicts.variant) == {"PITCH=8", "PITCH=16"}
+    assert set(conflicts[conflicts.gain.isna()].variant) == {"PITCH=8"}
 
 
 def test_every_code_is_documented(pytestconfig):
