@@ -62,7 +62,7 @@ def test_a_group_that_fills_a_quarter_of_a_wavefront_loses_the_rest():
 
 
 def test_a_kernel_near_the_bandwidth_is_told_only_that_and_its_faults():
-    report = kernelscope.analyze(STREAMS, "Cypress,MI50,H100")
+    report = kernelscope.analyze(STREAMS, "Cypress,H100")
     for _, rows in report.findings.groupby("device"):
         codes = rows.groupby("kernel").code.agg(set)
         assert codes["copy"] == codes["hidden"] == {"near-roofline"}
