@@ -89,6 +89,8 @@ class Outputs:
 
 
 def _chart_bundle(overview: Overview) -> Bundle:
+    if overview.tunings:
+        return NOTHING
     if maps := heat.heat_maps(overview):
         drawn, picture, description = heat.figure(maps), heat.picture(maps), maps.description
     elif chart := comparison(overview):

@@ -42,6 +42,11 @@ class Overview:
         self.kernels = list(dict.fromkeys(row.kernel for row in self.rows if row.kernel))
         self.variants = list(dict.fromkeys(entry.variant.label for entry in results.entries))
 
+    @property
+    def tunings(self) -> list[TuningOutcome]:
+        """With one, the variants are scattered points, which no chart or unasked comparison suits."""
+        return [study for study in self.studies if isinstance(study, TuningOutcome)]
+
     @cached_property
     def worst_first(self) -> list[KernelResult]:
         """The rows that built."""

@@ -23,7 +23,7 @@ def command(capsys, flags):
 def test_the_command_prints_the_winner_and_only_that_is_a_row(capsys, tmp_path):
     status, out, _ = command(capsys, f"--tune --sweep SKIP=0..9 --restrict 'SKIP < 2' --tune-to {tmp_path}/t4.json")
     assert status == 0
-    assert "Tuning sums for gfx1100  [2 builds of 10 points, 2 allowed]  [1 ruled out]" in out
+    assert "Tuning sums for gfx1100  [10 points, 2 allowed]  [2 builds]  [1 ruled out]" in out
     assert len(json.loads((tmp_path / "t4.json").read_text())["results"]) == 2
     _, out, _ = command(capsys, f"--tune --tune-from {tmp_path}/t4.json --format json")
     assert '"SKIP=0"' in out

@@ -12,7 +12,7 @@ from kernelscope.views.overview import Overview
 
 
 def blocks(overview: Overview) -> list[Block]:
-    return [Drawing(partial(_picture, overview))]
+    return [] if overview.tunings else [Drawing(partial(_picture, overview))]
 
 
 def _picture(overview: Overview) -> Markup:

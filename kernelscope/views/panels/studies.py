@@ -23,7 +23,7 @@ def blocks(overview: Overview) -> list[Block]:
     others = [study for study in overview.studies if not isinstance(study, TuningOutcome)]  # which opens the page
     shown = [block for study in others for block in study_blocks(study)]
     asked, results = {type(study) for study in overview.studies}, overview.rows
-    if Comparison not in asked and overview.results.swept and len(others) == len(overview.studies):
+    if Comparison not in asked and overview.results.swept and not overview.tunings:
         with contextlib.suppress(ArgumentError):  # a sweep of one value
             shown += comparison_blocks(Comparison(pair_within(results, None, "variant")), in_cell=True)
     if Split not in asked:

@@ -26,12 +26,10 @@ def tuning_blocks(tuning: TuningOutcome) -> list[Block]:
     builds = sum(len(search.candidates) for search in searches)
     ruled_out = sum(each.is_out for search in searches for each in search.candidates)
     allowed = f", {tuning.allowed:,} allowed" if tuning.allowed not in (None, tuning.space.size) else ""
-    badges = [Cell(f"{count(builds, 'build')} of {count(tuning.space.size, 'point')}{allowed}")]
+    badges = [Cell(count(tuning.space.size, "point") + allowed), Cell(count(builds, "build"))]
     badges += [Cell(f"{ruled_out:,} ruled out", "warn")] * bool(ruled_out)
     blocks: list[Block] = [
-        Heading(
-            shorten(f"Tuning {tuning.kernel} for {name_some(list(tuning.searches))}", 140), badges, is_headline=True
-        )
+        Heading(shorten(f"Tuning {tuning.kernel} for {name_some(list(tuning.searches))}", 140), badges)
     ]
     blocks += [_winners(tuning, winners)] if winners else []
     blocks += [Paragraph(shorten(tuning.failure(search), 600), "bad") for search in searches if not search.leaders]
@@ -144,7 +142,7 @@ def _shortlist(tuning: TuningOutcome, search: CardSearch, *, is_open: bool) -> F
         for each in search.leaders[:_MAX_ROWS]
     ]
     return Fold(
-        Heading(f"The shortlist for {search.device}", remark="of close rivals, it prefers those that are unlike"),
+        Heading(f"The shortlist for {search.device}"),
         [Table(titles, rows)],
         is_open,
     )
@@ -162,7 +160,7 @@ def _ruled_out(searches: Sequence[CardSearch]) -> list[Block]:
         for status, number in Counter(each.status for each in search.candidates).most_common():
             if status not in (PASSED, UNCHECKED):
                 example = next(each for each in search.candidates if each.status == status)
-                why = Cell(shorten((example.message or "").partition("\n")[0], 110), hint=(example.message or "")[:600])
+                why = Cell(shorten((example.message or "").partition("\n")[0], 64), hint=(example.message or "")[:600])
                 rows.append([Cell(search.device), Cell(status, "warn"), Cell(f"{number:,}"), _label(example), why])
     titles = [Cell("Card"), Cell("Status"), Cell("Builds"), Cell("Such as", is_text=True), Cell("Why", is_text=True)]
     return [Fold(Heading("Ruled out"), [Table(titles, rows, words=2)], is_open=True)] if rows else []
