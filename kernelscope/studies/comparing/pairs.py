@@ -8,7 +8,7 @@ from functools import cached_property
 from kernelscope.errors import ArgumentError
 from kernelscope.records.variants import VariantName
 from kernelscope.results.kernel import KernelResult
-from kernelscope.studies.comparing.work import Work, busiest, idleness, shortfall, work_of
+from kernelscope.studies.comparing.work import Workload, busiest, idleness, shortfall, work_of
 from kernelscope.targets.accuracy import ModelAccuracy, least_accurate
 
 AXES = ("variant", "kernel", "device")
@@ -40,7 +40,7 @@ class Peers:
     rows: Sequence[KernelResult]
 
     @cached_property
-    def usual(self) -> Work | None:
+    def usual(self) -> Workload | None:
         return work_of(self.baseline)
 
     @cached_property

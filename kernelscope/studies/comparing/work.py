@@ -16,7 +16,7 @@ _IN_MEMORY = ("global", "constant")
 
 
 @dataclass(frozen=True)
-class Work:
+class Workload:
     """What a whole launch does by the model, or one work-item where the launch has no size."""
 
     flops: float
@@ -28,7 +28,7 @@ class Work:
     """Each byte of the buffers once, which tiling does not save."""
 
 
-def work_of(row: KernelResult) -> Work | None:
+def work_of(row: KernelResult) -> Workload | None:
     if (estimate := row.estimate) is None:
         return None
     items, code = row.work_items or 1, estimate.listing.code
@@ -39,11 +39,11 @@ def work_of(row: KernelResult) -> Work | None:
     loaded, stored = (
         sum(x.executions * x.access.bytes for x in accesses if x.access.store is y) for y in (False, True)
     )
-    return Work(*(float(items * each) for each in (flops, flops - builtin, loaded, stored, _covered(estimate))))
+    return Workload(*(float(items * each) for each in (flops, flops - builtin, loaded, stored, _covered(estimate))))
 
 
 def flops_in(row: KernelResult) -> float | None:
-    """As ``Work.flops``, from the figures alone."""
+    """As ``Workload.flops``, from the figures alone."""
     return _total(row, "gflops")
 
 
@@ -51,7 +51,7 @@ def busiest(rows: Iterable[KernelResult]) -> KernelResult:
     return max(rows, key=lambda row: (flops_in(row) or 0, _total(row, "requested_gbs") or 0))
 
 
-def shortfall(row: KernelResult, usual: Work | None) -> str | None:
+def shortfall(row: KernelResult, usual: Workload | None) -> str | None:
     """What completes "It does", if that is far less than ``usual``."""
     if usual is None:
         return None
