@@ -9,6 +9,7 @@ random configurations. Each fails if a shortlist has nothing within 15% of the b
 import argparse
 import csv
 import json
+import math
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -76,11 +77,13 @@ def write_shortlist(seed: int, budget: int) -> None:
 def on_h100() -> list[Row]:
     lists = _shortlists()
     _check_valid([point for points in lists.values() for point in points])
-    if not (ROOT / "measurements" / "gemm_shortlist.json").exists():
-        raise SystemExit("The shortlists have not been measured. Run measure.py gemm_shortlist on an H100.")
-    best = min(each.seconds for _, each in load_measured("gemm_random") if each.seconds)
-    seconds = {case.variant: each.seconds for case, each in load_measured("gemm_shortlist")}
-    return [_judged("H100", int(seed), [seconds[_name(x)] for x in points], best) for seed, points in lists.items()]
+    seconds = {case.variant: each.seconds for case, each in load_measured("gemm_random")}
+    best = min(filter(None, seconds.values()))
+    if (ROOT / "measurements" / "gemm_shortlist.json").exists():
+        seconds |= {case.variant: each.seconds for case, each in load_measured("gemm_shortlist")}
+    else:
+        print("The shortlists have not been measured, so only their points among the random ones count.")
+    return [_judged("H100", int(seed), [seconds.get(_name(x)) for x in points], best) for seed, points in lists.items()]
 
 
 def _shortlist(
@@ -95,9 +98,9 @@ def _shortlist(
 
 
 def _judged(card: str, seed: int, seconds: Sequence[float | None], best: float) -> Row:
-    """A configuration that the driver would not launch has no time."""
-    least = min(filter(None, seconds)) / best
-    winner = f"{seconds[0] / best:.2f}x" if seconds[0] else "did not launch"
+    """A configuration that the driver would not launch, or that was not measured, has no time."""
+    least = min(filter(None, seconds), default=math.inf) / best
+    winner = f"{seconds[0] / best:.2f}x" if seconds[0] else "no time"
     return card, str(seed), f"{least:.2f}x", winner, f"{1e3 * best:.3g} ms", "met" if least <= WITHIN else "missed"
 
 

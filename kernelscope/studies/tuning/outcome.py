@@ -180,6 +180,9 @@ def _doubts(search: CardSearch) -> Iterator[str]:
                 f"outputs were held against {standard.row.variant.label}. A reference would settle it."
             )
         if any(each.status == "differs" for each in search.candidates):
-            yield f"What differs was held against {standard.row.variant.label}. If that one is wrong, give a reference."
+            yield (
+                f"What differs was held against {standard.row.variant.label}. If that one is wrong, give a reference. "
+                "If outputs are meant to depend on the parameters, use faults_only or --faults-only."
+            )
     if assumed := winner.row.figures["assumptions"]:
         yield f"The model assumes: {assumed}"
