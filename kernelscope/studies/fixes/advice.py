@@ -92,7 +92,13 @@ class Advice(Displayable):
         """
         harmful = {_identity(t) for t in self.rejected if t.pair.verdict == "slower" or t.is_wrong}
         best: dict[str | None, FixTrial] = {}
-        for trial in sorted(self.kept, key=lambda trial: trial.checked == "not run"):
+        by_hand = {trial.pair.before.kernel for trial in self.kept if trial.fix.code == "accumulator"}
+
+        def doubts(trial: FixTrial) -> tuple[bool, bool]:
+            """An accumulator gains whatever the driver's compiler does, and restrict may not."""
+            return trial.checked == "not run", trial.fix.code == "restrict" and trial.pair.before.kernel in by_hand
+
+        for trial in sorted(self.kept, key=doubts):
             kernel = trial.pair.before.kernel
             if not any((kernel, step.title) in harmful for step in trial.fix.steps or (trial.fix,)):
                 best.setdefault(kernel, trial)

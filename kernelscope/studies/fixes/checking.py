@@ -36,6 +36,8 @@ class FixChecker:
         found = self._verifier.verify(trial.pair.after, tolerance, allows_old_faults=True)
         if found.checked in ("same", "close") and _is_untried(fix, trial.pair.before, found, previous):
             found = replace(found, checked="not run", reason="on these inputs, no line that it changes is reached")
+        if found.checked == "same" and (fix.accuracy or (previous and previous.fix.accuracy)):
+            found = replace(found, checked="close")  # a card's native functions are not the interpreter's
         return replace(trial, verification=found, rejection=self._rejection(fix, found))
 
     def profile(self) -> Profile | None:

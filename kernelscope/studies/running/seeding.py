@@ -14,6 +14,7 @@ from kernelscope.execution.runtime.planning import with_edges
 from kernelscope.execution.runtime.seeded import first_size, made_up
 from kernelscope.execution.runtime.tasks import task_for
 from kernelscope.records.grid import Grid, Shape
+from kernelscope.records.launch import Launch
 from kernelscope.results.kernel import KernelResult
 
 _MOST_BYTES = 1 << 29
@@ -56,15 +57,31 @@ def seeded(row: KernelResult, given: Mapping[str, Any], grid: Grid, seed: int) -
         settings: dict[str, Any] = {"groups": _PROBED_GROUPS, "max_steps": _PROBED_STEPS}
         task = task_for(row, listing, args, *shape, global_offset=grid.offset[: grid.dimensions], **settings)
         stop = launch(replace(task, groups=with_edges(grid, task.groups)), executable_of(row.entry, listing)).stop
-        if not stop or stop.kind != "bounds":
+        if stop and stop.kind == "endless":
+            reach = _reach(row, Launch(*shape, task.bound.numbers))
+            if not (short := {name: size for name, size in reach.items() if sizes.get(name, size) < size}):
+                return args
+            sizes |= {name: sizes[name] << math.ceil(math.log2(size / sizes[name])) for name, size in short.items()}
+        elif not stop or stop.kind != "bounds":
             return args
-        if stop.variable in sizes and 0 <= stop.number < _MOST_BYTES // 2:
+        elif stop.variable in sizes and 0 <= stop.number < _MOST_BYTES // 2:
             while sizes[stop.variable] < stop.number + stop.bytes:
                 sizes[stop.variable] *= 2
         elif len(bounds) > 1:
             bounds.pop(0)
         else:
             return args  # the run will name the fault
+
+
+def _reach(row: KernelResult, launch: Launch) -> dict[str, float]:
+    """For a run that is too long to probe: the bytes from the first to the last that the model sees used, by buffer."""
+    spans: dict[str, tuple[float, float]] = {}
+    if (estimate := replace(row.without_profile(), launch=launch).estimate) and (trace := estimate.counted.trace):
+        for access, seen in zip(trace.facts.accesses, trace.footprints, strict=False):
+            if access.space == "global" and access.buffer and not trace.facts.nodes[access.address].on_data:
+                low, high = spans.get(access.buffer, (math.inf, -math.inf))
+                spans[access.buffer] = min(low, seen.lowest), max(high, seen.highest + access.bytes)
+    return {name: high - low for name, (low, high) in spans.items() if high - low <= _MOST_BYTES // 2}
 
 
 def _check_room(row: KernelResult, sizes: Mapping[str, int]) -> None:

@@ -68,9 +68,12 @@ class Verifier:
         self._multiple_of: Shape = ()
         self._runs: dict[bytes, Observed] = {}
 
-    def verify(self, other: KernelResult, tolerance: float = 0, *, allows_old_faults: bool = False) -> Verification:
+    def verify(
+        self, other: KernelResult, tolerance: float = 0, *, allows_old_faults: bool = False, sanitizes: bool = True
+    ) -> Verification:
         """Floats may differ by ``tolerance``, and whole numbers not at all. ``other`` may be the original itself.
 
+        On a long work-group the sanitizer takes ten times as long as the rest, so ``sanitizes`` can put it off.
         Raises ArgumentError if the user's arguments or reference do not fit the kernel.
         """
         is_original = other is self.original
@@ -78,7 +81,7 @@ class Verifier:
             return Verification("not run", self._plan)
         start, args = self._plan
         if wider := self._widened(other, start.grid):
-            return wider.verify(other, tolerance, allows_old_faults=allows_old_faults)
+            return wider.verify(other, tolerance, allows_old_faults=allows_old_faults, sanitizes=sanitizes)
         if not isinstance(cost := self._cost, sampling.Probe):
             if is_original and self._faults:
                 return Verification("faulty", _described(self._faults[0]))
@@ -86,7 +89,7 @@ class Verifier:
         try:
             task = start if is_original else self._task(other, start, args)
             own_cost = cost if is_original or task.grid == start.grid else sampling.probe(task)
-            fault = self._new_fault(task, own_cost.steps, is_original, allows_old_faults)
+            fault = self._new_fault(task, own_cost.steps, is_original, allows_old_faults) if sanitizes else None
         except ArgumentError as error:
             return Verification("faulty", f"it cannot be launched: {error}")
         except SimulationError as error:

@@ -109,9 +109,7 @@ def _arguments(rows: Sequence[KernelResult], problem: Problem) -> dict[str, Any]
     expected = references_by_name(
         problem.reference, [x.name for x in arguments if x.space == "global" and not x.read_only]
     )
-    given = {x.name: buffer_for(expected[x.name], x) for x in arguments if x.name in expected} | dict(
-        problem.args_for(rows[0])
-    )
+    given = {x.name: buffer_for(expected[x.name], x) for x in arguments if x.name in expected} | dict(problem.args)
     unsized = [x.name for x in arguments if x.space == "local" and x.name not in given]
     made = [seeded_args(row, given, None, None, problem.seed) for row in (rows if unsized else rows[:1])]
     plain = {name: np.asarray(value) if isinstance(value, np.ndarray) else value for name, value in made[0].items()}

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import math
 import numbers
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
@@ -12,15 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from kernelscope.errors import ArgumentError, SimulationError
+from kernelscope.errors import ArgumentError
 from kernelscope.execution.runtime.arguments import buffer_array
 from kernelscope.execution.runtime.values import size_from_arrays
 from kernelscope.records.launch import Launch
 from kernelscope.results.kernel import KernelResult
-from kernelscope.studies.running.launching import args_taken, seeded_args
+from kernelscope.studies.running.launching import args_taken
 
 _LONG_STEPS = 100_000  # instructions of one work-group, summed over its wavefronts
-_MOST_BYTES = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -75,21 +73,6 @@ class Problem:
                 launch, notes = replace(launch, global_size=size), [note]
         return (launch if launch != Launch() else None), notes
 
-    def args_for(self, row: KernelResult) -> Mapping[str, Any]:
-        """Buffers are made up to fit the start of a run. Those of a long run get the room that the model sees used."""
-        reach = {name: size for name, size in _reach(row).items() if name not in self.args}
-        if not (reach and row.work_items and runs_long(row)) or self.reference is not None:
-            return self.args
-        try:
-            made = seeded_args(row, self.args, None, None, self.seed)
-        except (ArgumentError, SimulationError):  # which the check itself will report
-            return self.args
-        larger = {}
-        for name, size in reach.items():
-            if isinstance(array := made.get(name), np.ndarray) and array.nbytes < size <= _MOST_BYTES:
-                larger[name] = np.tile(array, 2 ** math.ceil(math.log2(size / array.nbytes))).view(type(array))
-        return {**self.args, **larger}
-
     @cached_property
     def digest(self) -> str | None:
         """Equal for equal problems. None if a value, such as a function, cannot be told from another."""
@@ -110,14 +93,3 @@ class Problem:
 def runs_long(row: KernelResult) -> bool:
     estimate = row.estimate
     return bool(estimate and estimate.wave_executions.sum() * estimate.scenario.group_waves > _LONG_STEPS)
-
-
-def _reach(row: KernelResult) -> dict[str, float]:
-    """The bytes from the first to the last that the model saw accessed, in each buffer."""
-    spans: dict[str, tuple[float, float]] = {}
-    if (estimate := row.estimate) and (trace := estimate.counted.trace):
-        for access, seen in zip(trace.facts.accesses, trace.footprints, strict=False):
-            if access.space == "global" and access.buffer and not trace.facts.nodes[access.address].on_data:
-                low, high = spans.get(access.buffer, (math.inf, -math.inf))
-                spans[access.buffer] = min(low, seen.lowest), max(high, seen.highest + access.bytes)
-    return {name: high - low for name, (low, high) in spans.items()}

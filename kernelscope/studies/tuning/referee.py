@@ -8,10 +8,8 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from kernelscope.compiling import cache
-from kernelscope.execution.checks.defects import Defect
 from kernelscope.records.launch import Launch, size_parts
 from kernelscope.records.space import Value
 from kernelscope.results.kernel import KernelResult
@@ -26,15 +24,6 @@ _OWN_FAULTS = ("race", "uninitialised", "divergent-barrier", "misaligned")
 _MAX_APPEALS = 6
 
 
-class _StagedVerifier(Verifier):
-    """On a long work-group the sanitizer takes ten times as long as comparing outputs does, so it can be put off."""
-
-    sanitizes = True
-
-    def _new_fault(self, *arguments: Any, **settings: Any) -> Defect | None:
-        return super()._new_fault(*arguments, **settings) if self.sanitizes else None
-
-
 class Referee:
     """``standard`` is the candidate whose arguments, and without a reference whose outputs, the others get."""
 
@@ -44,7 +33,7 @@ class Referee:
         self.overruled: list[Candidate] = []
         self._dissenters: list[Candidate] = []
         self._appeals = 0
-        self._verifiers: dict[KernelResult, _StagedVerifier] = {}
+        self._verifiers: dict[KernelResult, Verifier] = {}
         self._has_hidden_faults = False
 
     @property
@@ -112,11 +101,8 @@ class Referee:
         def work_out() -> Verification:
             if original not in self._verifiers:  # each holds the problem's buffers several times over
                 self._verifiers = {row: x for row, x in self._verifiers.items() if self._is_standard(row)}
-                self._verifiers[original] = _StagedVerifier(
-                    original, problem.args_for(original), problem.reference, problem.seed
-                )
-            self._verifiers[original].sanitizes = sanitizes
-            found = self._verifiers[original].verify(other, problem.tolerance)
+                self._verifiers[original] = Verifier(original, problem.args, problem.reference, problem.seed)
+            found = self._verifiers[original].verify(other, problem.tolerance, sanitizes=sanitizes)
             if found.checked == "not run":  # perhaps for want of time or memory
                 cache.doubt()
             return replace(found, profiles=None)

@@ -89,7 +89,8 @@ def _check(trial: FixTrial) -> Cell:
         return Cell("same results", "good", hint="In the interpreter, bit for bit, and with no new fault")
     if trial.checked == "close" and trial.verification:
         hint = "The largest error in the interpreter, as a share of the value plus the median value"
-        return Cell(f"results within {trial.verification.error:.1g}", "note", hint=hint)
+        error = trial.verification.error
+        return Cell(f"results within {error:.1g}" if error else "results close", "note", hint=hint)
     return Cell("not run", "warn", hint=" ".join(trial.check_notes))
 
 

@@ -9,7 +9,7 @@ from kernelscope.devices.builtin import builtin_cards
 from kernelscope.results import figures
 from kernelscope.studies.comparing.pairs import Pair
 from kernelscope.studies.fixes.fixes import Fix
-from kernelscope.studies.fixes.trials import FixTrial, _judge
+from kernelscope.studies.fixes.trials import FixTrial
 from kernelscope.targets import accuracy
 from kernelscope.targets.accuracy import ModelAccuracy, accuracy_of
 from kernelscope.views.document.text import as_brief_text
@@ -87,7 +87,7 @@ def test_only_identical_code_is_the_same():
 def test_advice_refuses_a_gain_within_the_error(own_table):
     rows = kernelscope.analyze(SOURCE, "H100,Turks", sweep={"N": [5000, 4000]}).rows
     trials = [FixTrial(Fix("smaller-group", "Any"), Pair(*rows[at : at + 2], ("a", "b"))) for at in (0, 2)]
-    assert [_judge([trial])[0].rejection for trial in trials] == [None, "is too close to tell"]
+    assert [trial.objection for trial in trials] == [None, "is too close to tell"]
 
 
 def test_a_finding_stays_though_its_gain_is_too_close_to_tell():

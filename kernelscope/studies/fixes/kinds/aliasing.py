@@ -23,7 +23,10 @@ def restrict(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
     chosen = [each for each in pointers if "restrict" not in each.plain_type and _takes_restrict(editor, each)]
     if chosen and len(pointers) > 1:
         edits = tuple(Edit(at, at, "restrict ") for each in chosen if (at := each.spelt) is not None)
-        caution = f"The host must promise that {listed(each.name for each in pointers)} do not overlap."
+        caution = (
+            f"The host must promise that {listed(each.name for each in pointers)} do not overlap. "
+            "A driver's compiler may make less use of that than this one does."
+        )
         yield Fix("restrict", f"Declare {listed(each.name for each in chosen)} restrict", edits, caution=caution)
 
 
