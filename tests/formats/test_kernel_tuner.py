@@ -50,8 +50,8 @@ def test_what_is_written_says_that_it_is_modelled_and_reads_back(tuning, layout,
 
 @pytest.mark.slow
 def test_kernel_tuner_itself_takes_the_files_and_the_shortlist(tuning, tmp_path, monkeypatch):
-    kernel_tuner = pytest.importorskip("kernel_tuner")
     import jsonschema
+    import kernel_tuner
     from kernel_tuner.file_utils import output_file_schema
 
     jsonschema.validate(json.loads(tuning.to_kernel_tuner(layout="t4")), output_file_schema("results")[1])

@@ -19,6 +19,7 @@ ADDS = """kernel void {}(global float *out, global const float *in, int n) {{ //
 ADDING = Launch(65536, 256, {"n": 64})
 
 
+@pytest.mark.slow
 def test_a_smaller_group_removes_the_spills():
     table = kernelscope.analyze(CASES / "pressure.cl", "Turks", "-DN=80").advise(args={"rounds": 2}).table
     (fix,) = table.query("fix == 'smaller-group'").itertuples()
@@ -72,6 +73,7 @@ def test_fixes_that_add_up_are_combined():
     assert 0 < best.error < 1e-4
 
 
+@pytest.mark.slow
 def test_a_smaller_group_that_breaks_a_tiling_is_dropped():
     source = """kernel __attribute__((reqd_work_group_size(1024, 1, 1))) void f(global float *x, int n) {
         float v = x[get_group_id(0) * 1024 + get_local_id(0)];
@@ -112,7 +114,9 @@ def test_a_clean_kernel_gets_no_advice():
         advice.cell()
 
 
-@pytest.mark.parametrize(("encoding", "ending"), [("utf-8-sig", "\n"), ("cp1252", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "ending"), [pytest.param("utf-8-sig", "\n", marks=pytest.mark.slow), ("cp1252", "\r\n")]
+)
 def test_a_patch_fixes_each_kernel_of_a_file_as_it_was_saved(tmp_path, monkeypatch, encoding, ending):
     monkeypatch.chdir(tmp_path)
     path = Path("my kernels.cl")
