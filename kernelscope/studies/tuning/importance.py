@@ -9,7 +9,8 @@ from kernelscope.records.space import Value
 from kernelscope.studies.tuning.candidates import Candidate
 
 _MOST_LEVELS = 8
-_SPARE_BUILDS = 2
+_BUILDS_AN_EFFECT = 2
+_CLEAR = 10  # times the variance that the fit leaves to one build; below that, chance could give the shares
 
 
 def importances(candidates: Sequence[Candidate], axes: Sequence[str]) -> dict[str, float | None]:
@@ -24,7 +25,8 @@ def importances(candidates: Sequence[Candidate], axes: Sequence[str]) -> dict[st
     for most in range(_MOST_LEVELS, 1, -1):
         columns = {axis: _levels([each.values.get(axis) for each in running], most) for axis in axes}
         varied = {axis: each for axis, each in columns.items() if each.shape[1] > 1}
-        if len(running) >= 1 + sum(each.shape[1] - 1 for each in varied.values()) + _SPARE_BUILDS * (len(varied) > 1):
+        effects = sum(each.shape[1] - 1 for each in varied.values())
+        if len(running) > effects * (_BUILDS_AN_EFFECT if len(varied) > 1 else 1):
             break
     else:
         return unknown
@@ -37,7 +39,7 @@ def importances(candidates: Sequence[Candidate], axes: Sequence[str]) -> dict[st
         if lesser < rank:  # or it moved only with others
             losses[axis] = max(without - left - (rank - lesser) * noise, 0)
     total = sum(losses.values())
-    if total < 1e-9 and np.ptp(times) > 1e-6:
+    if (total < 1e-9 or total < _CLEAR * noise) and np.ptp(times) > 1e-6:
         return unknown
     return unknown | {axis: round(loss / total, 6) if total >= 1e-9 else 0.0 for axis, loss in losses.items()}
 
