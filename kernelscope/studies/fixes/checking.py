@@ -36,6 +36,10 @@ class FixChecker:
         found = self._verifier.verify(trial.pair.after, tolerance, allows_old_faults=True)
         if found.checked in ("same", "close") and _is_untried(fix, trial.pair.before, found, previous):
             found = replace(found, checked="not run", reason="on these inputs, no line that it changes is reached")
+        if found.checked in ("same", "close") and (fault := self._verifier.old_fault):
+            doubt = f"the kernel as it is has a fault on these inputs, so its results are undefined. {fault}"
+            noted = replace(found, notes=(*found.notes, doubt[0].upper() + doubt[1:]))
+            found = replace(found, checked="not run", reason=doubt) if fix.is_unsafe_unrun else noted
         if found.checked == "same" and (fix.accuracy or (previous and previous.fix.accuracy)):
             found = replace(found, checked="close")  # a card's native functions are not the interpreter's
         return replace(trial, verification=found, rejection=self._rejection(fix, found))

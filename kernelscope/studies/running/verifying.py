@@ -101,6 +101,11 @@ class Verifier:
         except SimulationError as error:
             return _stopped(error, other)
 
+    @property
+    def old_fault(self) -> str | None:
+        """The first that the sanitizer finds in the original."""
+        return _described(self._faults[0]) if not isinstance(self._plan, str) and self._faults else None
+
     @cached_property
     def _plan(self) -> tuple[Task, Mapping[str, Any]] | str:
         """The original's launch and arguments, or why it has none. Of made-up launches, the first with no fault."""

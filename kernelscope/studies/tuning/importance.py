@@ -10,6 +10,7 @@ from kernelscope.studies.tuning.candidates import Candidate
 
 _MOST_LEVELS = 8
 _BUILDS_AN_EFFECT = 2
+_OUTLIERS = 10  # the slowest of so many builds counts as no slower than the next
 _CLEAR = 10  # times the variance that the fit leaves to one build; below that, chance could give the shares
 
 
@@ -21,6 +22,8 @@ def importances(candidates: Sequence[Candidate], axes: Sequence[str]) -> dict[st
     """
     running = [each for each in candidates if not each.is_out]
     times = np.log([each.cost for each in running])
+    if len(times) > _OUTLIERS:  # one build that spills would be put down to whatever else is rare about it
+        times = np.minimum(times, np.sort(times)[-1 - len(times) // _OUTLIERS])
     unknown: dict[str, float | None] = dict.fromkeys(axes)
     for most in range(_MOST_LEVELS, 1, -1):
         columns = {axis: _levels([each.values.get(axis) for each in running], most) for axis in axes}

@@ -102,6 +102,16 @@ def test_a_fix_that_could_not_be_run_says_so():
     assert table.error.isna().all()
 
 
+def test_another_group_is_not_offered_for_a_kernel_whose_results_are_undefined():
+    source = """kernel void f(global float *x, global int *flag) {
+        x[get_group_id(0) * get_local_size(0) + get_local_id(0)] *= 2;
+        flag[0] = get_global_id(0) > 1 << 30 ? 1 : flag[0] * 0 + x[0] * 0;
+    }"""
+    advice = kernelscope.analyze(source, "gfx1100", launch=Launch(1 << 18, 4)).advise()
+    assert advice.table.empty
+    assert advice.dropped.reason.str.contains("results are undefined. race").any()
+
+
 def test_a_clean_kernel_gets_no_advice():
     report = kernelscope.analyze("kernel void f(global float *x) { x[get_global_id(0)] *= 2; }", "Turks")
     advice = report.advise()

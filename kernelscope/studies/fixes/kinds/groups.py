@@ -61,6 +61,8 @@ def _required(editor: Editor, code: str, shapes: Iterable[Shape]) -> Iterator[Fi
         else:
             return  # a macro supplies the attribute
         caution = f"The host must launch it with a local size of ({sizes})."
+        if any(each.space == "local" for each in result.listing.signature.arguments):
+            caution += " Its local arguments must have room for that group."
         title = f"Require a work-group of {' x '.join(map(str, shape))}"
         yield Fix(
             code,
