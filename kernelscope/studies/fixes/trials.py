@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
+from kernelscope.records.launch import local_size_of
 from kernelscope.records.options import Options
 from kernelscope.studies.comparing.inputs import source_diff
 from kernelscope.studies.comparing.pairs import Pair
@@ -74,12 +75,15 @@ class FixTrial:
 
     @property
     def diff(self) -> str:
-        """What to change: the source as a unified diff, then the options."""
+        """What to change: the source as a unified diff, then the options and the launch."""
         before, after = self.pair.before, self.pair.after
         written = structs.replace(before.source, text=before.text.text)
         lines = [source_diff(written, after.source, context=1)] if before.source != after.source else []
-        options = self.option_changes
-        return "\n".join([*lines, *(["@@ build options @@", *options] if options else [])])
+        lines += ["@@ build options @@", *self.option_changes] if self.option_changes else []
+        if self.fix.local_size and not after.listing.signature.required_size:
+            sizes = (local_size_of(each.launch, each.variant) or () for each in (before, after))
+            lines += ["@@ local size @@", *(f"{x} {' x '.join(map(str, y))}" for x, y in zip("-+", sizes, strict=True))]
+        return "\n".join(lines)
 
     @property
     def option_changes(self) -> list[str]:

@@ -119,6 +119,14 @@ def test_a_required_size_is_halved_in_place_and_needs_a_run_if_data_is_shared():
     assert fixes[0].is_unsafe_unrun
 
 
+def test_another_shape_of_group_leaves_the_source_as_it_is():
+    source = "kernel void f(global float *x) { x[get_global_id(1) * 64 + get_global_id(0)] = 1; }"
+    row = only_row(source, launch=kernelscope.Launch((64, 64), (2, 32)))
+    fixes = proposed(row, "uncoalesced", "group-shape")
+    assert [fix.launch(row).local_size for fix in fixes] == [(64, 1), (32, 2), (16, 4)]
+    assert {fix.build(row).source.text for fix in fixes} == {source}
+
+
 def test_trips_follow_their_loops_when_a_pragma_is_added():
     source = """kernel void f(global float *x, int n) {
         float sum = 0;

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from kernelscope.languages.c.edits import Edit
 from kernelscope.languages.c.text import SourceText
@@ -44,7 +45,10 @@ def reshaped_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
     items = math.prod(shape)
     shapes = [(width, items // width) for width in _WIDTHS if len(shape) == 2 and items % width == 0]
     chosen = (each for each in shapes if each != shape and _divides(editor.result, each))
-    return _required(editor, "group-shape", chosen if _is_launched(editor.result) else ())
+    for fix in _required(editor, "group-shape", chosen if _is_launched(editor.result) else ()):
+        # The same number of work-items changes no code, so the source can stay fit for any launch.
+        title = fix.title.replace("Require a work-group", "Launch work-groups")
+        yield fix if editor.result.listing.signature.required_size else replace(fix, title=title, edits=())
 
 
 def _required(editor: Editor, code: str, shapes: Iterable[Shape]) -> Iterator[Fix]:
