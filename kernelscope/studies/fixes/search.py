@@ -19,7 +19,7 @@ from kernelscope.studies.fixes.fixes import Fix, combined
 from kernelscope.studies.fixes.trials import FixTrial, best_of
 from kernelscope.targets.accuracy import TOO_CLOSE
 
-Builder = Callable[[Sequence[Build]], Sequence[BuildResult]]
+_BuildAll = Callable[[Sequence[Build]], Sequence[BuildResult]]
 
 _MAX_STEPS = 4
 _SMALL_GAIN = 1.03  # the least for which a fix that removes a cause is offered
@@ -28,7 +28,7 @@ _SMALL_GAIN = 1.03  # the least for which a fix that removes a cause is offered
 class FixSearch:
     """For one row. ``notes`` are its findings, and ``trials`` what came of them."""
 
-    def __init__(self, row: KernelResult, build: Builder, args: Mapping[str, Any], seed: int) -> None:
+    def __init__(self, row: KernelResult, build: _BuildAll, args: Mapping[str, Any], seed: int) -> None:
         self.row, self._build = row, build
         # It is built again, since a saved report may come from another compiler. Else the cache has it.
         (built,) = build([row.build])
