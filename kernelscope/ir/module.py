@@ -11,7 +11,7 @@ from kernelscope.errors import BuildError
 from kernelscope.ir.capi import Ref, array, llvm, owned_text, sized_text
 
 FUNCTION_INDEX = 0xFFFF_FFFF
-POINTER_KIND, VECTOR_KIND = 12, 13
+DOUBLE_KIND, POINTER_KIND, VECTOR_KIND = 3, 12, 13
 _EXTERNAL_LINKAGE, INTERNAL_LINKAGE = 0, 8
 _PIC = 2
 _LONG_TABLE = 256  # bytes
@@ -192,6 +192,12 @@ def lanes(value: Ref) -> int:
     """The length of a vector; 1 for any other value."""
     kind = llvm.TypeOf(value)
     return llvm.GetVectorSize(kind) if llvm.GetTypeKind(kind) == VECTOR_KIND else 1
+
+
+def element_type(value: Ref) -> Ref:
+    """Its own type, or that of a lane if it is a vector."""
+    kind: Ref = llvm.TypeOf(value)
+    return llvm.GetElementType(kind) if llvm.GetTypeKind(kind) == VECTOR_KIND else kind
 
 
 def attribute_kind(name: str) -> int:

@@ -176,10 +176,14 @@ class KernelResult:
         return [live for file in files if (live := live_registers(self.listing.code, self.flow, file)).peak]
 
     @property
-    def work_items(self) -> int | None:
-        """The global size, if the launch gives one."""
+    def global_size(self) -> tuple[int, ...] | None:
+        """If the launch gives one."""
         size = self.launch.global_size if self.launch else None
-        return None if size is None else math.prod(resolve_size(size, self.variant, "The global size"))
+        return None if size is None else resolve_size(size, self.variant, "The global size")
+
+    @property
+    def work_items(self) -> int | None:
+        return None if (size := self.global_size) is None else math.prod(size)
 
     @property
     def scratch(self) -> int:

@@ -12,7 +12,7 @@ from msgspec import structs
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.facts.dependence import reachable
 from kernelscope.ir.facts.slicing import opcode_of
-from kernelscope.ir.module import VECTOR_KIND, lanes, operands, users
+from kernelscope.ir.module import DOUBLE_KIND, VECTOR_KIND, element_type, lanes, operands, users
 from kernelscope.records.base import Frame
 from kernelscope.records.facts import Division, DoubleUse, Facts
 
@@ -22,7 +22,6 @@ Placer = Callable[[Ref], tuple[tuple[Frame, ...], bool]]
 _DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 _CONVERSIONS = ("fpext", "fptrunc", "sitofp", "uitofp", "fptosi", "fptoui")
 _OPAQUE = ("load", "call", "phi", "atomicrmw", "cmpxchg", "data")
-_DOUBLE_KIND = 3
 _NAMES_DOUBLE = re.compile(rb"(\b|_)double")
 
 
@@ -57,7 +56,7 @@ class Arithmetic:
             leaves = [each for each in reachable([divisor], _computed_from) if not _computed_from(each)]
             names = {self._arguments.get(each) for each in leaves if not llvm.IsAConstant(each)}
             known = () if None in names else tuple(sorted(filter(None, names)))
-            bits = int(llvm.GetIntTypeWidth(_element_type(instruction)))
+            bits = int(llvm.GetIntTypeWidth(element_type(instruction)))
             self._divisions[Division(block, frames, False, bits, op.endswith("rem"), known)] += lanes(instruction)
 
     def _read_double(self, block: int, instruction: Ref, op: str) -> None:
@@ -116,10 +115,5 @@ def _literals(inputs: Sequence[Ref]) -> Iterator[float]:
             yield float(llvm.ConstRealGetDouble(number, ctypes.byref(ctypes.c_int())))
 
 
-def _element_type(value: Ref) -> Ref:
-    kind: Ref = llvm.TypeOf(value)
-    return llvm.GetElementType(kind) if llvm.GetTypeKind(kind) == VECTOR_KIND else kind
-
-
 def _is_double(value: Ref) -> bool:
-    return bool(llvm.GetTypeKind(_element_type(value)) == _DOUBLE_KIND)
+    return bool(llvm.GetTypeKind(element_type(value)) == DOUBLE_KIND)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from kernelscope.ir.facts.dependence import reachable
 from kernelscope.languages.c.text import SourceText
 from kernelscope.records.outline import KernelDefinition, LoopStatement, Outline, PrivateArray
 from kernelscope.records.syntax import KernelSyntax, SyntaxNode
@@ -77,11 +78,12 @@ def read_syntax(
     declarations = msgspec.json.decode(dump.read_bytes(), type=_AstNode).inner
     functions = [each for each in declarations if each.kind == "FunctionDecl"]
     bodies = {each.name: each for each in functions if any(part.kind == "CompoundStmt" for part in each.inner)}
-    reached, pending = set[str](), [kernel]
-    while pending:
-        if (name := pending.pop()) not in reached and name in bodies:
-            reached.add(name)
-            pending += (node.referenced_decl.name for node in _walk(bodies[name]) if node.referenced_decl)
+
+    def callees(name: str) -> Iterator[str]:
+        named = (node.referenced_decl.name for node in _walk(bodies[name]) if node.referenced_decl)
+        return filter(bodies.__contains__, named)
+
+    reached = reachable(bodies.keys() & {kernel}, callees)
     own = (each for each in functions if each.name in reached and reader.start(each.loc) is not None)
     return KernelSyntax(kernel, [node for each in own for node in reader.nodes(each)], frozenset(bodies))
 

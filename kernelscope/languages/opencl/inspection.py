@@ -9,12 +9,12 @@ from kernelscope.devices.capabilities import Feature
 from kernelscope.ir.calls import location_of
 from kernelscope.ir.capi import Ref, llvm
 from kernelscope.ir.kernels import signature_of
-from kernelscope.ir.module import VECTOR_KIND, Module, address_space, instructions, name_of, operands
+from kernelscope.ir.module import DOUBLE_KIND, Module, address_space, element_type, instructions, name_of, operands
 from kernelscope.languages.opencl.group_builtins import group_feature
 from kernelscope.records.base import Frame
 from kernelscope.records.listing import Signature
 
-_HALF_KIND, _DOUBLE_KIND = 1, 3
+_HALF_KIND = 1
 _SHARED_SPACES = (1, 3)  # global and local
 _WORD = 4
 _BLOCK_KERNEL = re.compile(r"__\w*_block_invoke[\w.]*_kernel")  # what clang makes of a block that is enqueued
@@ -86,8 +86,8 @@ def _is_undefined(function: Ref) -> bool:
 
 
 def _features(module: Module, instruction: Ref, called: str) -> Iterator[Feature]:
-    kinds = {_element_kind(value) for value in (instruction, *operands(instruction))}
-    if _DOUBLE_KIND in kinds:
+    kinds = {llvm.GetTypeKind(element_type(value)) for value in (instruction, *operands(instruction))}
+    if DOUBLE_KIND in kinds:
         yield Feature.DOUBLES
     if _HALF_KIND in kinds:
         yield Feature.HALVES
@@ -108,11 +108,6 @@ def _is_narrow_store(module: Module, instruction: Ref) -> bool:
         return False
     value, pointer = operands(instruction)
     return address_space(pointer) in _SHARED_SPACES and module.size_of(llvm.TypeOf(value)) < _WORD
-
-
-def _element_kind(value: Ref) -> int:
-    kind = llvm.TypeOf(value)
-    return int(llvm.GetTypeKind(llvm.GetElementType(kind) if llvm.GetTypeKind(kind) == VECTOR_KIND else kind))
 
 
 def _argument_features(signature: Signature) -> Iterator[Feature]:

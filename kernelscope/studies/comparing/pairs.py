@@ -98,9 +98,11 @@ class Pair:
             return False
         if any(before.figures[name] != after.figures[name] for name in (*FIGURES, "work_group_size")):
             return False
-        if before.outcome.packed == after.outcome.packed:
-            return True
-        old, new = ([each.text for each in side.listing.code] for side in (before, after))
+        return before.outcome.packed == after.outcome.packed or self.has_same_code
+
+    @property
+    def has_same_code(self) -> bool:
+        old, new = ([each.text for each in side.listing.code] for side in (self.before, self.after))
         return bool(old) and old == new
 
     @property

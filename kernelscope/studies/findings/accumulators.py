@@ -40,7 +40,7 @@ def accumulated_in_memory(result: KernelResult) -> Iterator[Note]:
             is_loaded = any(facts.accesses[at].buffer == store.buffer for at in shares.keys() - set(stores))
             cause, remedy = _explain(result, store, own, is_loaded=is_loaded)
             cause += shared_gain(line, every)
-            yield Note("accumulate-in-memory", cause, line, gain, name, remedy, every, is_blatant=True)
+            yield Note("accumulate-in-memory", cause, line, gain, name, remedy, is_blatant=True)
 
 
 def _is_plain(access: Access) -> bool:

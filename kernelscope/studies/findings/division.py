@@ -51,7 +51,7 @@ def integer_division(result: KernelResult) -> Iterator[Note]:
         remedy = "By a constant it is a multiplication, and by a power of two a shift or a mask."
         if names and all(each.arguments for each in divisions):
             remedy += f" A macro in place of {listed(names)} makes it a constant."
-        yield Note("integer-division", cause + shared_gain(line, lines), line, gain, " ".join(names), remedy, lines)
+        yield Note("integer-division", cause + shared_gain(line, lines), line, gain, " ".join(names), remedy)
 
 
 def _is_weighed(result: KernelResult) -> bool:

@@ -13,7 +13,7 @@ from kernelscope.studies.findings.spelling import SourceWords
 from kernelscope.studies.findings.traces import traced
 from kernelscope.studies.findings.wording import listed, shared_gain
 
-_LITERAL = re.compile(r"(\d+\.\d*|\.\d+)(e[-+]?\d+)?|\d+e[-+]?\d+|0x[\da-f.]+p[-+]?\d+", re.IGNORECASE)
+DOUBLE_LITERAL = re.compile(r"(\d+\.\d*|\.\d+)(e[-+]?\d+)?|\d+e[-+]?\d+|0x[\da-f.]+p[-+]?\d+", re.IGNORECASE)
 _CONSTANT = re.compile(r"M_(E|LOG2E|LOG10E|LN2|LN10|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2)|DBL_(EPSILON|MIN|MAX)")
 _MANY = 16  # operations on doubles by one work-item
 
@@ -49,7 +49,7 @@ def stray_doubles(result: KernelResult) -> Iterator[Note]:
         cause, remedy = causes[line]
         cause += _rate(result) + shared_gain(line, lines)
         runs = sum(traced(result).trace.blocks[use.block, 1] * use.count for use in by_line[line] if not use.builtin)
-        yield Note("double-literal", cause, line, gain, remedy=remedy, lines=lines, is_blatant=bool(runs >= _MANY))
+        yield Note("double-literal", cause, line, gain, remedy=remedy, is_blatant=bool(runs >= _MANY))
 
 
 def _has_double_arguments(result: KernelResult) -> bool:
@@ -61,7 +61,9 @@ def _explain(uses: Sequence[DoubleUse], spelling: SourceWords, result: KernelRes
     if all(use.builtin for use in uses) and not any(use.role == "arithmetic" for use in uses):
         return None
     words = [word for use in uses for word in spelling.statement_at(use.frames[0])]
-    literals = list(dict.fromkeys(word for word in words if _LITERAL.fullmatch(word) or _CONSTANT.fullmatch(word)))
+    literals = list(
+        dict.fromkeys(word for word in words if DOUBLE_LITERAL.fullmatch(word) or _CONSTANT.fullmatch(word))
+    )
     unseen = (use for use in uses if use.is_unnamed and not spelling.has_text_of(use.frames[0]))
     literals += dict.fromkeys(f"{use.literal!r}" for use in unseen if use.literal is not None)
     calls = (result.facts.callee(use.frames[0]) for use in uses if use.builtin and use.role == "arithmetic")

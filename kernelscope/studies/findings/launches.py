@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from kernelscope.records.grid import grid_faults
-from kernelscope.records.launch import local_size_of, resolve_size
+from kernelscope.records.launch import local_size_of
 from kernelscope.records.listing import Listing
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.flow import barrier_limit
@@ -26,8 +26,7 @@ def _faults(result: KernelResult, listing: Listing | None) -> Iterator[tuple[str
     required = listing.signature.required_size if listing else None
     # A size that is only planned for gives way to the kernel's own; one that is launched does not.
     local = local_size_of(launch, result.variant) if not required or (launch and launch.local_size) else None
-    given = launch.global_size if launch else None
-    whole = None if given is None else resolve_size(given, result.variant, "The global size")
+    whole = result.global_size
     if not (local or required) and build.work_group_size:
         local, whole = (build.work_group_size,), None  # its shape is unknown
     flags = set(build.options.flags)

@@ -22,8 +22,6 @@ class Note:
     """What tells it from another of its code on its line. One about a buffer or a function starts with its name."""
     remedy: str = ""
     """What may remove the cause. Nothing was built to try it."""
-    lines: tuple[int, ...] = ()
-    """Where ``gain`` is that of several lines together: all of them, also those past ``MAX_EACH``."""
     is_blatant: bool = False
     """Whether the cause is worth knowing even where another limit hides its cost, as a 32-way conflict is."""
 

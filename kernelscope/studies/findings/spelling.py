@@ -100,7 +100,7 @@ class SourceWords:
         """The text of a place, and the index of its word."""
         text = self._text(place.file)
         offset = text.offset_of(place.line, place.column) if text else None
-        return (text, len(text.tokens_in(0, offset))) if text and offset is not None else None
+        return (text, text.index_at(offset)) if text and offset is not None else None
 
 
 def _function_around(text: SourceText, word: int) -> range:

@@ -62,7 +62,7 @@ def _small_elements(result: KernelResult, streams: _Streams) -> Iterator[Note]:
         )
         remedy = f"A work-item that takes {WORD // size} or more neighbouring elements can move them as one vector."
         topic = f"{name} {'store' if store else 'load'}"
-        yield Note("narrow-access", cause + shared_gain(line, lines), line, gain, topic, remedy, lines)
+        yield Note("narrow-access", cause + shared_gain(line, lines), line, gain, topic, remedy)
 
 
 def _single_words(result: KernelResult, streams: _Streams) -> Iterator[Note]:
@@ -107,7 +107,7 @@ def _unmerged(result: KernelResult, streams: _Streams) -> Iterator[Note]:
             "each of them goes through all the cache lines that the wavefront spans."
         )
         remedy = "Through a pointer to a vector type, which promises alignment, they are one instruction."
-        yield Note("narrow-access", cause + shared_gain(line, lines), line, gain, f"{name} {verb}", remedy, lines)
+        yield Note("narrow-access", cause + shared_gain(line, lines), line, gain, f"{name} {verb}", remedy)
 
 
 def _ranked(result: KernelResult, streams: _Streams) -> Iterator[tuple[str, bool, int | None, tuple[int, ...]]]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -148,7 +147,7 @@ def advise(
     build = partial(run_builds, runner=Runner(timeout), executor=executor, progress=progress)
     searches = []
     for row in _most_in_need(built):
-        with confined_to(Path(row.entry.confined_to) if row.entry.confined_to else None):
+        with confined_to(row.entry.confined_to):
             searches.append(FixSearch(_with_scalars(row, args or {}), build, args or {}, seed))
     return Advice(searches, len(built) - len(searches))
 

@@ -4,7 +4,7 @@ import math
 import shlex
 from collections.abc import Iterable, Iterator
 
-from kernelscope.records.launch import Launch, local_size_of, resolve_size
+from kernelscope.records.launch import Launch, local_size_of
 from kernelscope.records.provenance import options_text
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.fixes.editing import scalars_of
@@ -27,8 +27,7 @@ def cell_of(fixed: KernelResult, devices: Iterable[str]) -> str:
 
 
 def _launch_words(row: KernelResult, launch: Launch) -> Iterator[str]:
-    whole = launch.global_size and resolve_size(launch.global_size, row.variant, "The global size")
-    for flag, size in (("--global-size", whole), ("--local-size", local_size_of(launch, row.variant))):
+    for flag, size in (("--global-size", row.global_size), ("--local-size", local_size_of(launch, row.variant))):
         yield from (flag, "x".join(map(str, size))) if size else ()
     moved = 2 - row.source.first_line + sum(part.text.count("\n") + 1 for part in row.source.before)
     for name, value in scalars_of(row).items():

@@ -31,7 +31,7 @@ def patch_of(trials: Sequence[FixTrial]) -> str:
         else:
             changes |= own
             remarks += _remarks(trial)
-    with confined_to(Path(row.entry.confined_to) if row.entry.confined_to else None):
+    with confined_to(row.entry.confined_to):
         diff = _diff(source, sorted(changes))
     return "".join(f"# {inert(' '.join(each.split()))}\n" for each in remarks) + diff
 

@@ -187,7 +187,7 @@ def _compared(before: KernelResult, after: KernelResult, thresholds: Thresholds)
             if limit is not None and first != second:
                 unknown.append(f"The figure {figure} is unknown in {_NAMES[second is None]}.")
         elif figure == TIME and _work(old, new) != _work(new, old):
-            if limit is not None and not _has_same_code(old, new):
+            if limit is not None and not pair.has_same_code:
                 unknown.append(
                     "Both the code and the launch changed, so the times say nothing of each other. "
                     "Use the baseline's launch, or the threshold time=off."
@@ -232,8 +232,3 @@ def _work(row: KernelResult, other: KernelResult) -> object:
     launch = row.launch.plain() if row.launch else {}
     args = {name: value for name, value in launch.get("args", {}).items() if name in own & others}
     return row.work_items, args, sorted(launch.get("trips", {}).values())  # an edit may move a loop to another line
-
-
-def _has_same_code(before: KernelResult, after: KernelResult) -> bool:
-    old, new = ([each.text for each in side.listing.code] for side in (before, after))
-    return bool(old) and old == new

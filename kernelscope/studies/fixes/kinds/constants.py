@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from kernelscope.ir.facts.dependence import reachable
 from kernelscope.languages.c.edits import Edit
 from kernelscope.records.syntax import SyntaxNode
 from kernelscope.studies.findings.note import Note
@@ -53,9 +54,8 @@ def _sources(editor: Editor, expressions: Iterable[SyntaxNode]) -> set[str]:
             parameters = (each for each in helpers[node.callee].children if each.kind == "ParmVarDecl")
             for parameter, argument in zip(parameters, node.children[1:], strict=False):
                 values.setdefault(parameter.declaration, []).append(argument)
-    found, pending = set[str](), list(expressions)
-    while pending:
-        new = {use.declaration for use in pending.pop().walk("DeclRefExpr")} - found
-        found |= new
-        pending += (value for each in new for value in values.get(each, ()))
-    return found
+    return reachable(_variables_in(expressions), lambda each: _variables_in(values.get(each, ())))
+
+
+def _variables_in(expressions: Iterable[SyntaxNode]) -> Iterator[str]:
+    return (use.declaration for each in expressions for use in each.walk("DeclRefExpr"))

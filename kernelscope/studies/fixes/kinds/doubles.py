@@ -1,19 +1,18 @@
 """Make floats of the double literals that draw float arithmetic into double precision."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from kernelscope.languages.c.edits import Edit
 from kernelscope.records.syntax import SyntaxNode
+from kernelscope.studies.findings.doubles import DOUBLE_LITERAL
 from kernelscope.studies.findings.note import Note
 from kernelscope.studies.fixes.editing import Editor, span_of
 from kernelscope.studies.fixes.fixes import Fix
 
 _TOLERANCE = 1e-4
 _ARITHMETIC = ("ParenExpr", "UnaryOperator", "BinaryOperator", "ConditionalOperator", "CallExpr")
-_LITERAL = re.compile(r"(\d+\.\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?|0x[\da-f.]+p[-+]?\d+", re.IGNORECASE)
 _FLOAT = np.finfo(np.float32)
 
 
@@ -86,5 +85,5 @@ def _as_float(editor: Editor, literal: SyntaxNode) -> Edit[str] | None:
             text = editor.source(macro)
             is_tight = macro.kind in ("FloatingLiteral", "ParenExpr")
             return Edit(*span_of(macro), f"(float){text}" if is_tight else f"(float)({text})")
-    found = None if literal.spelt is None else _LITERAL.match(editor.text.text, literal.spelt)
+    found = None if literal.spelt is None else DOUBLE_LITERAL.match(editor.text.text, literal.spelt)
     return Edit(found.end(), found.end(), "f") if found else None

@@ -7,9 +7,10 @@ from dataclasses import replace
 from kernelscope.languages.c.edits import Edit
 from kernelscope.languages.c.text import SourceText
 from kernelscope.records.grid import Shape, padded
-from kernelscope.records.launch import local_size_of, resolve_size
+from kernelscope.records.launch import local_size_of
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.traces import is_group_given
 from kernelscope.studies.fixes.editing import Editor, line_before
 from kernelscope.studies.fixes.fixes import Fix
 
@@ -45,7 +46,7 @@ def reshaped_group(editor: Editor, notes: Sequence[Note]) -> Iterator[Fix]:
     items = math.prod(shape)
     shapes = [(width, items // width) for width in _WIDTHS if len(shape) == 2 and items % width == 0]
     chosen = (each for each in shapes if each != shape and _divides(editor.result, each))
-    for fix in _required(editor, "group-shape", chosen if _is_launched(editor.result) else ()):
+    for fix in _required(editor, "group-shape", chosen if is_group_given(editor.result) else ()):
         # The same number of work-items changes no code, so the source can stay fit for any launch.
         title = fix.title.replace("Require a work-group", "Launch work-groups")
         yield fix if editor.result.listing.signature.required_size else replace(fix, title=title, edits=())
@@ -87,24 +88,15 @@ def _knows_its_group(editor: Editor) -> bool:
 
 def _shape(result: KernelResult) -> Shape:
     """With as many dimensions as the launch has. Empty if not even a planned size is known."""
-    planned, whole = result.listing.figures.work_group_size, _global_size(result)
+    planned, whole = result.listing.figures.work_group_size, result.global_size or ()
     if required := result.listing.signature.required_size:
         return required[: len(whole) or max((at + 1 for at, size in enumerate(required) if size > 1), default=1)]
     given = local_size_of(result.launch, result.variant)
     return given or (padded((planned,))[: len(whole) or 1] if planned else ())
 
 
-def _is_launched(result: KernelResult) -> bool:
-    return bool(result.listing.signature.required_size or local_size_of(result.launch, result.variant))
-
-
-def _global_size(result: KernelResult) -> Shape:
-    given = result.launch.global_size if result.launch else None
-    return () if given is None else resolve_size(given, result.variant, "The global size")
-
-
 def _divides(result: KernelResult, shape: Shape) -> bool:
-    return not any(whole % part for whole, part in zip(_global_size(result), shape, strict=False))
+    return not any(whole % part for whole, part in zip(result.global_size or (), shape, strict=False))
 
 
 def _scaled(shape: Shape, axis: int, size: int) -> Shape:
