@@ -15,13 +15,13 @@ _notebooks: Any = nbformat  # it ships no type information
 
 def notebook_folder() -> Path:
     """Inside an installed package, and beside the package in a checkout."""
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     return package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
 
 
 def copy_notebooks(folder: Path, *, teacher: bool, examples: bool) -> Iterator[tuple[Path, bool]]:
     """Write each notebook that ``folder`` lacks. Gives every path, and whether it was written."""
-    sources = sorted(notebook_folder().glob("labs/*.ipynb"))
+    sources = sorted(notebook_folder().glob("solutions/*.ipynb"))
     sources += sorted(notebook_folder().glob("*.ipynb")) if examples else []
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -32,7 +32,8 @@ def copy_notebooks(folder: Path, *, teacher: bool, examples: bool) -> Iterator[t
         is_new = not target.exists()  # one that is there may hold somebody's work
         if is_new:
             text = source.read_text(encoding="utf-8")
-            write_text(target, student_copy(text) if source.parent.name == "labs" and not teacher else text)
+            is_for_students = source.parent.name == "solutions" and not teacher
+            write_text(target, student_copy(text) if is_for_students else text)
         yield target, is_new
 
 

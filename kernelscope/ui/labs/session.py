@@ -1,0 +1,35 @@
+"""What the student's IPython session holds: its variables, and the cells that it has run."""
+
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from kernelscope.errors import ArgumentError
+from kernelscope.languages.c.tokens import code_tokens
+
+
+def variables() -> dict[str, Any]:
+    return _shell().user_ns
+
+
+def last_source_for(variable: str, kernel: str) -> str | None:
+    """The body of the last cell magic that was meant to bind a variable, whether or not it did.
+
+    That is one whose first line has the variable, or one that has the kernel and binds nothing.
+    """
+    history = _shell().history_manager
+    for cell in reversed(history.input_hist_raw if history else []):
+        line, _, body = cell.lstrip().partition("\n")
+        magic, *words = line.replace("=", " ").split() or [""]
+        if magic.startswith("%%") and variable in words:
+            return body
+        is_unnamed = magic == "%%clkernel" and not {"--name", "-n"} & set(words)
+        if is_unnamed and any(token.text == kernel for token in code_tokens(body)):
+            return body
+    return None
+
+
+def _shell() -> InteractiveShell:
+    if not InteractiveShell.initialized():
+        raise ArgumentError("A check reads the variables of a notebook. Run it in a cell.")
+    return InteractiveShell.instance()
