@@ -25,9 +25,10 @@ def run(*command: object) -> None:
 
 
 def install(extras: str) -> None:
-    """Make the virtual environment, unless it already matches pyproject.toml."""
+    """Make the virtual environment, unless it already matches the files that an editable install copies."""
     stamp = VENV / f"installed-{extras}"
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    copied = [ROOT / "pyproject.toml", *sorted(ROOT.glob("kernelscope/ui/labextension/**/*.js*"))]
+    wanted = hashlib.sha256(b"".join(path.read_bytes() for path in copied)).hexdigest()
     if stamp.is_file() and stamp.read_text() == wanted:
         return
     print(f"Installing kernelscope and its Python libraries into {VENV}...", flush=True)

@@ -13,7 +13,17 @@ from kernelscope.errors import KernelscopeError
 
 _HERE = Path(__file__).parent
 # In the order in which they define what the next ones use.
-_SCRIPTS = ("dom.js", "scroller.js", "source.js", "code.js", "profile.js", "explorer.js", "table.js", "main.js")
+_SCRIPTS = (
+    "dom.js",
+    "host.js",
+    "scroller.js",
+    "source.js",
+    "code.js",
+    "profile.js",
+    "explorer.js",
+    "table.js",
+    "main.js",
+)
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "templates"),

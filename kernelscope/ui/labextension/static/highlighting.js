@@ -1,0 +1,38 @@
+// Give a cell that starts with one of kernelscope's magics its own language, in place of the notebook's Python.
+
+import { openclMode, textMode } from "./opencl.js";
+
+const MAGIC = /^\s*%%cl(kernel|header|reduce|import)(?!\w)/;
+const LOOKAHEAD = 500;
+
+export default async function plugin(shared) {
+  const [lab, { StreamLanguage }, { Compartment, EditorState, Prec }] = await Promise.all(
+    ["@jupyterlab/codemirror", "@codemirror/language", "@codemirror/state"].map(shared),
+  );
+  const [opencl, text] = [openclMode, textMode].map((mode) => Prec.highest(StreamLanguage.define(mode)));
+  const [own, unchanged] = [new Compartment(), []];
+
+  function languageOf(start) {
+    const magic = MAGIC.exec(start)?.[1];
+    return magic ? (magic === "import" ? text : opencl) : unchanged;
+  }
+
+  const follower = EditorState.transactionExtender.of(({ docChanged, newDoc, startState }) => {
+    const wanted = docChanged && languageOf(newDoc.sliceString(0, LOOKAHEAD));
+    return wanted && wanted !== own.get(startState) ? { effects: own.reconfigure(wanted) } : null;
+  });
+
+  // An inline editor is a cell's, and not a file's.
+  function factory({ inline, model }) {
+    const start = model.sharedModel.getSource().slice(0, LOOKAHEAD);
+    return inline ? lab.EditorExtensionRegistry.createImmutableExtension([own.of(languageOf(start)), follower]) : null;
+  }
+
+  return {
+    id: "kernelscope:highlighting",
+    description: "Highlights the body of %%clkernel, %%clheader and %%clreduce as OpenCL C.",
+    autoStart: true,
+    requires: [lab.IEditorExtensionRegistry],
+    activate: (_app, registry) => registry.addExtension({ name: "kernelscope-language", factory }),
+  };
+}

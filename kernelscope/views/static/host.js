@@ -1,0 +1,12 @@
+// Ask the notebook for what a page cannot do. kernelscope's JupyterLab extension answers, where there is one.
+// A refusal is an Error whose `reason` is "no-host", "no-kernel", "no-answer" or "edited".
+
+function askHost(node, action, data) {
+  const detail = { action, data, answer: null };
+  node.dispatchEvent(new CustomEvent("kernelscope", { bubbles: true, detail }));
+  return detail.answer ?? Promise.reject(Object.assign(new Error("no-host"), { reason: "no-host" }));
+}
+
+function askKernel(node, request) {
+  return askHost(node, "askKernel", request);
+}
