@@ -1,5 +1,7 @@
-"""Every exception that kernelscope raises on purpose."""
+"""Every exception that kernelscope raises on purpose, and how IPython shows them."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Literal
 
 Status = Literal["ok", "unsupported", "error", "crashed", "timeout"]
@@ -61,3 +63,19 @@ class BuildError(KernelscopeError):
 
 class CancelledError(KernelscopeError):
     """The user interrupted the work that this build was part of."""
+
+
+@contextlib.contextmanager
+def briefly_interrupted() -> Iterator[None]:
+    """Make IPython show an interrupt as one line, in place of all our frames. It also serves as a decorator."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        line = f"KeyboardInterrupt: kernelscope was stopped. {what_was_kept(interrupt)}"
+        vars(interrupt)["_render_traceback_"] = lambda: [line]
+        raise
+
+
+def what_was_kept(interrupt: KeyboardInterrupt) -> str:
+    """The work that was interrupted adds notes to the exception."""
+    return " ".join(getattr(interrupt, "__notes__", ["Finished builds stay in the cache."]))

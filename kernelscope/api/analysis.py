@@ -14,7 +14,7 @@ from msgspec import structs
 from kernelscope.api.report import Report
 from kernelscope.compiling.pipeline import Progress
 from kernelscope.devices import select_devices
-from kernelscope.errors import ArgumentError
+from kernelscope.errors import ArgumentError, briefly_interrupted
 from kernelscope.languages.c.programs import read_program, with_headers
 from kernelscope.languages.language import SUFFIXES, language_named, language_of_file
 from kernelscope.records.launch import Launches, Size, checked_launches
@@ -35,6 +35,7 @@ DEFAULT_DEVICES = "Turks,Cypress"
 _MAX_SECONDS = 86_400
 
 
+@briefly_interrupted()
 def analyze(
     source: Input,
     devices: str | Iterable[str] = DEFAULT_DEVICES,

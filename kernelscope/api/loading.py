@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kernelscope.api.report import Report
-from kernelscope.errors import ArgumentError
+from kernelscope.errors import ArgumentError, briefly_interrupted
 from kernelscope.formats.importers import reading
 from kernelscope.formats.saved.archive import is_saved_report, read_report
 
 PathName = str | os.PathLike[str]
 
 
+@briefly_interrupted()
 def load(
     path: PathName | Sequence[PathName], devices: str | Iterable[str] | None = None, *, trust: bool = False
 ) -> Report:

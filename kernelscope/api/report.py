@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from kernelscope.analysis.cost import Estimate, estimate_row
+from kernelscope.errors import briefly_interrupted
 from kernelscope.records.files import write_text
 from kernelscope.records.launch import Sizes
 from kernelscope.records.variants import VariantName
@@ -84,6 +85,7 @@ class Report(Results):
 
         return split(self, whole, parts)
 
+    @briefly_interrupted()
     def advise(
         self,
         kernel: str | None = None,
@@ -136,6 +138,7 @@ class Report(Results):
 
         return write_text(path, export_csv(self, layout) if layout else to_csv(records({"": self}, name_files=False)))
 
+    @briefly_interrupted()
     def simulate(
         self,
         kernel: str,
@@ -156,6 +159,7 @@ class Report(Results):
         with _watched(f"Running {kernel}", settings):
             return simulate(self.row(kernel, device, variant), args, global_size, local_size, **settings)
 
+    @briefly_interrupted()
     def sanitize(
         self,
         kernel: str,
@@ -175,6 +179,7 @@ class Report(Results):
         with _watched(f"Checking {kernel}", settings):
             return Faults.of([Check(row, sanitize(row, args, global_size, local_size, **settings))])
 
+    @briefly_interrupted()
     def profile(
         self,
         args: Mapping[str, Any],
@@ -210,6 +215,7 @@ class Report(Results):
 
         return seeded_args(self.row(kernel, device, variant), args or {}, global_size, local_size, seed)
 
+    @briefly_interrupted()
     def measure(
         self,
         kernel: "Kernels",

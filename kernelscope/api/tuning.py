@@ -17,7 +17,7 @@ from msgspec import structs
 from kernelscope.api.analysis import Input, builder_for
 from kernelscope.api.report import Report
 from kernelscope.compiling.pipeline import Progress
-from kernelscope.errors import ArgumentError
+from kernelscope.errors import ArgumentError, briefly_interrupted
 from kernelscope.formats import kernel_tuner
 from kernelscope.formats.kernel_tuner import Divisor
 from kernelscope.records.builds import BuildResult, Entry, Outcome
@@ -107,6 +107,7 @@ class Tuning(TuningOutcome):
         return report
 
 
+@briefly_interrupted()
 def tune(
     source: Input,
     devices: str | Iterable[str],
@@ -279,7 +280,8 @@ def _watched(
         try:
             yield progress, on_leader
         except KeyboardInterrupt as interrupt:
-            for device, label in leaders.items():
-                interrupt.add_note(f"The best so far on {device} is {label}.")
-            interrupt.add_note("Run the same search again to carry on: its builds and checks are cached.")
+            interrupt.__notes__ = [  # in place of the count of one round's builds
+                *(f"The best so far on {device} is {label}." for device, label in leaders.items()),
+                "Run the same search again to carry on: its builds and checks are cached.",
+            ]
             raise

@@ -80,7 +80,10 @@ def run_builds(
             cache.store(key, distinct[key], results[key], started)
             if progress:
                 progress(len(results), len(distinct))
-    except BaseException:
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt):
+            done = f"{len(results):,} of {len(distinct):,} builds were done"
+            error.add_note(f"{done}, and stay in the cache for the next run." if results else f"{done}.")
         runner.cancelled.set()
         for future in futures:
             future.cancel()

@@ -5,7 +5,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from kernelscope.errors import ArgumentError
 
@@ -28,9 +28,21 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
+class WrittenText(str):
+    """Text that is in a file too. As a cell's value it shows the file's name, and not itself."""
+
+    path = ""
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        printer.text(f"Wrote {len(self):,} characters to {self.path}.")
+
+
 def write_text(path: str | os.PathLike[str] | None, text: str) -> str:
     """Write UTF-8 text to ``path``, if there is one. Returns the text."""
-    if path is not None:
-        with replacing(Path(path)) as file:
-            file.write(text.encode())
-    return text
+    if path is None:
+        return text
+    with replacing(Path(path)) as file:
+        file.write(text.encode())
+    written = WrittenText(text)
+    written.path = os.fspath(path)
+    return written

@@ -64,6 +64,7 @@ def check_notebook(
     for cell in cells:
         asked: list[tuple[Magic, Rebuild | None]] = []
         for magic in cell.magics:
+            state.magic_line = magic.number
             try:
                 with contextlib.chdir(folder):
                     if magic.name == "clheader":

@@ -64,9 +64,6 @@ def shell_watch() -> Iterator[Watch]:
     outputs = Outputs()
     try:
         yield html_watch(lambda html: outputs.show([{"text/html": html}]), PATIENCE_SECONDS)
-    except KeyboardInterrupt as interrupt:
-        shorten_traceback(interrupt)
-        raise
     finally:
         outputs.clear()
 
@@ -86,11 +83,3 @@ def tuning_watch(
         leaders[device] = f"on {device}: {label[:120]}" + (f", modelled at {duration(seconds)}" if seconds else "")
 
     return progress, best_so_far
-
-
-def shorten_traceback(interrupt: KeyboardInterrupt) -> None:
-    """Make IPython show one line for it, in place of all our frames."""
-    vars(interrupt)["_render_traceback_"] = lambda: [
-        "KeyboardInterrupt: kernelscope was stopped.",
-        *getattr(interrupt, "__notes__", ()),
-    ]

@@ -19,6 +19,7 @@ from kernelscope.formats.importers.r600 import read_r600
 from kernelscope.formats.importers.remarks import read_remarks
 from kernelscope.formats.importers.sass import read_sass
 from kernelscope.formats.importers.tables import read_tables
+from kernelscope.languages.brook.recognising import is_brook
 from kernelscope.records.builds import Entry
 from kernelscope.records.source import Source
 from kernelscope.records.text import read_text
@@ -78,6 +79,8 @@ def _what_it_is(text: str) -> str:
         return "it is empty"
     if _PRINTED_TERASCALE.search(text):
         return "it is a TeraScale listing as kernelscope shows it. Import its `assembly`, or open a saved report"
+    if is_brook(text):
+        return "it is Brook+ source code, which %%clkernel and `kernelscope analyze` compile with --language brook"
     if "kernel void" in " ".join(text.split()):
         return "it is source code, which `kernelscope analyze` compiles"
     if text.lstrip().startswith("il_") or ".version" in text[:1000]:

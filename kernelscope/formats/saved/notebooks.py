@@ -27,6 +27,8 @@ class Magic:
     name: str
     line: str
     body: str | None = None
+    number: int = 1
+    """Of its line in the cell."""
 
     @property
     def needs_python(self) -> bool:
@@ -94,7 +96,9 @@ def read_cells(path: Path) -> list[NotebookCell]:
 def _magics(source: str, number: int) -> tuple[Magic, ...]:
     source = source.replace("\r\n", "\n")
     if whole := _CELL_MAGIC.fullmatch(source):
-        magics = [Magic(whole[1], whole[2], whole[3].removesuffix("\n") + "\n")]
+        magics = [
+            Magic(whole[1], whole[2], whole[3].removesuffix("\n") + "\n", source.count("\n", 0, whole.start(1)) + 1)
+        ]
     else:
         magics = [Magic(*found.groups()) for found in islice(_LINE_MAGIC.finditer(source), MAX_RESULTS + 1)]
     if any(len(magic.line) > MAX_LINE for magic in magics):

@@ -13,8 +13,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from kernelscope.errors import ArgumentError, KernelscopeError
+from kernelscope.errors import ArgumentError, KernelscopeError, what_was_kept
 from kernelscope.records.text import inert
+from kernelscope.ui.options.mistakes import refuse_spaced_devices
 from kernelscope.ui.options.request import attach_options
 from kernelscope.version import __version__
 
@@ -39,14 +40,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that cannot show a user's text must not stop us
-    arguments = make_parser().parse_args(attach_options(sys.argv[1:] if argv is None else argv))
     try:
+        refuse_spaced_devices(words := attach_options(sys.argv[1:] if argv is None else argv))
+        arguments = make_parser().parse_args(words)
         return int(arguments.run_command(arguments))
     except KernelscopeError as error:
         print(inert(f"kernelscope: {error}"), file=sys.stderr)
         return BAD_USAGE if isinstance(error, ArgumentError) else FAILED
     except KeyboardInterrupt as interrupt:
-        print("kernelscope: interrupted.", *map(inert, getattr(interrupt, "__notes__", ())), file=sys.stderr)
+        print("kernelscope: interrupted.", inert(what_was_kept(interrupt)), file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit

@@ -9,16 +9,18 @@ from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 
+from kernelscope.errors import ArgumentError
 from kernelscope.ui.magics.running import add_run_arguments
+from kernelscope.ui.options.mistakes import refuse_spaced_devices
 from kernelscope.ui.options.request import add_request_arguments, attach_options
 
 _VARIABLE = re.compile(r"\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)")
-_BARE_HELP = re.compile(r"%%cl[a-z]+\s(.*\s)?(-h|--help)\b")
+_CELL_MAGIC = re.compile(r"%%cl(kernel|header|reduce|import)\b")
 _EXAMPLE = """example:
   %%clkernel --devices Turks,"HD 5870" -D N=80 --sweep COS=cos,native_cos --name r
   kernel void f(global float *x) { ... }
 
-{name} and $name stand for Python variables; a list becomes its items, with commas between."""
+{name} and $name stand for Python variables; a list or an array becomes its items, with commas between."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,8 +61,9 @@ def header_parser() -> argparse.ArgumentParser:
 
 def parse_line(parser: argparse.ArgumentParser, line: str, variables: Mapping[str, Any]) -> argparse.Namespace | None:
     """The arguments on a line; None if it asked for help, which has then been printed."""
+    refuse_spaced_devices(words := attach_options(split_line(line, variables)))
     try:
-        arguments, extra = parser.parse_known_args(attach_options(split_line(line, variables)))
+        arguments, extra = parser.parse_known_args(words)
     except SystemExit:
         return None
     if extra:
@@ -74,14 +77,32 @@ def split_line(line: str, variables: Mapping[str, Any]) -> list[str]:
 
     def value(match: re.Match[str]) -> str:
         found = variables.get(match[1] or match[2], match[0])
+        found = found.tolist() if hasattr(found, "tolist") and not isinstance(found, type) else found
         return ",".join(map(str, found)) if isinstance(found, list | tuple | range) else str(found)
 
     return [_VARIABLE.sub(value, word) for word in split_words(line)]
 
 
-def allow_bare_help(lines: list[str]) -> list[str]:
-    """Give ``%%clkernel --help`` a blank body: IPython refuses a cell magic with none, before we see it."""
-    return [*lines, "\n"] if len(lines) == 1 and _BARE_HELP.match(lines[0]) else lines
+def bound_names(line: str, variables: Mapping[str, Any]) -> list[str]:
+    """The variables that a line asks to have bound, even if it cannot be parsed."""
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("-n", "--name", "--faults", "--times", action="append", nargs="?", default=[])
+    try:
+        words = split_line(line, variables)
+    except ArgumentError:
+        words = line.split()
+    return [name for name in parser.parse_known_args(words)[0].name if name]
+
+
+def allow_empty_cell(lines: list[str]) -> list[str]:
+    """Give a magic with no body a blank one. IPython would refuse it before we see it, even with ``--help``."""
+    return [*lines, "\n"] if len(lines) == 1 and _CELL_MAGIC.match(lines[0]) else lines
+
+
+def line_of_magic(cell: str) -> int:
+    """As the editor counts. IPython drops the blank lines above a cell magic."""
+    above, magic, _ = cell.partition("%%")
+    return above.count("\n") + 1 if magic and not above.strip() else 1
 
 
 def flags(parser: argparse.ArgumentParser) -> list[str]:

@@ -21,6 +21,8 @@ class NotebookState:
         self.defaults_line = ""
         self.static = False
         self.headers: dict[str, str] = {}
+        self.magic_line = 1
+        """Where the running cell has its magic, from which messages count."""
 
     def set_defaults(self, line: str, variables: Mapping[str, Any]) -> None:
         """An empty line changes nothing."""
@@ -40,23 +42,27 @@ class NotebookState:
 
         if arguments := parse_line(header_parser(), line, variables):
             check_header_name(arguments.name)
-            self.headers[arguments.name] = "\n" + cell  # so that messages count the magic's own line
+            self.headers[arguments.name] = "\n" * self.magic_line + cell
 
     def read_kernel(
         self, line: str, cell: str | None, variables: Mapping[str, Any]
     ) -> tuple[argparse.Namespace, Request, Source] | None:
         """What a ``clkernel`` magic asks for, defaults included; None if it asked for help."""
-        from kernelscope.languages.c.programs import read_program, with_headers
-        from kernelscope.records.source import Source
-
         arguments = parse_line(kernel_parser(takes_file=cell is None), line, variables)
         if arguments is None:
             return None
         if arguments.static is None:
             arguments.static = self.static
-        source = read_program(arguments.files) if cell is None else Source.from_text(cell, "cell", first_line=2)
         request = read_request(arguments)
         request.check(self.defaults, may_measure=True)
         request = request.over(self.defaults)
         request.gate.check(request.running)
-        return arguments, request, with_headers(source, self.headers)
+        return arguments, request, self.source_of(arguments, cell)
+
+    def source_of(self, arguments: argparse.Namespace, cell: str | None) -> Source:
+        """The cell, or else the files that the line names, with the notebook's headers."""
+        from kernelscope.languages.c.programs import read_program, with_headers
+        from kernelscope.records.source import Source
+
+        source = read_program(arguments.files) if cell is None else Source.from_text(cell, "cell", self.magic_line + 1)
+        return with_headers(source, self.headers)

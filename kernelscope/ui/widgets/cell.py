@@ -12,7 +12,7 @@ from kernelscope.ui.options.request import Request
 from kernelscope.ui.widgets.controls import Controls
 from kernelscope.ui.widgets.reducing import offer_reduction
 from kernelscope.views.display import NOTHING, Bundle, Outputs, bundles, is_terminal, show_results
-from kernelscope.views.progress import PATIENCE_SECONDS, html_watch, shorten_traceback, terminal_watch
+from kernelscope.views.progress import PATIENCE_SECONDS, html_watch, terminal_watch
 
 
 def run_cell(
@@ -48,9 +48,7 @@ def _run_in_notebook(
         bind(report := request.run(source, html_watch(say), variables))
         has_more = report.studies or report.runs  # than its fingerprint covers
         results = draw(report, say) if has_more else _remembered(report, static, lambda: draw(report, say))
-    except BaseException as error:
-        if isinstance(error, KeyboardInterrupt):
-            shorten_traceback(error)
+    except BaseException:
         outputs.clear()
         raise
     if static:
