@@ -53,21 +53,27 @@ def show_results(results: Results, studies: Sequence[Study], runs: Runs | None =
 
 
 def bundles(
-    results: Results, studies: Sequence[Study] = (), runs: Runs | None = None, *, follows_controls: bool = False
+    results: Results,
+    studies: Sequence[Study] = (),
+    runs: Runs | None = None,
+    notices: Sequence[Block] = (),
+    *,
+    follows_controls: bool = False,
 ) -> list[Bundle]:
     """The page and the chart."""
     overview = Overview(results, studies, runs)
-    return [_bundle(page_blocks(overview), follows_controls) | record_of(results), _chart_bundle(overview)]
+    page = bundle_of([*notices, *page_blocks(overview)], follows_controls)
+    return [page | record_of(results), _chart_bundle(overview)]
 
 
 def _show_blocks(blocks: Sequence[Block]) -> None:
     if is_terminal():
         print_blocks(blocks)
     else:
-        Outputs().show([_bundle(blocks)])
+        Outputs().show([bundle_of(blocks)])
 
 
-def _bundle(blocks: Sequence[Block], follows_controls: bool = False) -> Bundle:
+def bundle_of(blocks: Sequence[Block], follows_controls: bool = False) -> Bundle:
     return {"text/html": str(as_html(blocks, follows_controls=follows_controls)), "text/plain": as_brief_text(blocks)}
 
 

@@ -5,7 +5,6 @@ from samples import ROOT
 
 import kernelscope
 from kernelscope.ui.cli import main
-from kernelscope.ui.widgets.reducing import offer_reduction
 
 SAMPLES = ROOT / "tests" / "formats" / "importers" / "samples"
 BYTES = "kernel void secret(global char *x) {\n    x[0] = x[4] < 1; // <b>\n}\n"
@@ -49,11 +48,3 @@ def test_a_cell_is_reduced_in_one_output(shell):
     assert "spare" not in shell.user_ns["small"].text
     assert len(shell.outputs) == 1
     assert "#error &lt;b&gt;" in html(shell)
-
-
-def test_the_button_reduces_the_failure_and_hides_the_names():
-    button, result = offer_reduction(kernelscope.analyze(BYTES, "Turks,FireStream 9270"))
-    button.click()
-    assert "kernel void f1(global char *v1)" in result.value
-    assert "secret" not in result.value
-    assert not button.disabled

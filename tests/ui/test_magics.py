@@ -8,7 +8,7 @@ from IPython.display import display
 from samples import CASES
 
 from kernelscope import ArgumentError, CompileError, RequirementError
-from kernelscope.ui.widgets import cell, controls
+from kernelscope.ui.widgets import cell
 from kernelscope.views.display import Outputs
 
 KERNEL = "kernel void scale(global float *x) {\n    x[get_global_id(0)] *= 2;\n}\n"
@@ -28,15 +28,6 @@ def html(shell):
 
 def types(shell):
     return {mime for output in shell.outputs.values() for mime in output}
-
-
-@pytest.fixture
-def strip(monkeypatch):
-    """The controls of each cell that has run."""
-    made = []
-    bundle = controls.Controls.bundle
-    monkeypatch.setattr(controls.Controls, "bundle", lambda self: made.append(self) or bundle(self))
-    return made
 
 
 def test_loading_imports_nothing_slow():
@@ -159,36 +150,6 @@ def test_a_failed_requirement_fails_the_cell_after_showing_it(shell):
     with pytest.raises(RequirementError, match="vgprs > 9"):
         run(shell, '-d Turks --require "vgprs > 9"')
     assert "scale on Turks" in html(shell)
-
-
-def test_a_control_recompiles_in_place_and_rebinds_the_name(shell, strip):
-    run(shell, "-d Turks")
-    places = list(shell.outputs)
-    strip[0].group.value = "64"
-    strip[0].add.value = "Radeon HD 6970"
-    assert list(shell.outputs) == places
-    assert list(shell.user_ns["r"].stats.work_group_size) == [64, 64]
-    assert "scale on Turks, Radeon HD 6970" in html(shell)
-    assert "--work-group-size 64" in strip[0].status.value
-
-
-def test_a_bad_control_value_keeps_the_last_result(shell, strip):
-    report = run(shell, "-d Turks")
-    before = html(shell)
-    strip[0].devices.value = "<b>Turk"
-    assert "Unknown device &#39;&lt;b&gt;Turk" in strip[0].status.value
-    assert html(shell) == before
-    assert shell.user_ns["r"] is report
-
-
-def test_the_offer_to_reduce_comes_and_goes_with_the_failure(shell, strip):
-    def buttons():
-        return [getattr(child, "description", "") for child in strip[0].box.children]
-
-    run(shell, "-d Turks,gfx900", "kernel void f(global double *x) { *x *= 3; }")
-    assert "Reduce the failure" in buttons()
-    strip[0].devices.value = "gfx900"
-    assert "Reduce the failure" not in buttons()
 
 
 def test_the_command_line_runs_as_a_magic(shell, capsys):

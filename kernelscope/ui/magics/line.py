@@ -83,6 +83,11 @@ def split_line(line: str, variables: Mapping[str, Any]) -> list[str]:
     return [_VARIABLE.sub(value, word) for word in split_words(line)]
 
 
+def named_variables(line: str, variables: Mapping[str, Any]) -> dict[str, Any]:
+    names = (match[1] or match[2] for match in _VARIABLE.finditer(line))
+    return {name: variables[name] for name in names if name in variables}
+
+
 def bound_names(line: str, variables: Mapping[str, Any]) -> list[str]:
     """The variables that a line asks to have bound, even if it cannot be parsed."""
     parser = _Parser(add_help=False, allow_abbrev=False)

@@ -53,11 +53,7 @@ class NotebookState:
             return None
         if arguments.static is None:
             arguments.static = self.static
-        request = read_request(arguments)
-        request.check(self.defaults, may_measure=True)
-        request = request.over(self.defaults)
-        request.gate.check(request.running)
-        return arguments, request, self.source_of(arguments, cell)
+        return arguments, whole_request(arguments, self.defaults), self.source_of(arguments, cell)
 
     def source_of(self, arguments: argparse.Namespace, cell: str | None) -> Source:
         """The cell, or else the files that the line names, with the notebook's headers."""
@@ -66,3 +62,11 @@ class NotebookState:
 
         source = read_program(arguments.files) if cell is None else Source.from_text(cell, "cell", self.magic_line + 1)
         return with_headers(source, self.headers)
+
+
+def whole_request(arguments: argparse.Namespace, defaults: Request) -> Request:
+    request = read_request(arguments)
+    request.check(defaults, may_measure=True)
+    request = request.over(defaults)
+    request.gate.check(request.running)
+    return request

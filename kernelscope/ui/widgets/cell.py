@@ -1,70 +1,103 @@
 """Run a cell, and show its result. Only the controls are widgets: they redraw the result through display handles."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import cachetools
 
 from kernelscope.api.report import Report
+from kernelscope.errors import KernelscopeError
 from kernelscope.records.source import Source
+from kernelscope.ui.magics.rewriting import MagicLine
 from kernelscope.ui.options.request import Request
 from kernelscope.ui.widgets.controls import Controls
 from kernelscope.ui.widgets.reducing import offer_reduction
 from kernelscope.views.display import NOTHING, Bundle, Outputs, bundles, is_terminal, show_results
+from kernelscope.views.document.blocks import Block
+from kernelscope.views.notices import changed_blocks, unmet_blocks
 from kernelscope.views.progress import PATIENCE_SECONDS, html_watch, terminal_watch
+
+Say = Callable[[str], None]
 
 
 def run_cell(
-    request: Request, source: Source, variables: Mapping[str, Any], bind: Callable[[Report], None], *, static: bool
+    request: Request,
+    source: Source,
+    variables: Mapping[str, Any],
+    bind: Callable[[Report], None],
+    line: MagicLine | None,
 ) -> Report:
-    """Build, with progress, and show the result. ``bind`` gets this report and each that the controls make."""
+    """Build, with progress, and show the result. ``bind`` gets this report and each that the controls make.
+
+    With no ``line`` for them to change, there are no controls.
+    """
     if is_terminal():
         with terminal_watch() as watch:
             bind(report := request.run(source, watch, variables))
         show_results(report, report.studies, report.runs)
     else:
-        report = _run_in_notebook(request, source, variables, bind, static=static)
+        report = _NotebookCell(source, variables, bind, line).run(request)
     request.enforce(report)
     return report
 
 
-def _run_in_notebook(
-    request: Request, source: Source, variables: Mapping[str, Any], bind: Callable[[Report], None], *, static: bool
-) -> Report:
-    outputs = Outputs()
+class _NotebookCell:
+    """The outputs of one run: the controls, the page and the chart."""
 
-    def say(html: str) -> None:
-        outputs.show([{"text/html": html}])
+    def __init__(
+        self, source: Source, variables: Mapping[str, Any], bind: Callable[[Report], None], line: MagicLine | None
+    ) -> None:
+        self._source, self._variables, self._bind, self._line = source, variables, bind, line
+        self._outputs = Outputs()
 
-    def draw(report: Report, say: Callable[[str], None]) -> list[Bundle]:
+    def run(self, request: Request) -> Report:
+        def say(html: str) -> None:
+            self._outputs.show([{"text/html": html}])
+
+        try:
+            report = self._build(request, say)
+            has_more = report.studies or report.runs  # than its fingerprint covers
+            results = self._draw(report) if has_more else _remembered(report, not self._line, self._draw)
+        except BaseException:
+            self._outputs.clear()
+            raise
+        if self._line:
+            self._controls = Controls(self._line, self._rebuild)
+            self._offer(report, [])
+            self._outputs.show([self._controls.bundle(), *results])
+        else:
+            self._outputs.show([bundle for bundle in results if bundle is not NOTHING])
+        return report
+
+    def _build(self, request: Request, say: Say) -> Report:
+        self._bind(report := request.run(self._source, html_watch(say), self._variables))
         progress = html_watch(say, PATIENCE_SECONDS)("Modelling", "rows")
         for done, row in enumerate(report.rows, 1):
             _ = row.figures
             progress(done, len(report.rows))
-        return bundles(report, report.studies, report.runs, follows_controls=not static)
-
-    try:
-        bind(report := request.run(source, html_watch(say), variables))
-        has_more = report.studies or report.runs  # than its fingerprint covers
-        results = draw(report, say) if has_more else _remembered(report, static, lambda: draw(report, say))
-    except BaseException:
-        outputs.clear()
-        raise
-    if static:
-        outputs.show([bundle for bundle in results if bundle is not NOTHING])
         return report
 
-    def rebuild(changed: Request, say: Callable[[str], None]) -> None:
-        bind(report := changed.run(source, html_watch(say), variables))
-        outputs.show(draw(report, say), start=1)
-        controls.offer(offer_reduction(report))
-        changed.enforce(report)
+    def _draw(self, report: Report, notices: Sequence[Block] = ()) -> list[Bundle]:
+        return bundles(report, report.studies, report.runs, notices, follows_controls=bool(self._line))
 
-    controls = Controls(request, rebuild)
-    controls.offer(offer_reduction(report))
-    outputs.show([controls.bundle(), *results])
-    return report
+    def _rebuild(self, text: str, say: Say) -> None:
+        assert self._line, "only the controls call this"
+        request = self._line.read(text)
+        report = self._build(request, say)
+        notices = changed_blocks(self._line.whole(self._line.text), self._line.whole(text))
+        try:
+            request.enforce(report)
+        except KernelscopeError as error:
+            notices += unmet_blocks(error)
+        self._outputs.show(self._draw(report, notices), start=1)
+        self._offer(report, notices)
+
+    def _offer(self, report: Report, notices: Sequence[Block]) -> None:
+        def show(blocks: Sequence[Block]) -> None:
+            self._outputs.show(self._draw(report, [*notices, *blocks]), start=1)
+
+        self._controls.offer(offer_reduction(report, show))
 
 
 def _shown(report: Report, static: bool, _draw: object) -> Hashable:
@@ -72,6 +105,6 @@ def _shown(report: Report, static: bool, _draw: object) -> Hashable:
 
 
 @cachetools.cached(cachetools.LRUCache(8), _shown)
-def _remembered(report: Report, static: bool, draw: Callable[[], list[Bundle]]) -> list[Bundle]:
+def _remembered(report: Report, static: bool, draw: Callable[[Report], list[Bundle]]) -> list[Bundle]:
     """The outputs of a recent cell with the same results. They must not be changed."""
-    return draw()
+    return draw(report)

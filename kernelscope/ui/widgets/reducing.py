@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
@@ -11,7 +11,10 @@ from msgspec import structs
 from kernelscope.api.report import Report
 from kernelscope.errors import KernelscopeError
 from kernelscope.results.kernel import KernelResult
+from kernelscope.views.display import bundle_of
+from kernelscope.views.document.blocks import Block
 from kernelscope.views.markup import fill
+from kernelscope.views.notices import reduction_blocks
 
 if TYPE_CHECKING:
     from kernelscope.studies.reducing.reduction import Reduction, ReductionStatus
@@ -29,12 +32,12 @@ def show_reduction(run: Callable[[Callable[[ReductionStatus], None]], Reduction]
     except BaseException:
         show("", "")
         raise
-    show(_html(reduction=reduction), repr(reduction))
+    show(bundle_of(reduction_blocks(reduction))["text/html"], repr(reduction))
     return reduction
 
 
-def offer_reduction(report: Report) -> list[Any]:
-    """Widgets that reduce the first failure of a report; none if nothing failed."""
+def offer_reduction(report: Report, show: Callable[[Sequence[Block]], None]) -> list[Any]:
+    """Widgets that reduce the first failure of a report, and ``show`` the result; none if nothing failed."""
     order = ("crashed", "timeout", "error", "unsupported")
     row = next((row for status in order for row in report.rows if row.outcome.status == status), None)
     if row is None or row.entry.result.imported_from:
@@ -46,11 +49,11 @@ def offer_reduction(report: Report) -> list[Any]:
         tooltip=f"Shrink the source, locally, while it fails like this on {row.entry.device}. Names are replaced.",
     )
     result = ipywidgets.HTML(layout={"width": "100%"})
-    button.on_click(lambda _: _reduce(row, button, result))
+    button.on_click(lambda _: _reduce(row, button, result, show))
     return [button, result]
 
 
-def _reduce(row: KernelResult, button: Any, result: Any) -> None:
+def _reduce(row: KernelResult, button: Any, result: Any, show: Callable[[Sequence[Block]], None]) -> None:
     from kernelscope.studies.reducing.reduction import reduce_builds
 
     def progress(status: ReductionStatus) -> None:
@@ -59,14 +62,13 @@ def _reduce(row: KernelResult, button: Any, result: Any) -> None:
     build = structs.replace(row.entry.build, kernels=(row.outcome.kernel,) if row.outcome.kernel else ())
     button.disabled = True
     try:
-        result.value = _html(
-            reduction=reduce_builds({row.entry.device: build}, "fails", rename=True, progress=progress)
-        )
+        show(reduction_blocks(reduce_builds({row.entry.device: build}, "fails", rename=True, progress=progress)))
+        result.value = ""
     except (KernelscopeError, KeyboardInterrupt) as error:
         result.value = _html(error=str(error) or "Interrupted.")
     finally:
         button.disabled = False
 
 
-def _html(status: ReductionStatus | None = None, reduction: Reduction | None = None, error: str | None = None) -> str:
-    return str(fill("reduction.html", status=status, reduction=reduction, error=error))
+def _html(status: ReductionStatus | None = None, error: str | None = None) -> str:
+    return str(fill("reduction.html", status=status, error=error))

@@ -1,6 +1,6 @@
 """The blocks that every view is made of. They hold text, which each renderer escapes as its medium needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -163,6 +163,17 @@ class Abreast:
 
 
 @dataclass(frozen=True)
+class Button:
+    """Has the notebook do an action of ``ui/labextension/static/outputs.js``. Any other page copies ``text``."""
+
+    label: str
+    action: str
+    data: Mapping[str, str]
+    text: str = ""
+    """By default, that of ``data``."""
+
+
+@dataclass(frozen=True)
 class Drawing:
     """What only HTML can show, such as a chart or the explorer. A terminal shows the blocks from ``instead``."""
 
@@ -183,5 +194,6 @@ Block = (
     | Fold
     | More
     | Abreast
+    | Button
     | Drawing
 )

@@ -10,3 +10,14 @@ function askHost(node, action, data) {
 function askKernel(node, request) {
   return askHost(node, "askKernel", request);
 }
+
+// Where the notebook cannot be edited, a button copies its text.
+function mountButton(control) {
+  const { action, data, text } = JSON.parse(control.dataset.press);
+  control.style.display = "";
+  control.onclick = () => askHost(control, action, data).catch(async ({ reason }) => {
+    await navigator.clipboard?.writeText(text || data.text);
+    const cause = reason === "edited" ? "The cell has been edited" : "This page cannot edit the notebook";
+    control.textContent = navigator.clipboard ? `${cause}, so the text was copied. Paste it there` : cause;
+  });
+}

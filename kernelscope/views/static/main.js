@@ -1,17 +1,7 @@
 // Bring to life each report on the page that is not yet. If this fails, the plain listings stay.
 
-// A host that knows JupyterLab's commands takes the click when it reaches the body. Any other gets the clipboard.
-function copyUnlessTaken(event) {
-  const control = event.currentTarget;
-  setTimeout(async () => {
-    if (event.defaultPrevented) return;
-    await navigator.clipboard.writeText(JSON.parse(control.dataset.commandlinkerArgs).args.text);
-    control.textContent = "Copied. Paste it into a new cell";
-  });
-}
-
 function mount(report) {
-  for (const control of report.querySelectorAll(".ks-new-cell button")) control.onclick = copyUnlessTaken;
+  for (const control of report.querySelectorAll("[data-press]")) mountButton(control);
   const table = report.querySelector(".ks-statistics table");
   const summary = report.querySelector(".ks-summary");
   if (table) makeSortable(table);

@@ -1,25 +1,19 @@
 """Advice: each fix that gains, as a diff with what it changed and how it was checked, and those that did not."""
 
-import json
 from collections.abc import Iterator, Sequence
-from functools import partial
-
-from markupsafe import Markup
 
 from kernelscope.studies.findings.codes import NEAR_ROOFLINE
 from kernelscope.studies.findings.wording import listed
 from kernelscope.studies.fixes.advice import Advice
 from kernelscope.studies.fixes.trials import FixTrial
 from kernelscope.views.accuracy import margin_note
-from kernelscope.views.document.blocks import Block, Cell, Drawing, Fold, Heading, Paragraph, Patch, Table
-from kernelscope.views.markup import fill
+from kernelscope.views.document.blocks import Block, Button, Cell, Fold, Heading, Paragraph, Patch, Table
 from kernelscope.views.overview import count, name_some, shorten
 from kernelscope.views.studies.changes import changes_table, speed_cell
 
 _MAX_OPEN, _MAX_PATCH = 4, 40
 _CELL_BYTES = 2 << 20  # of all the buttons together, each of which holds a whole source
 _ALWAYS = ("vgprs", "scratch_bytes", "throughput")
-_COMMANDS = ["notebook:insert-cell-below", "notebook:replace-selection"]
 
 
 def advice_blocks(advice: Advice) -> list[Block]:
@@ -76,7 +70,7 @@ def _fix(trials: Sequence[FixTrial], cell: str | None, *, is_open: bool) -> Fold
     lines = [shorten(line, 200) for line in best.diff.split("\n")]
     blocks: list[Block] = [
         Patch(lines[:_MAX_PATCH] + ["@@ and more: .table has the whole diff @@"] * (len(lines) > _MAX_PATCH)),
-        *([Drawing(partial(_button, cell))] if cell else []),
+        *([Button("Put into a new cell below", "insertCell", {"text": cell})] if cell else []),
         changes_table([t.pair for t in trials], [[t.pair.before.title] for t in trials], [""], always=_ALWAYS),
         *(Paragraph(text) for text in (fix.accuracy, fix.caution) if text),
         *([Paragraph(" ".join(least_sure.check_notes), "dim")] if least_sure.check_notes else []),
@@ -92,11 +86,6 @@ def _check(trial: FixTrial) -> Cell:
         error = trial.verification.error
         return Cell(f"results within {error:.1g}" if error else "results close", "note", hint=hint)
     return Cell("not run", "warn", hint=" ".join(trial.check_notes))
-
-
-def _button(cell: str) -> Markup:
-    """JupyterLab runs the commands of a button that names them, and gives each the same arguments."""
-    return fill("new_cell.html", arguments=json.dumps({"commands": _COMMANDS, "args": {"text": cell}}))
 
 
 def _unanswered(advice: Advice) -> Iterator[Paragraph]:

@@ -29,9 +29,10 @@ function insertCell({ panel, index }, { text }) {
 function replaceLine({ app, panel, index }, { before, after }) {
   const cell = panel.content.widgets[index].model.sharedModel;
   const lines = cell.getSource().split("\n");
-  const [place, twin] = [...lines.keys()].filter((each) => lines[each].trim() === before);
+  const words = (line) => line.trim().split(/\s+/).join(" ");
+  const [place, twin] = [...lines.keys()].filter((each) => words(lines[each]) === words(before));
   if (place === undefined || twin !== undefined) throw refusal("edited");
-  lines[place] = lines[place].replace(before, () => after);
+  lines[place] = lines[place].match(/^\s*/)[0] + after;
   cell.setSource(lines.join("\n"));
   if (!before.startsWith("%%") && lines.filter((line) => line.trim()).length > 1) return;
   panel.content.deselectAll();
