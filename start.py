@@ -67,7 +67,8 @@ def main(arguments: list[str]) -> None:
         install("lab")
         run(PYTHON, "-m", "kernelscope", "setup")
         run(PYTHON, "-m", "kernelscope", "analyze", "tests/cases/three_kernels.cl", "--devices", "Turks,Cypress")
-        run(PYTHON, "-m", "jupyter", "trust", *sorted(ROOT.glob("notebooks/*.ipynb")))
+        with_outputs = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("notebooks/solutions/*.ipynb")]
+        run(PYTHON, "-m", "jupyter", "trust", *sorted(with_outputs))
         tour = "--LabApp.default_url=/lab/tree/notebooks/tour.ipynb"  # also in the address that it prints
         run(PYTHON, "-m", "jupyterlab", tour, *["--allow-root"] * IS_ROOT, *arguments)
 
