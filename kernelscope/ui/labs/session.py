@@ -15,17 +15,18 @@ def variables() -> dict[str, Any]:
 def last_source_for(variable: str, kernel: str) -> str | None:
     """The body of the last cell magic that was meant to bind a variable, whether or not it did.
 
-    That is one whose first line has the variable, or one that has the kernel and binds nothing.
+    That is one whose first line has the variable, or the very last with the kernel, if that one binds nothing.
     """
-    history = _shell().history_manager
+    history, is_last = _shell().history_manager, True
     for cell in reversed(history.input_hist_raw if history else []):
         line, _, body = cell.lstrip().partition("\n")
         magic, *words = line.replace("=", " ").split() or [""]
         if magic.startswith("%%") and variable in words:
             return body
-        is_unnamed = magic == "%%clkernel" and not {"--name", "-n"} & set(words)
-        if is_unnamed and any(token.text == kernel for token in code_tokens(body)):
-            return body
+        if is_last and magic == "%%clkernel" and any(token.text == kernel for token in code_tokens(body)):
+            if not any(word == "--name" or word.startswith("-n") for word in words):
+                return body
+            is_last = False
     return None
 
 

@@ -88,6 +88,7 @@ def test_in_the_students_copy_every_check_and_nothing_else_fails(lab, shell):
         for title, answer in answers.items()
     ],
     indirect=["solved"],
+    scope="module",
 )
 def test_an_answer_after_a_right_one_gets_the_hint_that_fits(solved, task, answer):
     run(answered(solved[task], answer))
