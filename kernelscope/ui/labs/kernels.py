@@ -83,14 +83,14 @@ class KernelAnswer:
             place = f"On {row.device}, with {launch}" if len(rows) > 1 else f"With {launch}"
             run = checked_run(row, args, global_size, local_size, self._inputs, self._max_steps)
             if isinstance(run, Mishap):
-                reject(_joined(f"{place}, {run.text}", other_size, (faults or {}).get(run.code, "")))
+                reject(_lines(f"{place}, {run.text}", other_size, (faults or {}).get(run.code, "")))
             runs.append(run)
             for name, values in wanted.items():
                 output = OutputBuffer(name, np.ravel(args[name]), run.outputs[name].ravel(), values.ravel(), tolerance)
                 if difference := output.difference:
                     if not self._passed:
                         self._check_is_begun(run, name)
-                    reject(_joined(f"{place}, {difference}", output.cause(mistakes or {}) or other_size or hint))
+                    reject(_lines(f"{place}, {difference}", output.cause(mistakes or {}) or other_size or hint))
         self._passed.append(launch)
         return runs[0]
 
@@ -117,5 +117,5 @@ class KernelAnswer:
             require(name in read, f"The kernel makes no use of `{name}` yet. It must work out `{output}` from it.")
 
 
-def _joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
+def _lines(*parts: str) -> str:
+    return "\n".join(filter(None, parts))

@@ -32,9 +32,10 @@ def checked_run(
 ) -> Simulation | Mishap:
     """The sanitizer goes first: it sees an endless loop that the optimiser would remove."""
     fault = None
+    settings = {"groups": "all", "max_steps": max_steps}
     try:
-        fault = _plainest(sanitize(row, args, global_size, local_size, max_steps=max_steps))
-        run = simulate(row, args, global_size, local_size, max_steps=max_steps)
+        fault = _plainest(sanitize(row, args, global_size, local_size, **settings))
+        run = simulate(row, args, global_size, local_size, **settings)
         written = buffers_used(run, "store", "atomic")
     except SimulationError as error:
         return fault or _stopped(error)

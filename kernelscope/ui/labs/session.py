@@ -1,5 +1,6 @@
 """What the student's IPython session holds: its variables, and the cells that it has run."""
 
+import ast
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -12,14 +13,27 @@ def variables() -> dict[str, Any]:
     return _shell().user_ns
 
 
+def is_mistyped(variable: str) -> bool:
+    """Whether the last cell that was to set a variable has a syntax error, so that an older value is left."""
+    starts = (f"{variable} =", f"{variable}=", f"def {variable}(")
+    for cell in _cells():
+        if not cell.startswith("%%") and any(line.startswith(starts) for line in cell.split("\n")):
+            try:
+                ast.parse(_shell().transform_cell(cell))
+            except SyntaxError:
+                return True
+            break
+    return False
+
+
 def last_source_for(variable: str, kernel: str) -> str | None:
     """The body of the last cell magic that was meant to bind a variable, whether or not it did.
 
     That is one whose first line has the variable, or the very last with the kernel, if that one binds nothing.
     """
-    history, is_last = _shell().history_manager, True
-    for cell in reversed(history.input_hist_raw if history else []):
-        line, _, body = cell.lstrip().partition("\n")
+    is_last = True
+    for cell in _cells():
+        line, _, body = cell.partition("\n")
         magic, *words = line.replace("=", " ").split() or [""]
         if magic.startswith("%%") and variable in words:
             return body
@@ -28,6 +42,12 @@ def last_source_for(variable: str, kernel: str) -> str | None:
                 return body
             is_last = False
     return None
+
+
+def _cells() -> list[str]:
+    """The latest first."""
+    history = _shell().history_manager
+    return [cell.lstrip() for cell in reversed(history.input_hist_raw if history else [])]
 
 
 def _shell() -> InteractiveShell:

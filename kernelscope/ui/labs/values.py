@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from kernelscope.ui.labs.hints import reject, require
-from kernelscope.ui.labs.session import variables
+from kernelscope.ui.labs.session import is_mistyped, variables
 
 Mistakes = Mapping[str, float]
 """Hints, each with the wrong value that it fits. The first that fits is given."""
@@ -27,6 +27,7 @@ class ValueAnswer:
     @staticmethod
     def named(variable: str) -> "ValueAnswer":
         """The value of one of the notebook's variables."""
+        require(not is_mistyped(variable), f"The cell that sets `{variable}` has a syntax error. Mend it, and run it.")
         require(variable in variables(), f"There is no `{variable}`. Run the task's cell, and keep that name.")
         return ValueAnswer(variable, variables()[variable])
 

@@ -97,7 +97,7 @@ def test_an_answer_after_a_right_one_gets_the_hint_that_fits(solved, task, answe
     if "hint" in answer:
         assert type(error) is AssertionError, error
         assert answer["hint"] in str(error)
-        assert printed.endswith(f"Not yet. {error}\n")
+        assert "".join(printed.split()).endswith("".join(f"Not yet. {error}".split()))  # and no traceback
     else:
         assert not error
         assert printed.startswith("Right")

@@ -30,6 +30,6 @@ def test_a_check_no_longer_says_right_once_the_kernel_does_not_build(browser, tm
             lab.command("notebook:run-cell-and-select-next")
         expect(answer(lab, "*/", f"*/ {ANSWER}")).to_contain_text("Right: ")
         check = answer(lab, ANSWER, ANSWER.rstrip(";"))
-        expect(check).to_contain_text("does not build")
+        expect(check).to_contain_text("Not yet. There is no `shifted`")
         expect(check).not_to_contain_text("Right")
         expect(check).not_to_contain_text("Traceback")

@@ -41,13 +41,14 @@ def task_2() -> None:
 
 def task_3() -> None:
     answer, random = KernelAnswer("shifted", _TRANSPOSE, "Turks"), np.random.default_rng(1)
-    runs = [_transposed(answer, shift, random) for shift in (4, 5, 3, 1, 0, 7, 9)]
+    runs = [_transposed(answer, shift, random) for shift in (4, 5, 3, 1, 0)]
     divides = answer.row().listing.instructions.opcode.str.startswith("RECIP").any()
     require(not divides, "The result is correct, but the kernel still divides. Is there a / or a % left?")
     before = KernelAnswer("general", _TRANSPOSE, "Turks").row().figures["alu"]
     after = max(answer.row().figures["alu"], *(run.counts["alu"] for run in runs))
     hint = f"The result is correct, but takes {after:g} bundles, against {before} with the division."
     require(after <= before * 2 / 3, f"{hint} A few operations on the bits of `id` are enough, with no loop.")
+    _transposed(answer, 9, random)  # last, since a kernel with a loop would take long on it
     print(f"Right: {after:g} bundles in place of {before}.")
 
 

@@ -43,6 +43,7 @@ def task_2() -> None:
         updates = sum(x.lanes for x in run.profile.accesses if x.space == "global" and x.direction != "load")
         hint = f"The result is correct, but takes {updates:,} updates of global memory. Count in local memory first."
         require(updates <= 16 * len(blocks), hint)
+        _require_local_memory(run)
     print("Right.")
 
 
