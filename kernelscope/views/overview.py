@@ -1,13 +1,17 @@
 """What there is to say about a report as a whole, in any medium."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from kernelscope.errors import ArgumentError
 from kernelscope.results.collection import Results
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.comparison import Comparison
+from kernelscope.studies.comparing.contests import Contest, contests
+from kernelscope.studies.comparing.pairs import Pair, pair_within
 from kernelscope.studies.comparing.splits import Split
 from kernelscope.studies.fixes.advice import Advice
 from kernelscope.studies.running.runs import Runs
@@ -51,6 +55,27 @@ class Overview:
     def worst_first(self) -> list[KernelResult]:
         """The rows that built."""
         return sorted((result for result in self.rows if result.ok), key=_badness, reverse=True)
+
+    @cached_property
+    def variant_pairs(self) -> list[Pair]:
+        """Each variant against the first, on each card."""
+        with contextlib.suppress(ArgumentError):  # a sweep of one value
+            return pair_within(self.rows, None, "variant") if self.results.swept and not self.tunings else []
+        return []
+
+    @cached_property
+    def contests(self) -> list[Contest]:
+        return contests(self.variant_pairs)
+
+    @cached_property
+    def leaders(self) -> list[KernelResult]:
+        """A build of each kernel on each card: the fastest, or where that is not known, the first."""
+        searches = (search for tuning in self.tunings for search in tuning.searches.values())
+        tuned = [search.leaders[0].row.keys for search in searches if search.leaders]
+        winners = [each.winner.row for each in self.contests if each.winner]
+        winners += (row for row in self.rows if row.keys in tuned) if tuned else ()
+        firsts = {(row.kernel, row.device): row for row in reversed(self.rows) if row.ok}
+        return sorted((firsts | {(row.kernel, row.device): row for row in winners}).values(), key=lambda row: row.index)
 
     @property
     def headline(self) -> str:

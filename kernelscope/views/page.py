@@ -22,6 +22,7 @@ from kernelscope.views.panels import (
     studies,
     summary,
     translation,
+    tuning,
 )
 
 
@@ -34,13 +35,14 @@ class Panel(Protocol):
 
 _PANELS: tuple[Panel, ...] = (
     summary,
+    tuning,
     statistics,
-    assumptions,
     messages,
     faults,
     profiles,
     findings,
     studies,
+    assumptions,
     chart,
     explorer,
     translation,

@@ -11,11 +11,11 @@ from kernelscope.views.units import duration, percent
 MISSING = "n/a"
 
 _GROUPS = {
+    "Estimate": ("est_seconds", "throughput", "bottleneck"),
     "Registers": ("vgprs", "vgpr_budget", "sgprs", "agprs", "register_spills"),
     "Scratch": ("scratch_bytes", "scratch_regs", "spill_stores", "spill_loads"),
-    "Instructions": ("alu", "fetch", "write"),
-    "Estimate": ("throughput", "bottleneck", "est_seconds"),
     "Occupancy": ("occupancy", "limiter", "waves"),
+    "Instructions": ("alu", "fetch", "write"),
     "Estimated rates": ("requested_gbs", "memory_gbs", "gflops"),
     "Issue": ("packing", "est_cycles"),
     "Sizes": ("lds_bytes", "code_bytes", "work_group_size", "required_x", "required_y", "required_z"),
@@ -34,6 +34,7 @@ _SHOWN_ELSEWHERE: tuple[str, ...] = (
 )
 _SHOWN_ELSEWHERE += ("options", "source_hash", "assumptions", "throughput_low", "throughput_high")
 _SHOWN_ELSEWHERE += ("served_from", "bandwidth_share", "arithmetic_share", "time_error", "speedup_margin", "validation")
+_MAIN = ("vgprs", "scratch_bytes", "alu", "fetch", "write", "throughput", "bottleneck", "est_seconds", "occupancy")
 _PEAK_SHARES = {"memory_gbs": "bandwidth_share", "gflops": "arithmetic_share"}
 _WHEN_USED = ("sgprs", "agprs", "register_spills", "scratch_regs", "spill_stores", "spill_loads")
 _ON_TRIPS = ("throughput", "est_cycles", "est_seconds", *_GROUPS["Estimated rates"])
@@ -58,6 +59,11 @@ class Field:
     @property
     def is_number(self) -> bool:
         return self.column.dtype != "string"
+
+    @property
+    def is_main(self) -> bool:
+        """Whether it is one of the few that a line of text has room for."""
+        return self.name in _MAIN
 
     @property
     def is_share(self) -> bool:
@@ -108,7 +114,7 @@ class Field:
 def field_groups(results: Sequence[KernelResult]) -> dict[str, list[Field]]:
     """The columns of figures, under headings. Empty ones are left out, unless KernelAnalyzer2 had them.
 
-    What no row uses goes last, so that the estimate and the occupancy are in view on a laptop's screen.
+    What no row uses goes last, so that the occupancy is in view on a laptop's screen.
     """
     unused = {name for name in _WHEN_USED if not any(result.figures[name] for result in results)}
     groups = {title: [name for name in names if name not in unused] for title, names in _GROUPS.items()}
@@ -118,13 +124,17 @@ def field_groups(results: Sequence[KernelResult]) -> dict[str, list[Field]]:
     def is_shown(name: str) -> bool:
         return bool(COLUMNS[name].analyzer2) or any(result.figures[name] is not None for result in results)
 
-    shown = {title: [Field(n, COLUMNS[n]) for n in names if is_shown(n)] for title, names in groups.items()}
+    shown = {title: [field_named(n) for n in names if is_shown(n)] for title, names in groups.items()}
     return {title: fields for title, fields in shown.items() if fields}
+
+
+def field_named(name: str) -> Field:
+    return Field(name, COLUMNS[name])
 
 
 def key_fields(*, swept: bool) -> list[Field]:
     """The columns that say which row this is."""
-    return [Field(name, COLUMNS[name]) for name in ("kernel", "device", "variant") if swept or name != "variant"]
+    return [field_named(name) for name in ("kernel", "device", "variant") if swept or name != "variant"]
 
 
 def verdict_tone(verdict: str) -> Tone:

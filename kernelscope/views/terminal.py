@@ -12,13 +12,12 @@ from kernelscope.views.document.text import as_text
 from kernelscope.views.isa import COLOURS, gutters, jump_note, scratch_label
 from kernelscope.views.profile.heat import Heat
 
-_UNLIMITED = 10_000
 _MAX_INSTRUCTIONS = 300
 
 
 def print_blocks(blocks: Sequence[Block], *, stderr: bool = False) -> None:
     console = console_of(stderr=stderr)
-    if text := as_text(blocks, console.width):
+    if text := as_text(blocks, console.width if console.is_terminal else None):
         console.print(_inert(text), end="\n\n")
 
 
@@ -37,10 +36,7 @@ def _inert(text: Text) -> Text:
 
 
 def console_of(*, stderr: bool = False) -> Console:
-    console = Console(stderr=stderr, force_jupyter=False, soft_wrap=True, highlight=False)
-    if not console.is_terminal:
-        console.width = _UNLIMITED  # a pipe gets each row on one line
-    return console
+    return Console(stderr=stderr, force_jupyter=False, soft_wrap=True, highlight=False)
 
 
 def print_listing(listing: Listing) -> None:

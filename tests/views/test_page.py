@@ -125,14 +125,14 @@ def test_a_listing_is_drawn_afresh_when_its_launch_changes():
     assert "Occupancy is 25%" in texts[1]
 
 
-def test_columns_that_no_row_uses_come_after_the_estimate():
+def test_columns_that_no_row_uses_come_after_the_occupancy():
     def titles(size):
         return list(table(soup(kernelscope.analyze(CASES / "pressure.cl", "Turks", f"-DN={size}")))[0])
 
     clean, spilling = titles(4), titles(80)
     assert sorted(clean) == sorted(spilling)
-    assert clean.index("Scratch B") < clean.index("Throughput") < clean.index("Spills")
-    assert spilling.index("Spills") < spilling.index("Throughput") < spilling.index("SGPRs")
+    assert clean.index("Scratch B") < clean.index("Occupancy") < clean.index("Spills")
+    assert spilling.index("Spills") < spilling.index("Occupancy") < spilling.index("SGPRs")
 
 
 def test_the_chart_keeps_the_order_of_devices_when_the_first_row_fails():

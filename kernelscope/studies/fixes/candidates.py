@@ -40,6 +40,10 @@ _ANSWERS: dict[_Proposer, tuple[str, str]] = {
 }
 
 
+def has_fixes(code: str) -> bool:
+    return any(code in recommending.split() for recommending, _ in _ANSWERS.values())
+
+
 def candidates(result: KernelResult, notes: Sequence[Note]) -> list[Fix]:
     """For a build from a file, call it within its confinement."""
     editor, fixes = Editor(result), list[Fix]()

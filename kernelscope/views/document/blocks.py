@@ -45,6 +45,18 @@ class Link:
     line: int | None = None
 
 
+Phrase = Sequence[Cell | tuple[Cell, Link]]
+"""Words that run on, some of which open a listing."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The lines that open a page, under a word that says which question they answer."""
+
+    lines: Mapping[str, Sequence[Phrase]]
+    basis: str
+
+
 @dataclass(frozen=True)
 class Heading:
     text: str
@@ -181,8 +193,18 @@ class Drawing:
     instead: Callable[[], Sequence["Block"]] = tuple
 
 
+@dataclass(frozen=True)
+class ByMedium:
+    """The same content, laid out in two ways."""
+
+    html: Callable[[], Sequence["Block"]]
+    text: Callable[[], Sequence["Block"]]
+
+
 Block = (
-    Heading
+    Answers
+    | ByMedium
+    | Heading
     | Paragraph
     | Items
     | Footnotes

@@ -11,6 +11,7 @@ from kernelscope.views.markup import assets, fill, guarded
 # Colours are inline because an untrusted notebook keeps nothing else.
 _COLOURS = {"good": "#1a9c6b", "bad": "#e0524d", "warn": "#d9730d", "note": "#a88a12", "dim": "#838992"}
 _CLASSES = {"dim": "ks-dim", "warn": "ks-alarm"}  # for the tones that a large table has thousands of
+_LONG = 24
 
 
 def as_html(blocks: Sequence[Block], *, follows_controls: bool = False) -> Markup:
@@ -37,14 +38,17 @@ def row_html(table: Table, row: Sequence[Cell], tag: str) -> Markup:
         classes += ["ks-text"] * (table.is_text(column) or cell.span > 1)
         by_class = table.groups is not None and cell.tone in _CLASSES and not cell.is_badge
         classes += [_CLASSES[cell.tone]] if by_class else []
-        colour = f' style="color:{_COLOURS[cell.tone]}"' if cell.tone and not by_class else ""
+        style = f' style="color:{_COLOURS[cell.tone]}"' if cell.tone and not by_class else ""
+        if column < table.words and len(cell.text) > _LONG and not (style or cell.is_code):
+            classes.append("ks-long")
+            style = f' style="--length:{len(cell.text)}"'
         attributes = f' class="{" ".join(classes)}"' if classes else ""
         attributes += f' title="{escape(cell.hint)}"' if cell.hint else ""
         attributes += f' data-value="{cell.value:.3g}"' if cell.value is not None else ""
         attributes += f' colspan="{cell.span}"' if cell.span > 1 else ""
         attributes += ' scope="col"' if tag == "th" else ""
-        content = _content(cell, colour)
-        parts.append(f"<{tag}{attributes}{'' if cell.is_badge else colour}>{content}</{tag}>")
+        content = _content(cell, style)
+        parts.append(f"<{tag}{attributes}{'' if cell.is_badge else style}>{content}</{tag}>")
     return Markup("".join(parts))
 
 

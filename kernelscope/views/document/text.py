@@ -1,9 +1,9 @@
 """Blocks as text: styled for a terminal, or plain."""
 
 import itertools
-import sys
+import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.text import Text
 from tabulate import tabulate
@@ -11,7 +11,9 @@ from tabulate import tabulate
 from kernelscope.views.document.blocks import (
     MARKS,
     Abreast,
+    Answers,
     Block,
+    ByMedium,
     Callout,
     Cell,
     Code,
@@ -24,29 +26,35 @@ from kernelscope.views.document.blocks import (
     More,
     Paragraph,
     Patch,
+    Phrase,
     SideBySide,
     Table,
 )
 
 _STYLES = {"": "", "good": "green", "bad": "red", "warn": "bold dark_orange", "note": "yellow", "dim": "dim"}
 _HALF_WIDTH, _GAP = 58, 2
-_BRIEF_ROWS = 40
+_BRIEF_ROWS, _LABEL_WIDTH = 40, 9
+_PIPE_WIDTH = 160
 
 
-def as_text(blocks: Sequence[Block], width: int = sys.maxsize) -> Text:
-    """A table that is wider than ``width`` comes in parts, so that no figure is ever cut."""
-    return _Writer(width, is_brief=False).text(blocks)
+def as_text(blocks: Sequence[Block], width: int | None = None) -> Text:
+    """A table that is too wide comes in parts, so that no figure is ever cut.
+
+    With no terminal's ``width``, prose is broken only between sentences, so that a phrase can be searched for.
+    """
+    return _Writer(width or _PIPE_WIDTH, is_brief=False, keeps_sentences=width is None).text(blocks)
 
 
 def as_brief_text(blocks: Sequence[Block]) -> str:
     """What goes beside the HTML of an output: the start of each table, and nothing in place of a drawing."""
-    return _Writer(sys.maxsize, is_brief=True).text(blocks).plain
+    return _Writer(_PIPE_WIDTH, is_brief=True, keeps_sentences=True).text(blocks).plain
 
 
 @dataclass(frozen=True)
 class _Writer:
     width: int
     is_brief: bool
+    keeps_sentences: bool
 
     def text(self, blocks: Sequence[Block]) -> Text:
         lines: list[Text] = []
@@ -64,11 +72,17 @@ class _Writer:
             case Heading():
                 yield from (Text(), _heading(block))
             case Paragraph():
-                yield Text(block.text if isinstance(block.text, str) else _joined(block.text), _STYLES[block.tone])
+                text = Text(block.text) if isinstance(block.text, str) else _joined(block.text)
+                yield from self._prose(Text.assemble(text, style=_STYLES[block.tone]))
+            case Answers():
+                for label, phrases in block.lines.items():
+                    for place, phrase in enumerate(phrases):
+                        yield from self._prose(_joined(phrase), ("" if place else f"{label}:").ljust(_LABEL_WIDTH))
+                yield from self._prose(Text(block.basis, "dim"), " " * _LABEL_WIDTH)
             case Items():
-                yield from (Text(f"- {text}") for text in block.texts)
+                yield from (line for text in block.texts for line in self._prose(Text(text), "- "))
             case Footnotes():
-                yield from (Text(text, "dim") for text in ("", *block.texts))
+                yield from (line for text in ("", *block.texts) for line in self._prose(Text(text, "dim")))
             case Code():
                 yield from map(Text, block.text.split("\n"))
             case Table():
@@ -78,8 +92,8 @@ class _Writer:
                 where = f" {block.where}" + (f" ({asides})" if asides else "")
                 yield Text.assemble((f"[{block.label}]", _STYLES[block.label.tone]), where)
                 yield from (Text(f"{link.line:>8} | {text}", "bold") for link, text in block.lines)
-                yield Text(f"    {block.message}")
-                yield from (Text(f"    {text}", "dim") for text in block.others)
+                yield from self._prose(Text(block.message), "    ")
+                yield from (line for text in block.others for line in self._prose(Text(text, "dim"), "    "))
             case Patch():
                 yield from map(Text, block.lines)
             case SideBySide():
@@ -89,14 +103,27 @@ class _Writer:
                 )
             case Fold(is_open=True):
                 yield from (Text(), _heading(block.title))
-                yield from (Text("  ") + line for line in _Writer(self.width - 2, self.is_brief)._all(block.blocks))
+                yield from (Text("  ") + line for line in replace(self, width=self.width - 2)._all(block.blocks))
                 yield Text()
             case Fold():
                 yield _heading(block.title)
             case More() | Abreast():
                 yield from self._all(block.blocks)
+            case ByMedium():
+                yield from self._all(block.text())
             case Drawing():
                 yield from self._all(() if self.is_brief else block.instead())
+
+    def _prose(self, text: Text, lead: str = "") -> Iterator[Text]:
+        """``lead`` starts the first line, and the others hang below it."""
+        # Only the spaces at which a line may end are left as they are.
+        plain = text.plain.replace(" ", "\0").replace(".\0", ". ") if self.keeps_sentences else text.plain
+        wrapper = textwrap.TextWrapper(max(self.width - len(lead), 20), break_long_words=False, break_on_hyphens=False)
+        wrapper.drop_whitespace = wrapper.expand_tabs = False
+        ends = itertools.accumulate(map(len, wrapper.wrap(plain)[:-1]))
+        starts = [end + (plain[end] == " ") for end in ends]
+        for place, line in enumerate(text.divide(starts)):
+            yield Text.assemble((" " * len(lead) if place else lead, "bold"), line)
 
     def _table(self, table: Table) -> Iterator[Text]:
         shown = table.rows[:_BRIEF_ROWS] if self.is_brief else table.rows
@@ -129,8 +156,9 @@ def _heading(heading: Heading) -> Text:
     return Text.assemble((heading.text, "bold"), *badges, f"  {heading.remark}")
 
 
-def _joined(parts: Sequence[Cell]) -> str:
-    return "".join(f"`{part}`" if part.is_code else str(part) for part in parts)
+def _joined(phrase: Phrase) -> Text:
+    cells = (part if isinstance(part, Cell) else part[0] for part in phrase)
+    return Text.assemble(*((f"`{cell}`" if cell.is_code else str(cell), _STYLES[cell.tone]) for cell in cells))
 
 
 def _half(half: Half | None) -> str:

@@ -21,7 +21,7 @@ def blocks(overview: Overview) -> list[Block]:
         texts.append(f"{more} more are in the column assumptions of report.stats.")
     on_trips = _has_range(ranked[0][0])
     title = Heading(_ON_TRIPS if on_trips else "What the estimates assume")
-    return [Fold(title, [Items(texts)], is_open=on_trips or overview.is_complete)]
+    return [Fold(title, [Items(texts)], is_open=overview.is_complete)]
 
 
 def _has_range(result: KernelResult) -> bool:

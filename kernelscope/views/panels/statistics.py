@@ -1,10 +1,10 @@
 """The table of every kernel on every device."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from kernelscope.results.kernel import KernelResult
-from kernelscope.views.accuracy import error_note
-from kernelscope.views.document.blocks import Block, Cell, Footnotes, Link, Table
+from kernelscope.views.document.blocks import Block, ByMedium, Cell, Footnotes, Link, Table
 from kernelscope.views.overview import Overview, shorten
 from kernelscope.views.table import Field, field_groups, key_fields, verdict_tone
 
@@ -27,18 +27,43 @@ def blocks(overview: Overview) -> list[Block]:
         return []
     keys, groups = key_fields(swept=bool(overview.results.swept)), field_groups(results)
     fields = [field for members in groups.values() for field in members]
-    table = Table(
+    headings = [(title, len(members)) for title, members in groups.items()]
+    table = ByMedium(lambda: [_table(results, keys, fields, headings)], partial(_for_text, results, keys, fields))
+    sample = f"{len(results)} of {len(overview.rows):,} rows: failures, the worst, and an even sample."
+    return [
+        table,
+        *[Footnotes([f"{sample} With --name r, r.stats has them all."])] * (len(results) < len(overview.rows)),
+    ]
+
+
+def _table(
+    results: Sequence[KernelResult], keys: list[Field], fields: list[Field], headings: Sequence[tuple[str, int]] = ()
+) -> Table:
+    return Table(
         [*map(_title, keys), _STATUS, *map(_title, fields)],
         [_row(result, keys, fields) for result in results],
         words=len(keys) + 1,
         links=[Link(result.index) for result in results],
         tones=["warn" if result.ok and result.verdict != "ok" else "" for result in results],
-        groups=[(title, len(members)) for title, members in groups.items()],
+        groups=headings,
     )
-    if len(results) == len(overview.rows):
-        return [table, *error_note(results)]
-    sample = f"{len(results)} of {len(overview.rows):,} rows: failures, the worst, and an even sample."
-    return [table, Footnotes([f"{sample} With --name r, r.stats has them all."]), *error_note(results)]
+
+
+def _for_text(results: Sequence[KernelResult], keys: list[Field], fields: list[Field]) -> list[Block]:
+    """Text cannot scroll. It gets the main figures, then the others that vary, and once what a card's rows share."""
+    cards: dict[str, list[KernelResult]] = {}
+    for result in (result for result in results if result.ok):
+        cards.setdefault(result.device, []).append(result)
+    minor = [field for field in fields if not field.is_main]
+    varying = [x for x in minor if any(len({str(_cell(x, row)) for row in rows}) > 1 for rows in cards.values())]
+    shared = [
+        f"On {device}: {'. '.join(f'{field.column.title} {_cell(field, rows[0])}' for field in known)}."
+        for device, rows in cards.items()
+        if (known := [field for field in minor if field not in varying and rows[0].figures[field.name] is not None])
+    ]
+    blocks: list[Block] = [_table(results, keys, [field for field in fields if field.is_main])]
+    blocks += [_table([result for result in results if result.ok], keys, varying)] if varying else []
+    return [*blocks, Footnotes(shared)]
 
 
 def _title(field: Field) -> Cell:

@@ -1,15 +1,34 @@
-"""One line that says what was built and how it went. A tuning comes before it, since the builds follow from that."""
+"""What a page opens with: what was built, what limits it, which variant wins, and the next step."""
 
-from kernelscope.views.document.blocks import Block, Cell, Heading
+from kernelscope.studies.comparing.splits import Split
+from kernelscope.views.accuracy import error_text, is_modelled
+from kernelscope.views.answers.limits import limit_lines
+from kernelscope.views.answers.next_step import next_step
+from kernelscope.views.answers.winners import split_lines, winner_lines
+from kernelscope.views.document.blocks import Answers, Block, Cell, Heading
 from kernelscope.views.faults import fault_badges
 from kernelscope.views.overview import Overview
-from kernelscope.views.studies.tuning import tuning_blocks
 from kernelscope.views.table import verdict_tone
 
 
 def blocks(overview: Overview) -> list[Block]:
     badges = [Cell(phrase, verdict_tone(verdict)) for verdict, phrase in overview.tallies]
     badges += [*fault_badges(overview.runs), *[Cell("not profiled", "bad")] * bool(overview.runs.unprofiled)]
-    tuned = [block for study in overview.tunings for block in tuning_blocks(study)]
     title = f"{overview.name}: " * overview.is_complete + overview.headline
-    return [*tuned, Heading(title, badges, is_headline=True)]
+    lines = {
+        "Limit": limit_lines(overview),
+        "Fastest": winner_lines(overview),
+        "Split": split_lines([study for study in overview.studies if isinstance(study, Split)]),
+        "Next": next_step(overview),
+    }
+    answers = Answers({label: each for label, each in lines.items() if each}, _basis(overview))
+    return [Heading(title, badges, is_headline=True), *[answers] * bool(answers.lines)]
+
+
+def _basis(overview: Overview) -> str:
+    modelled = list(filter(is_modelled, overview.rows))
+    if not modelled:
+        return "Limits and speeds are those of the imported text." * any(x.figures["bottleneck"] for x in overview.rows)
+    fed = ", fed with a simulated run" * all(row.outcome.profile for row in modelled)
+    guess = " ≈ rests on assumed loop trips." * any(row.figures["throughput_low"] is not None for row in modelled)
+    return f"Limits and speeds are from the cost model{fed}.{guess} {error_text(modelled)}"

@@ -3,9 +3,8 @@
 function mount(report) {
   for (const control of report.querySelectorAll("[data-press]")) mountButton(control);
   const table = report.querySelector(".ks-statistics table");
-  const summary = report.querySelector(".ks-summary");
   if (table) makeSortable(table);
-  if (table && summary) offerMoreColumns(table.parentElement, summary);
+  if (table) offerMoreColumns(table.parentElement);
   const payload = report.querySelector("script.ks-payload");
   if (!payload) return;
   const data = JSON.parse(payload.textContent);

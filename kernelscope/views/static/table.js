@@ -23,7 +23,7 @@ function makeSortable(table) {
 }
 
 // Many systems hide scroll bars, and with them the fact that the table goes on to the right.
-function offerMoreColumns(box, summary) {
+function offerMoreColumns(box) {
   const isAtEnd = () => box.scrollLeft + box.clientWidth >= box.scrollWidth - 2;
   const turn = () => box.scrollTo({ left: isAtEnd() ? 0 : box.scrollLeft + 0.7 * box.clientWidth, behavior: "smooth" });
   const more = button("", "Scroll the table", turn, "ks-more");
@@ -32,5 +32,5 @@ function offerMoreColumns(box, summary) {
     more.textContent = isAtEnd() ? "‹ First columns" : "More columns ›";
   };
   new ResizeObserver(box.onscroll).observe(box);
-  summary.append(more);
+  box.before(more);
 }

@@ -1,0 +1,108 @@
+"""Which variant wins on each card, and whether a split pays."""
+
+from collections.abc import Iterator, Sequence
+
+from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.comparing.comparison import Comparison
+from kernelscope.studies.comparing.contests import Contest, contests
+from kernelscope.studies.comparing.splits import Split
+from kernelscope.studies.tuning.outcome import TuningOutcome
+from kernelscope.views.document.blocks import Cell, Link, Phrase
+from kernelscope.views.overview import Overview, count, name_some, shorten
+from kernelscope.views.studies.changes import speed_cell
+from kernelscope.views.units import duration
+
+_MAX_LINES, _MAX_NAME = 5, 90
+
+
+def winner_lines(overview: Overview) -> list[Phrase]:
+    if overview.tunings:
+        return _cut([line for tuning in overview.tunings for line in _tuned(overview, tuning)])
+    asked = [contests(study.pairs) for study in overview.studies if isinstance(study, Comparison)]
+    held = asked[0] if asked else overview.contests
+    if len(held) <= _MAX_LINES:
+        return [[Cell(f"{_subject(overview, [each])}: "), *_outcome(each)] for each in held]
+    alike: dict[object, list[Contest]] = {}
+    for each in held:
+        alike.setdefault((each.baseline.kernel, each.winner and each.lead and each.winner.name), []).append(each)
+    return _cut([[Cell(f"{_subject(overview, group)}: "), *_brief_outcome(group)] for group in alike.values()])
+
+
+def split_lines(splits: Sequence[Split]) -> list[Phrase]:
+    groups = [group for split in splits for group in split.groups]
+    return _cut(
+        [[Cell(shorten(f"{x.result.kernel} on {x.place}: ", _MAX_NAME)), Cell(f"{x.verdict}.")] for x in groups]
+    )
+
+
+def _cut(lines: list[Phrase]) -> list[Phrase]:
+    left = len(lines) - _MAX_LINES
+    return [*lines[:_MAX_LINES], *[[Cell(f"… and {left:,} more, below.", "dim")]] * (left > 0)]
+
+
+def _subject(overview: Overview, held: Sequence[Contest]) -> str:
+    """What the entrants of these contests have in common, where the report has others too."""
+    base, other = held[0].baseline, held[0].other
+    kernel = shorten(str(base.kernel), 48) * (base.kernel == other.kernel)
+    cards = f"on {name_some([each.baseline.device for each in held])}" * (base.device == other.device)
+    variant = f"with {shorten(base.variant.label)}" * (bool(base.variant.values) and base.variant == other.variant)
+    named = kernel * (len(overview.kernels) > 1 or not cards)
+    return " ".join(filter(None, (named, cards if named else f"O{cards[1:]}", variant)))
+
+
+def _outcome(contest: Contest) -> Phrase:
+    winner, lead, ties = contest.winner, contest.lead, contest.ties
+    if winner is None:
+        why = (
+            "those with an estimate cannot be launched, or do no work"
+            if contest.passed_over
+            else "none has an estimate"
+        )
+        return [Cell(f"no winner, as {why}.")]
+    words: list[Cell | tuple[Cell, Link]] = [(Cell(shorten(winner.name, _MAX_NAME)), Link(winner.row.index))]
+    if lead and lead.verdict == "faster":
+        words += [Cell(", "), speed_cell(lead), Cell(f" than {shorten(lead.names[0], _MAX_NAME)}.")]
+    elif lead:
+        words = [Cell(f"no clear winner. Against {shorten(lead.names[0], _MAX_NAME)}, "), *words]
+        words += [Cell(": "), speed_cell(lead), Cell(".")]
+    elif ties:
+        is_same = all(each.row.outcome.packed == winner.row.outcome.packed and each.speed == 1 for each in ties)
+        words = [
+            Cell(f"no winner, as all {len(ties) + 1:,} {'give the same code' if is_same else 'are too close to tell'}.")
+        ]
+    else:
+        words.append(Cell(", with none to hold it against."))
+    if ties and lead:
+        others = shorten(ties[0].name, _MAX_NAME) + " is" if len(ties) == 1 else f"{len(ties):,} others are"
+        words.append(Cell(f" {others} too close to tell from it."))
+    if left := contest.passed_over:
+        verbs = "does far less work" if left == 1 else "do far less work"
+        words.append(Cell(f" Left out: {left:,} that {verbs} or cannot be launched.", "dim"))
+    return words
+
+
+def _brief_outcome(held: Sequence[Contest]) -> Phrase:
+    first = held[0]
+    if len(held) == 1:
+        return _outcome(first)
+    if not (first.winner and all(each.lead and each.lead.verdict == "faster" for each in held)):
+        return [Cell("no clear winner.")]
+    ties = ", though others are too close to tell from it" * any(each.ties for each in held)
+    return [(Cell(shorten(first.winner.name, _MAX_NAME)), Link(first.winner.row.index)), Cell(f"{ties}.")]
+
+
+def _tuned(overview: Overview, tuning: TuningOutcome) -> Iterator[Phrase]:
+    for device, search in tuning.searches.items():
+        if not search.leaders:
+            yield [Cell(f"On {device}: "), Cell("no configuration passed.", "bad")]
+            continue
+        best = search.leaders[0]
+        name = Cell(shorten(best.row.variant.label, 2 * _MAX_NAME))
+        row = _row_like(overview, best.row)
+        measured = f", measured at {duration(best.measured_seconds)}" if best.measured_seconds else ""
+        of = f", the best of {count(len(search.candidates), 'build')}{measured}."
+        yield [Cell(f"On {device}: "), (name, Link(row.index)) if row else name, Cell(of)]
+
+
+def _row_like(overview: Overview, built: KernelResult) -> KernelResult | None:
+    return next((row for row in overview.rows if row.keys == built.keys), None)
