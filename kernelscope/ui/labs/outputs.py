@@ -23,7 +23,8 @@ class OutputBuffer:
 
     def differs_from(self, values: ArrayLike) -> NDArray[np.bool_]:
         with np.errstate(invalid="ignore"):
-            return ~(np.abs(self.after.astype(float) - np.ravel(values)) <= self.tolerance)
+            is_near: NDArray[np.bool_] = np.abs(self.after.astype(float) - np.ravel(values)) <= self.tolerance
+        return ~is_near
 
     @property
     def difference(self) -> str | None:

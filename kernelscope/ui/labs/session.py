@@ -10,7 +10,8 @@ from kernelscope.languages.c.tokens import code_tokens
 
 
 def variables() -> dict[str, Any]:
-    return _shell().user_ns
+    namespace: dict[str, Any] = _shell().user_ns
+    return namespace
 
 
 def is_mistyped(variable: str) -> bool:
@@ -19,7 +20,7 @@ def is_mistyped(variable: str) -> bool:
     for cell in _cells():
         if not cell.startswith("%%") and any(line.startswith(starts) for line in cell.split("\n")):
             try:
-                ast.parse(_shell().transform_cell(cell))
+                ast.parse(_shell().transform_cell(cell))  # type: ignore[no-untyped-call]
             except SyntaxError:
                 return True
             break
