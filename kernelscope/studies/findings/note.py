@@ -24,6 +24,8 @@ class Note:
     """What may remove the cause. Nothing was built to try it."""
     is_blatant: bool = False
     """Whether the cause is worth knowing even where another limit hides its cost, as a 32-way conflict is."""
+    against: int | None = None
+    """The index of the row that this one was held against, such as the other end of a cliff."""
 
     def __post_init__(self) -> None:
         if self.gain is not None:

@@ -55,7 +55,8 @@ def _cliff(jump: Jump, *, is_explained: bool) -> Note:
         sentences.append(
             f"To find the exact value, sweep {jump.axis}={jump.span[0]:.0f}..{jump.span[1]:.0f} with --bisect."
         )
-    return Note("cliff", " ".join(filter(None, sentences)), line, _step(jump, pair), topic=" ".join(ends))
+    cause = " ".join(filter(None, sentences))
+    return Note("cliff", cause, line, _step(jump, pair), topic=" ".join(ends), against=jump.before.index)
 
 
 def _step(jump: Jump, pair: Pair) -> float | None:
@@ -96,4 +97,5 @@ def _multiplied_code(results: Sequence[KernelResult], numeric: Sequence[str]) ->
         sizes = f"{pair.after.figures['code_bytes']:,} bytes against {pair.before.figures['code_bytes']:,}"
         cause, line = describe_growth(growth_of(pair))
         message = f"The code is {factor:.1f} times as large as with {pair.names[0]}: {sizes}. {cause}".strip()
-        yield pair.after, Note("code-growth", message, line, max(1 / pair.speedup, 1) if pair.speedup else None)
+        gain = max(1 / pair.speedup, 1) if pair.speedup else None
+        yield pair.after, Note("code-growth", message, line, gain, against=pair.before.index)
