@@ -1,17 +1,15 @@
 """The file and the line that a finding is about."""
 
-import contextlib
 import functools
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from kernelscope.errors import ArgumentError
 from kernelscope.languages.c.scanning import kernel_locations
 from kernelscope.languages.c.wrappers import unwrap
-from kernelscope.records.confinement import confined_to
 from kernelscope.records.source import Source
 from kernelscope.results.kernel import KernelResult
+from kernelscope.results.source_files import included_file, parts_of, paths_named
 
 
 @dataclass(frozen=True)
@@ -51,16 +49,10 @@ def home_of(row: KernelResult) -> tuple[Source, int]:
 
 
 def _file_named(name: str, row: KernelResult) -> Source | None:
-    """A listing names a file by its path from the folder in which it was found."""
-    source = row.source
-    own = [part for part in (*source.before, *source.after, *source.headers) if part.name == name]
+    own = [part for part in parts_of(row.source) if part.name == name]
     if len(own) > 1:  # files of one name, from different folders
         own = [part for part in own if str(row.kernel) in part.text] or own
     if own:
         return own[0]
-    tail = tuple(part for part in PurePosixPath(name).parts if part != "..")
-    paths = [path for path in map(Path, row.entry.result.includes) if path.parts[-len(tail) :] == tail]
-    with contextlib.suppress(ArgumentError), confined_to(row.entry.confined_to):
-        files = [Source.from_file(path) for path in paths if path.is_file()]
-        return next((file for file in files if str(row.kernel) in file.text or len(files) == 1), None)
-    return None
+    files = [file for path in paths_named(name, row.entry) if (file := included_file(path, row.entry))]
+    return next((file for file in files if str(row.kernel) in file.text or len(files) == 1), None)
