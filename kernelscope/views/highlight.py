@@ -26,7 +26,7 @@ _CLASSES = (
 )
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=32)
 def highlight_source(text: str) -> tuple[str, ...]:
     """The HTML of each line."""
     text = "\n".join(line[:_MAX_LINE_LENGTH] for line in text.rstrip("\n").split("\n")[:_MAX_LINES]).expandtabs(4)

@@ -14,15 +14,8 @@ from kernelscope.errors import KernelscopeError
 _HERE = Path(__file__).parent
 # In the order in which they define what the next ones use.
 _SCRIPTS = (
-    "dom.js",
-    "host.js",
-    "scroller.js",
-    "source.js",
-    "code.js",
-    "profile.js",
-    "explorer.js",
-    "table.js",
-    "main.js",
+    *("dom.js", "host.js", "archive.js", "catalogue.js", "keys.js", "places.js", "scroller.js"),
+    *("source.js", "code.js", "profile.js", "workbench.js", "explorer.js", "table.js", "main.js"),
 )
 
 _TEMPLATES = jinja2.Environment(

@@ -1,5 +1,6 @@
 """Remember what was drawn for recent listings, so that running a cell again is quick."""
 
+import threading
 from collections.abc import Callable, Hashable
 
 import cachetools
@@ -17,7 +18,7 @@ def remembered(result: KernelResult, view: Hashable, draw: Callable[[], str]) ->
     return remembered_text((key, view), draw)
 
 
-@cachetools.cached(cachetools.LRUCache(_MAX_CHARACTERS, len), key=lambda key, _: key)
+@cachetools.cached(cachetools.LRUCache(_MAX_CHARACTERS, len), key=lambda key, _: key, lock=threading.Lock())
 def remembered_text(key: Hashable, draw: Callable[[], str]) -> str:
     """What ``draw`` gives, which must depend on ``key`` alone."""
     return draw()

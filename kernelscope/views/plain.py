@@ -2,6 +2,7 @@
 
 import html
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 from markupsafe import Markup
@@ -11,7 +12,8 @@ from kernelscope.records.source import Source
 from kernelscope.results.kernel import KernelResult
 from kernelscope.views.isa import COLOURS, gutters, jump_note, scratch_label
 from kernelscope.views.markup import fill, guarded
-from kernelscope.views.profile.heat import Heat
+from kernelscope.views.memo import remembered
+from kernelscope.views.profile.heat import Heat, profiled_heat
 from kernelscope.views.tabs import plain_tabs, profile
 
 _MAX_SOURCE = 30_000
@@ -19,7 +21,22 @@ _MAX_STAGE = 20_000
 _LEAST_FOR_PROFILE = 10_000
 
 
-def plain_listing(result: KernelResult, size: int, *, heat: Heat | None, is_first: bool, same_as: str | None) -> Markup:
+def plain_listings(results: Sequence[KernelResult], room: int, given: Heat | None) -> list[Markup]:
+    """A listing may take what the others leave of ``room``, less a little for each that is still to come."""
+    parts: list[Markup] = []
+    left = room
+    for place, result in enumerate(results):
+        heat = given or profiled_heat(result)
+        size = left - (len(results) - place - 1) * room // (2 * len(results))
+        twins = (other.title for other in results[:place] if other.listing.code == result.listing.code)
+        same_as = None if heat else next(twins, None)
+        draw = partial(_listing, result, size, heat=heat, is_first=place == 0, same_as=same_as)
+        parts.append(Markup(remembered(result, (size, *draw.keywords.values()), draw)))
+        left -= len(parts[-1])
+    return parts
+
+
+def _listing(result: KernelResult, size: int, *, heat: Heat | None, is_first: bool, same_as: str | None) -> Markup:
     """As much of the listing as fits in about ``size`` characters. The first also has the other tabs."""
     stages = result.listing.stages.items() if is_first else ()
     around = {

@@ -49,14 +49,14 @@ def simulation_blocks(simulation: Simulation) -> list[Block]:
     blocks = [Heading(f"{result.title}, simulated", badges, sizes, is_headline=True), *note_blocks([(result, notes)])]
     tables = [
         *[_counts(simulation)] * bool(heat),
-        _by_line("Loop", simulation.loops.nlargest(_MAX_ROWS, "trips"), _LOOPS),
-        _by_line("Branch", simulation.branches.nlargest(_MAX_ROWS, "divergent"), _BRANCHES),
+        _by_line(result.index, "Loop", simulation.loops.nlargest(_MAX_ROWS, "trips"), _LOOPS),
+        _by_line(result.index, "Branch", simulation.branches.nlargest(_MAX_ROWS, "divergent"), _BRANCHES),
     ]
     blocks.append(Abreast([table for table in tables if table.rows]))
     if printed := simulation.printed:
         rest = "\n… (the rest is in .printed)" * (len(printed) > _MAX_PRINTED)
         blocks.append(Fold(Heading("Printed"), [Code(printed[:_MAX_PRINTED] + rest)], is_open=True, tone="dim"))
-    drawing = Drawing(partial(explorer, [result], 1, heat=heat), partial(terminal_blocks, result, profile, heat))
+    drawing = Drawing(partial(explorer, [result], [result], heat=heat), partial(terminal_blocks, result, profile, heat))
     return [*blocks, drawing, stamp_of([result.entry])]
 
 
@@ -70,7 +70,7 @@ def _counts(simulation: Simulation) -> Table:
     return Table([Cell("Executed"), Cell("For each work-item", hint=hint)], rows)
 
 
-def _by_line(title: str, frame: pd.DataFrame, columns: Mapping[str, Cell]) -> Table:
+def _by_line(row: int, title: str, frame: pd.DataFrame, columns: Mapping[str, Cell]) -> Table:
     def cell(name: str, value: float | None) -> Cell:
         return Cell(MISSING if value is None else f"{value:.0%}" if name in _SHARES else amount(value))
 
@@ -79,4 +79,4 @@ def _by_line(title: str, frame: pd.DataFrame, columns: Mapping[str, Cell]) -> Ta
         [Cell(f"line {each['line']}" if each["line"] else "no line"), *(cell(name, each[name]) for name in columns)]
         for each in records
     ]
-    return Table([Cell(title), *columns.values()], rows, links=[Link(0, each["line"]) for each in records])
+    return Table([Cell(title), *columns.values()], rows, links=[Link(row, each["line"]) for each in records])

@@ -43,6 +43,8 @@ class Link:
 
     row: int
     line: int | None = None
+    flag: str | None = None
+    """Go to the first instruction there with this kind of scratch access, such as "spill"."""
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,9 @@ from kernelscope.views.document.blocks import (
 from kernelscope.views.overview import Overview, count, name_some, shorten
 from kernelscope.views.studies.changes import times
 
-_MAX_OPEN, _MAX_SHOWN = 4, 40
+MAX_OPEN, MAX_SHOWN = 4, 40
 _OF_THE_KERNEL = ("spill", "code-growth")  # the line is only where the most of it is, which varies
+_FLAGS = {"spill": "spill", "private-array": "array", "saved-registers": "save"}
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,11 @@ class Group:
 
 
 def blocks(overview: Overview) -> list[Block]:
-    groups = _grouped(overview.results)
-    shown: list[Block] = [_callout(group) for group in groups[:_MAX_SHOWN]]
-    shown += [Footnotes(["With --name r, r.findings has them all."])] * (len(groups) > _MAX_SHOWN)
-    if len(groups) > _MAX_OPEN:
-        shown[_MAX_OPEN:] = [More(f"{len(groups) - _MAX_OPEN} more", shown[_MAX_OPEN:])]
+    groups = groups_of(overview.results)
+    shown: list[Block] = [_callout(group) for group in groups[:MAX_SHOWN]]
+    shown += [Footnotes(["With --name r, r.findings has them all."])] * (len(groups) > MAX_SHOWN)
+    if len(groups) > MAX_OPEN:
+        shown[MAX_OPEN:] = [More(f"{len(groups) - MAX_OPEN} more", shown[MAX_OPEN:])]
     return [Fold(Heading(count(len(groups), "finding")), shown, is_open=True)] if groups else []
 
 
@@ -72,14 +73,14 @@ def _callout(group: Group) -> Callout:
         label=Cell(note.code, "bad" if note.is_fault else "good" if is_good else "dim" if is_slight else "warn"),
         stake=Cell(group.stake, hint=f"{basis}Try --advise to have fixes built."),
         where=shorten(result.title, 120) + (f", line {note.line}" if note.line else ""),
-        link=Link(result.index, note.line),
+        link=Link(result.index, note.line, _FLAGS.get(note.code)),
         also=group.also,
         excerpt=shorten(result.source.line(note.line).strip(), 80),
         message=shorten(note.message, 1200),
     )
 
 
-def _grouped(report: Results) -> list[Group]:
+def groups_of(report: Results) -> list[Group]:
     groups: dict[object, list[Found]] = {}
     for entry in findings_of(report):
         groups.setdefault(_key(entry), []).append(entry)

@@ -17,12 +17,10 @@ function colourOperands(text) {
 }
 
 class CodePane {
-  // onLine(line) is called when the user picks an instruction, with its source line or null.
-  constructor(tab, onLine) {
-    this.tab = tab;
-    this.onLine = onLine;
-    this.cursor = -1;
-    this.line = null;
+  // onPlace(place, callers) is called when the user picks an instruction, with its place in the source or null.
+  constructor(tab, files, onPlace) {
+    Object.assign(this, { tab, files, onPlace, cursor: -1, place: null, cycling: null });
+    this.hasPlaces = tab.places.some((places) => places.length);
     this.found = new Set();
     this.flagged = Object.keys(tab.flags ?? {}).map(Number);
     this.hottest = largest(tab.heat ?? []);
@@ -32,7 +30,7 @@ class CodePane {
     this.scroller = new Scroller(tab.text.length, tab.title, (index) => this.row(index), (...click) => this.click(...click));
     this.scroller.node.onkeydown = (event) => this.press(event);
     const gauges = [tab.heat && "ran", tab.heat && "active", tab.live && "live"].filter(Boolean);
-    const titles = captions(gauges, tab.lines.some((lines) => lines.length) ? "line" : "");
+    const titles = captions(gauges, this.hasPlaces ? "line" : "");
     const body = element("div", { className: "ks-mapped" }, this.scroller.node, this.map);
     this.node = element("div", { className: "ks-pane ks-listing" }, this.toolbar(), titles, body);
     this.paintMap();
@@ -62,24 +60,39 @@ class CodePane {
     return element("div", { className: "ks-toolbar" }, ...tools);
   }
 
-  // Pick an instruction, and with it its source line.
-  go(index) {
+  bearsOn(place) {
+    return this.tab.places.some((places) => places.includes(place));
+  }
+
+  // Pick an instruction, and with it one of its places: by default the innermost whose text is shown.
+  go(index, place = null) {
+    const places = this.tab.places[index] ?? [];
     this.cursor = index;
-    this.line = this.tab.lines[index]?.[0] ?? null;
+    this.cycling = null;
+    this.place = place ?? places.find((each) => !this.files[fileOf(each)].absence) ?? places[0] ?? null;
     this.position.textContent = "";
     this.scroller.reveal(index);
     this.paintMap();
-    this.onLine(this.line);
+    this.onPlace(this.place, places.slice(places.indexOf(this.place) + 1));
+  }
+
+  // Go to the first of the instructions that a label counts. Asked for the same again, go to the next.
+  cycle(indexes, flag, place) {
+    const at = this.cycling === indexes[0] ? (indexes.indexOf(this.cursor) + 1) % indexes.length : 0;
+    this.go(indexes[at], place);
+    this.cycling = indexes[0];
+    this.position.textContent = `${flag} ${at + 1} of ${indexes.length}`;
   }
 
   // Mark the instructions of a source line. Asked for the same line again, go to its next one.
-  showLine(line) {
-    const indexes = this.where((index) => this.tab.lines[index]?.includes(line));
-    if (line !== this.line) this.cursor = -1;
-    this.line = line;
+  showPlace(place) {
+    const indexes = this.where((index) => this.tab.places[index]?.includes(place));
+    if (place !== this.place) this.cursor = -1;
+    this.place = place;
+    this.cycling = null;
     this.cursor = indexes.find((index) => index > this.cursor) ?? indexes[0] ?? -1;
-    const place = indexes.length ? `${indexes.indexOf(this.cursor) + 1} of ${indexes.length}` : "no code";
-    this.position.textContent = line && this.tab.lines.length ? `line ${line}: ${place}` : "";
+    const which = indexes.length ? `${indexes.indexOf(this.cursor) + 1} of ${indexes.length}` : "no code";
+    this.position.textContent = this.hasPlaces ? `${placeName(place, this.files)}: ${which}` : "";
     if (indexes.length) this.scroller.reveal(this.cursor);
     else this.scroller.draw();
     this.paintMap();
@@ -128,28 +141,30 @@ class CodePane {
       for (const index of indexes) context.fillRect(0, Math.floor(index * scale), 1, Math.max(1, Math.ceil(scale)));
     };
     context.clearRect(0, 0, 1, this.map.height);
-    paint("#7aa7e0", this.where((index) => this.tab.lines[index]?.includes(this.line)));
+    paint("#7aa7e0", this.where((index) => this.tab.places[index]?.includes(this.place)));
     paint("#e8853a", this.flagged);
     paint("#d4b92a", this.found);
   }
 
   row(index) {
     const { tab } = this;
-    const lines = tab.lines[index] ?? [];
+    const places = tab.places[index] ?? [];
     const flag = tab.flags?.[index];
     const classes = [
       "ks-row",
       ["", "ks-bundle", "ks-clause"][tab.starts?.[index] ?? 0],
-      lines.includes(this.line) && "ks-linked",
+      places.includes(this.place) && "ks-linked",
       flag && "ks-flagged",
       this.found.has(index) && "ks-found",
       index === this.cursor && "ks-cursor",
     ];
-    const calls = lines.length ? `Source line ${lines.join(", inlined at line ")}` : "";
+    const names = places.map((place) => escapeHtml(placeName(place, this.files)));
+    const calls = names.join(", inlined at ") || (this.hasPlaces ? "The compiler gave it no source line" : "");
+    const place = fileOf(places[0]) ? names[0] : (places[0] ?? (flag && this.hasPlaces ? "none" : ""));
     return `<div class="${classes.filter(Boolean).join(" ")}" data-index="${index}">`
       + (tab.opcodes ? this.gauges(index) + this.instruction(index) : this.stageLine(index))
       + `<span class="ks-margin">${flag ? `<span class="ks-flag">${escapeHtml(flag)}</span>` : ""}`
-      + `<span class="ks-place" title="${calls}">${lines[0] ?? ""}</span></span></div>`;
+      + `<span class="ks-place" title="${calls}">${place}</span></span></div>`;
   }
 
   gauges(index) {

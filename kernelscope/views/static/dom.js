@@ -1,4 +1,4 @@
-// Making elements, and reading what Python packed.
+// Making elements, and writing numbers.
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -8,6 +8,10 @@ function element(tag, properties = {}, ...children) {
 
 function button(label, title, onclick, className = "") {
   return element("button", { type: "button", title, onclick, className }, label);
+}
+
+function notice(...children) {
+  return element("div", { className: "ks-notice", role: "status" }, ...children);
 }
 
 function escapeHtml(text) {
@@ -25,10 +29,4 @@ function brief(number) {
 
 function percent(share) {
   return `${Math.round(100 * share)}%`;
-}
-
-// JSON, deflated, in base 64.
-function unpack(text) {
-  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }

@@ -1,91 +1,103 @@
-// One listing at a time: its source on the left, and a tab on the right.
+// The frame around a listing: which row is open, which it is compared with, and why one cannot be shown.
+
+const DIFF = "Diff";
+const ASKING = "Asking the kernel. If it is busy, this may wait for the running cell.";
 
 class Explorer {
-  // onOpen(row) is told which row of the statistics is on show.
-  constructor(host, { listings, sources }, onOpen) {
-    Object.assign(this, { host, listings, sources, onOpen, chosen: null });
-    const options = [...listings].sort((a, b) => a.row - b.row).map(({ row, title, verdict }) =>
-      element("option", { value: row }, verdict === "ok" ? title : `${title} (${verdict})`));
-    this.picker = element("select", { ariaLabel: "Listing", onchange: () => this.open(Number(this.picker.value)) }, ...options);
+  // onOpen(row, other) is told which rows are on show.
+  constructor(catalogue, onOpen) {
+    Object.assign(this, { catalogue, onOpen, row: null, other: null, bench: null, tab: null, isChosen: false });
+    const entries = [...catalogue.rows.values()];
+    const option = ({ row, title, verdict }) => new Option(verdict === "ok" ? title : `${title} (${verdict})`, row);
+    const withCode = entries.filter((entry) => !entry.absence);
+    this.picker = element("select", { ariaLabel: "Listing", onchange: () => this.open(Number(this.picker.value)) });
+    this.rival = element("select", { ariaLabel: "Compare with", title: "Or shift-click a row", hidden: withCode.length < 2 });
+    this.rival.onchange = () => this.compare(this.rival.value ? Number(this.rival.value) : null);
+    this.rival.append(new Option("Compare with…", ""));
+    for (const entry of entries) this.picker.append(option(entry));
+    for (const entry of withCode) this.rival.append(option(entry));
     this.tabBar = element("div", { className: "ks-tabs", role: "tablist" });
     this.facts = element("div", { className: "ks-facts" });
-    this.body = element("div", { className: "ks-body" });
-    const head = element("div", { className: "ks-head" }, this.picker, this.tabBar);
-    this.node = element("div", { className: "ks-frame" }, head, this.facts, this.body);
-    // Or JupyterLab would take the arrow keys for moving between cells.
-    this.node.dataset.lmSuppressShortcuts = "true";
+    this.stage = element("div");
+    this.diff = element("div", { className: "ks-diff", hidden: true });
+    const head = element("div", { className: "ks-head" }, element("div", { className: "ks-pickers" }, this.picker, this.rival), this.tabBar);
+    this.node = element("div", { className: "ks-frame" }, head, this.facts, this.stage, this.diff);
+    claimOwnKeys(this.node);
+    for (const type of ["click", "change"]) this.node.addEventListener(type, () => (this.isChosen = true));
   }
 
-  has(row) {
-    return this.listings.some((listing) => listing.row === row);
+  // What another explorer needs to carry on from here, if the user has done anything.
+  get view() {
+    return this.isChosen ? { entry: this.catalogue.rows.get(this.row), tab: this.tab, kept: this.bench?.kept } : null;
   }
 
-  async open(row, line = null) {
-    const listing = (this.wanted = this.listings.find((each) => each.row === row));
-    const [data, source] = await Promise.all([unpack(listing.data), unpack(this.sources[listing.source])]);
-    if (listing !== this.wanted) return;
-    const [isa] = (this.tabs = data.tabs);
-    this.source = new SourcePane(source, isa, listing.faults, (picked) => this.showLine(picked));
-    this.panes = new Map();
+  // aim has the place and flag of a link, or what was kept of another explorer.
+  async open(row, aim = {}) {
+    const { absence, verdict, faults = [] } = this.catalogue.rows.get(row);
+    const turn = (this.turn = {});
+    Object.assign(this, { row, other: null });
     this.picker.value = row;
-    this.facts.innerHTML = data.facts;
-    this.tabBar.replaceChildren(...this.tabs.map(({ title }) =>
-      element("button", { type: "button", role: "tab", onclick: () => this.showTab((this.chosen = title)) }, title)));
-    if (!this.node.isConnected) this.host.replaceChildren(this.node);
-    this.body.replaceChildren(this.source.node);
-    this.node.classList.toggle("ks-profiled", Boolean(isa.heat));
-    const profile = this.tabs.find((tab) => tab.title === "Profile");
-    const first = profile && this.pane(profile).bearsOn?.(line) ? "Profile" : "ISA";
-    this.showTab(line ? first : (this.chosen ?? first));
-    this.onOpen(row);
-    if (line) this.showLine(line);
-    else if (listing.faults.length) this.showLine(listing.faults[0][0]);
-    else this.start(isa);
+    this.rival.value = "";
+    this.rival.disabled = Boolean(absence);
+    if (!this.node.isConnected) this.catalogue.host.replaceChildren(this.node);
+    this.onOpen(row, null);
+    if (absence) return this.say(notice(`There is no listing${verdict === "ok" ? "" : `: the build's status is ${verdict}`}.`, element("pre", {}, absence)));
+    if (!this.catalogue.has(row)) this.say(notice(ASKING), true);
+    const listing = await this.catalogue.listing(row).catch((error) => error);
+    if (turn !== this.turn) return;
+    if (listing instanceof Error) return this.say(notice(listing.message, " ", button("Try again", "", () => this.open(row, aim))));
+    this.bench = new Workbench(listing, faults, (title) => this.markTab(title));
+    this.facts.innerHTML = listing.facts;
+    this.stage.replaceChildren(this.bench.node);
+    this.fillTabs();
+    this.bench.start({ tab: this.tab, ...aim });
+    if (this.other !== null) this.markTab(DIFF);
   }
 
-  // Open on what most needs a look: the worst access, the hottest code, the first scratch access, or the kernel's first line.
-  start(isa) {
-    if (this.current instanceof ProfilePane) return this.current.go(this.current.cursor);
-    const pane = this.pane(isa);
-    if (isa.heat) pane.go(isa.heat.indexOf(pane.hottest));
-    else if (pane.flagged.length) pane.scroller.reveal(pane.flagged[0]);
-    const [line] = isa.lines[pane.flagged[0]]?.length ? isa.lines[pane.flagged[0]] : (isa.lines.find((lines) => lines.length) ?? []);
-    if (line && !isa.heat) this.source.scroller.reveal(line - this.source.source.first);
+  // In place of a listing. While one is on its way the room is kept, so that the page does not jump.
+  say(node, keepsRoom = false) {
+    if (keepsRoom) node.style.minHeight = `${this.stage.offsetHeight + this.facts.offsetHeight}px`;
+    this.bench = null;
+    this.facts.replaceChildren();
+    this.stage.replaceChildren(node);
+    this.fillTabs();
+    this.markTab(this.other === null ? null : DIFF);
   }
 
-  pane(tab) {
-    if (!this.panes.has(tab)) {
-      this.panes.set(tab, tab.html ? this.drawn(tab) : new CodePane(tab, (line) => this.source.select(line)));
-    }
-    return this.panes.get(tab);
+  async compare(other) {
+    const { row, catalogue } = this;
+    this.other = other = other === row ? null : other;
+    const lacking = other !== null && [row, other].map((each) => catalogue.rows.get(each)).find((entry) => entry.absence);
+    this.rival.value = lacking ? "" : (other ?? "");
+    this.onOpen(row, other);
+    this.fillTabs();
+    if (other === null) return this.bench ? this.bench.showTab(this.tab) : this.markTab(null);
+    this.markTab(DIFF);
+    if (lacking) return this.diff.replaceChildren(notice(`${lacking.title} has no listing to compare.`, element("pre", {}, lacking.absence)));
+    this.diff.replaceChildren(notice(ASKING));
+    const nodes = await catalogue.diff(row, other).catch((error) => [notice(error.message)]);
+    if (row === this.row && other === this.other) this.diff.replaceChildren(...nodes);
   }
 
-  drawn(tab) {
-    const node = element("div", { className: "ks-pane ks-drawn", innerHTML: tab.html });
-    if (node.querySelector(".ks-profile")) return new ProfilePane(node, (line) => this.source.select(line));
-    node.onclick = (event) => {
-      const { instruction, line } = event.target.closest("[data-instruction], [data-line]")?.dataset ?? {};
-      if (instruction) this.showTab("ISA").go(Number(instruction));
-      else if (line) this.showLine(Number(line));
-    };
-    return { node };
+  fillTabs() {
+    const titles = [...(this.bench?.tabs ?? []).map(({ title }) => title), ...(this.other === null ? [] : [DIFF])];
+    const choose = (title) => (title === DIFF ? this.markTab(DIFF) : this.bench.showTab((this.tab = title)));
+    this.tabBar.replaceChildren(...titles.map((title) => element("button", { type: "button", role: "tab", onclick: () => choose(title) }, title)));
   }
 
-  showTab(title) {
-    const tab = this.tabs.find((each) => each.title === title) ?? this.tabs[0];
-    for (const each of this.tabBar.children) each.ariaSelected = each.textContent === tab.title;
-    this.current = this.pane(tab);
-    this.source.node.hidden = Boolean(tab.wide) || !this.source.costs.size;
-    this.source.node.nextSibling?.remove();
-    this.body.append(this.current.node);
-    this.current.scroller?.scrollTo(this.current.scroller.top);
-    if (this.source.line && this.current.line !== this.source.line) this.current.showLine?.(this.source.line);
-    return this.current;
+  markTab(title) {
+    for (const each of this.tabBar.children) each.ariaSelected = each.textContent === title;
+    if (title && title !== DIFF && this.tab && this.bench.tabs.some((tab) => tab.title === this.tab)) this.tab = title;
+    this.diff.hidden = title !== DIFF;
+    this.stage.hidden = this.facts.hidden = title === DIFF;
   }
 
-  showLine(line) {
-    if (this.source.node.hidden) this.showTab("ISA");
-    this.source.select(line);
-    this.current.showLine?.(line);
+  // The explorer may be folded away, or far below what was clicked.
+  attract() {
+    this.isChosen = true;
+    for (let node = this.node; (node = node.parentElement?.closest("details"));) node.open = true;
+    const isCalm = matchMedia("(prefers-reduced-motion)").matches;
+    this.node.scrollIntoView({ block: "nearest", behavior: isCalm ? "instant" : "smooth" });
+    this.node.animate({ boxShadow: ["0 0 0 3px #2f81f7", "0 0 0 3px transparent"] }, { duration: 1200, easing: "ease-in" });
   }
 }

@@ -1,9 +1,9 @@
 // The table of a run's accesses. The picture under it is that of the chosen row.
 
 class ProfilePane {
-  // onLine(line) is called when the user picks an access, with its source line or null.
-  constructor(node, onLine) {
-    Object.assign(this, { node, onLine, line: null, cursor: 0 });
+  // onPlace(line) is called when the user picks an access, with its source line or null.
+  constructor(node, onPlace) {
+    Object.assign(this, { node, onPlace, place: null, cursor: 0 });
     this.rows = [...node.querySelectorAll("tbody tr")];
     this.pictures = [...node.querySelectorAll(".ks-request")];
     this.box = node.querySelector(".ks-figures");
@@ -27,15 +27,15 @@ class ProfilePane {
 
   go(index) {
     this.choose(index);
-    this.line = Number(this.rows[index].dataset.line) || null;
-    this.onLine(this.line);
+    this.place = Number(this.rows[index].dataset.line) || null;
+    this.onPlace(this.place);
   }
 
   // Choose the worst access of a source line. Asked for the same line again, go to its next one.
-  showLine(line) {
+  showPlace(line) {
     const indexes = [...this.rows.keys()].filter((index) => Number(this.rows[index].dataset.line) === line);
-    if (indexes.length) this.choose((line === this.line && indexes.find((index) => index > this.cursor)) || indexes[0]);
-    this.line = line;
+    if (indexes.length) this.choose((line === this.place && indexes.find((index) => index > this.cursor)) || indexes[0]);
+    this.place = line;
   }
 
   choose(index) {

@@ -1,5 +1,6 @@
 """The data from which the script draws the ISA and the earlier stages. It is in columns, which compress well."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from kernelscope.records.listing import UNKNOWN_OPCODE
@@ -8,13 +9,16 @@ from kernelscope.views.isa import gutters, jump_note, scratch_label
 from kernelscope.views.profile.heat import Heat
 
 _MAX_STAGE_LINES, _MAX_LINE_LENGTH = 10_000, 400
+_LINES_A_FILE = 1 << 24  # a place is a file's number times this, plus a line; as in places.js
 
 
-def code_tabs(result: KernelResult, heat: Heat | None) -> list[dict[str, Any]]:
-    return [_isa(result, heat), *(_stage(result, title, text) for title, text in result.listing.stages.items())]
+def code_tabs(result: KernelResult, heat: Heat | None, files: Mapping[str | None, int]) -> list[dict[str, Any]]:
+    """``files`` numbers those of the frames' files that the source pane has."""
+    stages = (_stage(result, title, text) for title, text in result.listing.stages.items())
+    return [_isa(result, heat, files), *stages]
 
 
-def _isa(result: KernelResult, heat: Heat | None) -> dict[str, Any]:
+def _isa(result: KernelResult, heat: Heat | None, files: Mapping[str | None, int]) -> dict[str, Any]:
     code, known = result.listing.code, result.listing.opcodes
     names = {name: number for number, name in enumerate(dict.fromkeys(each.opcode for each in code))}
     opcodes = [(name, known.get(name, UNKNOWN_OPCODE)) for name in names]
@@ -26,7 +30,14 @@ def _isa(result: KernelResult, heat: Heat | None) -> dict[str, Any]:
         "opcodes": [(name, opcode.unit, opcode.meaning) for name, opcode in opcodes],
         "opcode": [names[each.opcode] for each in code],
         "kind": [each.kind for each in code],
-        "lines": [[frame.line for frame in each.frames if frame.file is None and frame.line] for each in code],
+        "places": [
+            [
+                files[x.file] * _LINES_A_FILE + x.line
+                for x in each.frames
+                if x.file in files and 0 < x.line < _LINES_A_FILE
+            ]
+            for each in code
+        ],
         "flags": {index: scratch_label(each) for index, each in enumerate(code) if each.scratch},
         "targets": {index: each.target for index, each in enumerate(code) if each.target is not None},
         "jumps": {index: note for index, each in enumerate(code) if (note := jump_note(each))},
@@ -53,4 +64,4 @@ def _stage(result: KernelResult, title: str, text: str) -> dict[str, Any]:
     places = result.listing.stage_lines.get(title, ())[: len(shown)]
     if len(lines) > len(shown):
         shown.append(f"; {len(lines) - len(shown):,} more lines are in report.listing(...).stages[{title!r}]")
-    return {"title": title, "text": shown, "lines": [[line] if line else [] for line in places]}
+    return {"title": title, "text": shown, "places": [[line] if line else [] for line in places]}

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from kernelscope.analysis.cost import Estimate
+from kernelscope.analysis.cost.demands import CACHE, MEMORY
+from kernelscope.analysis.cost.schedule import SCRATCH
 from kernelscope.results.kernel import KernelResult
 from kernelscope.views.charts import colour, roofline
 from kernelscope.views.markup import fill, image_uri
@@ -28,6 +30,7 @@ _MEANINGS = {
     "uneven work": "The slowest work-group, which the card waits for",
     "dispatch": "Starting work-groups",
 }
+_AS_BOTTLENECK = {CACHE: f"{MEMORY} ({CACHE})"}
 _SMALLEST_SHARE, _MAX_LINES = 0.01, 6
 
 
@@ -45,15 +48,10 @@ def render(result: KernelResult) -> Markup:
     found = result.estimate
     if found is None:
         return Markup()
-    limits = [
-        _Limit(name, _MEANINGS.get(name, ""), share, found.scratch_shares.get(name, 0))
-        for name, seconds in found.breakdown.items()
-        if (share := seconds * found.throughput * 1e6) >= _SMALLEST_SHARE
-    ]
     return fill(
         "time.html",
         estimate=found,
-        limits=limits,
+        limits=_limits(found),
         lines=[
             (line, share, result.source.as_written.line(line).strip()[:120]) for line, share in _busiest_lines(found)
         ],
@@ -62,6 +60,27 @@ def render(result: KernelResult) -> Markup:
         percent=percent,
         colour=colour,
     )
+
+
+def _limits(found: Estimate) -> list[_Limit]:
+    """The longest first, under the names that the bottleneck can have. That is always among them."""
+    limits = [
+        _Limit(
+            _AS_BOTTLENECK.get(name, name),
+            _MEANINGS.get(name, ""),
+            seconds * found.throughput * 1e6,
+            found.scratch_shares.get(name, 0),
+        )
+        for name, seconds in found.breakdown.items()
+    ]
+    most = max(limits, key=lambda limit: limit.share * limit.scratch)
+    if most.scratch:
+        meaning = f"Spills, saves and private arrays: their part of {most.name}"
+        limits.append(_Limit(SCRATCH, meaning, most.share * most.scratch, 1))
+    if all(limit.name != found.bottleneck for limit in limits):  # waiting that is blamed on what moves nothing
+        limits.append(_Limit(found.bottleneck, "Waiting for it, which latency counts", 0, 0))
+    shown = (limit for limit in limits if limit.share >= _SMALLEST_SHARE or limit.name == found.bottleneck)
+    return sorted(shown, key=lambda limit: -limit.share)
 
 
 def _busiest_lines(found: Estimate) -> list[tuple[int, float]]:

@@ -1,0 +1,1 @@
+"""What the explorer's script is given: which listings, their files, and the form in which they travel."""
