@@ -11,6 +11,7 @@ from kernelscope.records.source import Source
 from kernelscope.ui.options.request import Request
 from kernelscope.ui.widgets.controls import Controls
 from kernelscope.ui.widgets.reducing import offer_reduction
+from kernelscope.views import live
 from kernelscope.views.display import NOTHING, Bundle, Outputs, bundles, is_terminal, show_results
 from kernelscope.views.progress import PATIENCE_SECONDS, html_watch, terminal_watch
 
@@ -46,6 +47,7 @@ def _run_in_notebook(
 
     try:
         bind(report := request.run(source, html_watch(say), variables))
+        live.hold(report)  # drawing does so too, but a repeated cell is not drawn
         has_more = report.studies or report.runs  # than its fingerprint covers
         results = draw(report, say) if has_more else _remembered(report, static, lambda: draw(report, say))
     except BaseException:
