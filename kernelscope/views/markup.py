@@ -65,4 +65,7 @@ def assets() -> Markup:
 
 
 def _joined(names: tuple[str, ...]) -> Markup:
-    return Markup("".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names))
+    """Without indents and lines of comment, since every output of a notebook has a copy."""
+    texts = ((_HERE / "static" / name).read_text(encoding="utf-8") for name in names)
+    lines = (line.strip() for text in texts for line in text.splitlines())
+    return Markup("\n".join(line for line in lines if line and not line.startswith("//")))
