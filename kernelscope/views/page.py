@@ -1,7 +1,8 @@
 """A report as blocks."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol
 
 from kernelscope.errors import KernelscopeError
@@ -50,7 +51,9 @@ _PANELS: tuple[Panel, ...] = (
 
 def page_blocks(overview: Overview, *, with_chart: bool = False) -> list[Block]:
     """A notebook gets the chart as an output of its own, which plotly draws."""
-    return [block for panel in _PANELS if with_chart or panel is not chart for block in _guarded(panel, overview)]
+    panels = [panel for panel in _PANELS if with_chart or panel is not chart]
+    draws = [partial(explorer.blocks, is_file=with_chart) if panel is explorer else panel.blocks for panel in panels]
+    return [block for draw in draws for block in _guarded(draw, overview)]
 
 
 def document(overviews: Sequence[Overview]) -> str:
@@ -58,10 +61,10 @@ def document(overviews: Sequence[Overview]) -> str:
     return as_file([(overview.name, page_blocks(overview, with_chart=True)) for overview in overviews])
 
 
-def _guarded(panel: Panel, overview: Overview) -> Sequence[Block]:
+def _guarded(draw: Callable[[Overview], Sequence[Block]], overview: Overview) -> Sequence[Block]:
     """A bug in one panel is reported in its place, and must not cost the user the others."""
     try:
-        return panel.blocks(overview)
+        return draw(overview)
     except KernelscopeError:
         raise
     except Exception:

@@ -6,6 +6,7 @@ rest: see ``views/live.py``.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -24,24 +25,41 @@ from kernelscope.views.profile.heat import Heat
 
 _MAX_REMARKED, _MAX_REMARKS = 200, 20
 _PACKED_BYTES, _PLAIN_BYTES = 600_000, 250_000
-_MAX_LISTINGS, _MAX_INSTRUCTIONS = 256, 200_000  # in all, which bound the time to render
 _MAX_PLAIN, _PLAIN_SAMPLE = 48, 16  # the second is for a sweep of more than the first
-# The output also holds a record of every row. Past this many rows, listings give way to it.
-_ROOMY_ROWS, _LEAST_SHARE = 500, 0.25
+# A listing takes about 10 ms to draw, for which a cell's long sweep should not wait.
+_MAX_LISTINGS, _SAMPLE, _MAX_INSTRUCTIONS = 128, 48, 200_000
+# A cell's output also holds a record of every row. Past this many rows, listings give way to it.
+_ROOMY_ROWS, _LEAST_SHARE = 1000, 0.25
 _MAX_MISFITS = 3
 _MAX_MESSAGES, _MAX_MESSAGE = 300, 1_000
 
 _Faults = Mapping[int, Sequence[tuple[int, str]]]
 
 
-def blocks(overview: Overview) -> list[Block]:
-    return [Drawing(partial(_draw, overview), partial(_remarks, overview))]
+@dataclass(frozen=True)
+class _Room:
+    """For the packed listings. The counts bound the time to draw them."""
+
+    characters: int
+    listings: int
+    instructions: int
 
 
-def _draw(overview: Overview) -> Markup:
+_IN_FILE = _Room(2_000_000, 1_000, 500_000)
+
+
+def blocks(overview: Overview, *, is_file: bool = False) -> list[Block]:
+    """A file has no kernel behind it, and more room than a cell's output."""
+    return [Drawing(partial(_draw, overview, is_file), partial(_remarks, overview))]
+
+
+def _draw(overview: Overview, is_file: bool) -> Markup:
     faults = fault_lines(overview.runs)
+    draw = partial(explorer, overview.rows, by_priority(overview, faults), faults=faults)
+    if is_file:
+        return draw(room=_IN_FILE)
     live.hold(overview.results)
-    return explorer(overview.rows, by_priority(overview, faults), faults=faults, key=overview.results.fingerprint)
+    return draw(key=overview.results.fingerprint)
 
 
 def _remarks(overview: Overview) -> list[Block]:
@@ -65,6 +83,7 @@ def explorer(
     heat: Heat | None = None,
     faults: _Faults | None = None,
     key: str | None = None,
+    room: _Room | None = None,
 ) -> Markup:
     """Offers all ``rows``, and holds as many of ``wanted`` as fit. It opens on the first, which is always there.
 
@@ -73,7 +92,8 @@ def explorer(
     """
     share = max(_ROOMY_ROWS / max(len(wanted), _ROOMY_ROWS), _LEAST_SHARE)
     contents = Contents(_index(rows, faults or {}))
-    held = _fill(contents, wanted, share, heat)
+    count = _MAX_LISTINGS if len(wanted) <= _MAX_LISTINGS else _SAMPLE
+    held = _fill(contents, wanted, room or _Room(int(share * _PACKED_BYTES), count, _MAX_INSTRUCTIONS), heat)
     plain = held[: _MAX_PLAIN if len(wanted) <= _MAX_PLAIN else _PLAIN_SAMPLE]
     sources = list(dict.fromkeys(each.source.as_written for each in plain))
     return fill(
@@ -106,16 +126,16 @@ def _index(rows: Sequence[KernelResult], faults: _Faults) -> list[dict[str, Any]
     ]
 
 
-def _fill(contents: Contents, wanted: Sequence[KernelResult], share: float, heat: Heat | None) -> list[KernelResult]:
+def _fill(contents: Contents, wanted: Sequence[KernelResult], room: _Room, heat: Heat | None) -> list[KernelResult]:
     """One that is too long leaves room for shorter ones, but only a few are drawn in vain."""
     held: list[KernelResult] = []
     instructions = misfits = 0
     for result in wanted:
-        if len(held) >= share * _MAX_LISTINGS or misfits > _MAX_MISFITS:
+        if len(held) >= room.listings or misfits > _MAX_MISFITS:
             break
         length = len(result.listing.code)
-        is_in_time = not held or instructions + length <= share * _MAX_INSTRUCTIONS
-        if is_in_time and contents.add(result, int(share * _PACKED_BYTES) if held else None, heat):
+        is_in_time = not held or instructions + length <= room.instructions
+        if is_in_time and contents.add(result, room.characters if held else None, heat):
             held.append(result)
             instructions += length
         else:
