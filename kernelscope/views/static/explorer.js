@@ -71,7 +71,7 @@ class Explorer {
     this.rival.value = lacking ? "" : (other ?? "");
     this.onOpen(row, other);
     this.fillTabs();
-    if (other === null) return this.bench ? this.bench.showTab(this.tab) : this.markTab(null);
+    if (other === null) return this.markTab(this.bench?.title);
     this.markTab(DIFF);
     if (lacking) return this.diff.replaceChildren(notice(`${lacking.title} has no listing to compare.`, element("pre", {}, lacking.absence)));
     this.diff.replaceChildren(notice(ASKING));
@@ -87,7 +87,8 @@ class Explorer {
 
   markTab(title) {
     for (const each of this.tabBar.children) each.ariaSelected = each.textContent === title;
-    if (title && title !== DIFF && this.tab && this.bench.tabs.some((tab) => tab.title === this.tab)) this.tab = title;
+    // The chosen tab follows a link to another, but outlasts a listing that lacks it.
+    if (title !== DIFF && this.bench?.tabs.some((tab) => tab.title === this.tab)) this.tab = title;
     this.diff.hidden = title !== DIFF;
     this.stage.hidden = this.facts.hidden = title === DIFF;
   }

@@ -12,9 +12,9 @@ function isOwnKey(event) {
   return MOVING_KEYS.test(key) || (target.matches("input, select") && !/^F\d+$/.test(key));
 }
 
-// JupyterLab leaves alone a key that is pressed under this attribute. The window hears of each before it does.
+// JupyterLab leaves a key alone if the focused element has this attribute. The window hears of each key before it does.
 function claimOwnKeys(node) {
-  const decide = (event) => node.toggleAttribute("data-lm-suppress-shortcuts", isOwnKey(event));
+  const decide = (event) => node.contains(event.target) && event.target.toggleAttribute("data-lm-suppress-shortcuts", isOwnKey(event));
   node.addEventListener("focusin", () => addEventListener("keydown", decide, true));
   node.addEventListener("focusout", () => removeEventListener("keydown", decide, true));
 }

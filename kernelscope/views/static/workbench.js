@@ -73,13 +73,14 @@ class Workbench {
   showTab(title) {
     const tab = this.tabs.find((each) => each.title === title) ?? this.isa;
     const pane = this.pane(tab);
-    this.onTab(tab.title);
+    this.onTab((this.title = tab.title));
     if (pane === this.current) return pane;
     this.current?.node.remove();
     this.current = pane;
     this.source.node.hidden = Boolean(tab.wide) || !this.source.hasCode || pane.hasPlaces === false;
     this.node.append(pane.node);
     pane.scroller?.scrollTo(pane.scroller.top);
+    if (this.source.place) this.source.reveal(this.source.place); // its height may have changed
     if (this.source.place && pane.place !== this.source.place) pane.showPlace?.(this.source.place);
     return pane;
   }
