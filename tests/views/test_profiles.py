@@ -137,3 +137,16 @@ def test_the_sanitizers_table_shows_both_lines_and_its_notes():
         assert all(words in shown for words in ("No faults found", "races", "made up"))
     racy["message"] = "my own words"
     assert all(words in repr(racy) for words in ("my own", "made up"))
+
+
+@pytest.mark.parametrize("width", [pytest.param(480, marks=pytest.mark.slow), 1000])
+def test_no_tab_needs_scrolling_sideways(shapes, browser, width):
+    page = new_page(browser, offline=True, viewport={"width": width, "height": 900})
+    page.set_content(shapes.to_html())
+    for title in ("Time", "Occupancy", "Live registers", "Control flow", "Instruction mix", "Profile"):
+        page.get_by_role("tab", name=title).click()
+        assert page.locator(".ks-drawn").evaluate("node => node.scrollWidth <= node.clientWidth"), title
+    table = page.locator(".ks-frame .ks-figures")
+    assert table.evaluate("node => node.scrollWidth <= node.clientWidth")
+    assert width < 600 or table.evaluate("node => node.scrollHeight <= node.clientHeight")
+    page.close()
