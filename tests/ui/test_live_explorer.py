@@ -17,7 +17,9 @@ kernel void second(global float *x) {
     for (int i = 0; i < N; i++) sum += x[i] * x[i + 64];
     x[get_global_id(0)] = sum;
 }"""
-SETUP = "%load_ext kernelscope\nfrom kernelscope.views.panels import explorer\nexplorer._MAX_LISTINGS = explorer._SAMPLE = 1"
+SETUP = """%load_ext kernelscope
+from kernelscope.views.panels import explorer
+explorer._MAX_LISTINGS = explorer._SAMPLE = 1"""
 CELL = f"%%clkernel --devices Turks --sweep N=1,2,3 --name r\n{SOURCE}"
 
 

@@ -83,7 +83,7 @@ def test_source_and_isa_are_linked_both_ways(show, three):
 def test_search_steps_through_matches_and_opcodes_explain_themselves(show, three):
     page, listing = show(three.to_html()), three.listing("expand", "Turks")
     matches = [index for index, each in enumerate(listing.code) if "VTX_READ" in each.text]
-    page.get_by_placeholder("Search").fill("vtx_read")
+    page.get_by_placeholder("Search").press_sequentially("vtx_read")
     page.get_by_placeholder("Search").press("Enter")
     assert cursor(page) == matches[1]
     meaning = listing.opcodes[listing.code[matches[1]].opcode].meaning
@@ -197,7 +197,7 @@ def test_the_script_unpacks_what_python_packed(blank):
 
 @pytest.mark.slow
 def test_a_page_holds_all_sixty_listings_of_a_sweep(show):
-    report = kernelscope.analyze(SWEPT, "Turks", sweep={"N": range(4, 52, 4), "M": [1, 2, 3, 4, 8]})
+    report = kernelscope.analyze(SWEPT, "Turks", sweep={"N": range(2, 26, 2), "M": [1, 2, 3, 4, 8]})
     page = show(bundles(report)[0]["text/html"])
     for each in report.rows:
         page.get_by_label("Listing").select_option(str(each.index))

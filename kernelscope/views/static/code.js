@@ -40,7 +40,7 @@ class CodePane {
     const { live, heat, text } = this.tab;
     const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search the code" });
     search.oninput = () => this.search(search.value);
-    search.onkeydown = (event) => event.key === "Enter" && this.step([...this.found], "match", event.shiftKey);
+    search.addEventListener("keydown", (event) => event.key === "Enter" && this.step([...this.found], "match", event.shiftKey));
     const tools = [search];
     const stepper = (label, noun, indexes) => {
       const onclick = (event) => this.step(indexes, noun, event.shiftKey);

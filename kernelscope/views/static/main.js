@@ -32,7 +32,7 @@ function mountExplorer(report, host, data) {
     const row = Number(link.dataset.row);
     if (!catalogue.rows.has(row)) continue;
     link.classList.add("ks-opens");
-    link.onmousedown = (event) => event.shiftKey && event.preventDefault(); // or it would select text
+    link.addEventListener("mousedown", (event) => event.shiftKey && event.preventDefault()); // or it would select text
     link.onclick = async (event) => {
       const aim = { place: Number(link.dataset.line) || null, flag: link.dataset.flag };
       const shown = event.shiftKey && explorer.row !== null ? explorer.compare(row) : explorer.open(row, aim);
