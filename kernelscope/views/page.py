@@ -23,6 +23,7 @@ from kernelscope.views.panels import (
     studies,
     summary,
     translation,
+    tuning,
 )
 
 
@@ -35,13 +36,14 @@ class Panel(Protocol):
 
 _PANELS: tuple[Panel, ...] = (
     summary,
+    tuning,
     statistics,
-    assumptions,
     messages,
     faults,
     profiles,
     findings,
     studies,
+    assumptions,
     chart,
     explorer,
     translation,

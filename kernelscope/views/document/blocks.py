@@ -1,6 +1,6 @@
 """The blocks that every view is made of. They hold text, which each renderer escapes as its medium needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -45,6 +45,18 @@ class Link:
     line: int | None = None
     flag: str | None = None
     """Go to the first instruction there with this kind of scratch access, such as "spill"."""
+
+
+Phrase = Sequence[Cell | tuple[Cell, Link]]
+"""Words that run on, some of which open a listing."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The lines that open a page, under a word that says which question they answer."""
+
+    lines: Mapping[str, Sequence[Phrase]]
+    basis: str
 
 
 @dataclass(frozen=True)
@@ -165,6 +177,17 @@ class Abreast:
 
 
 @dataclass(frozen=True)
+class Button:
+    """Has the notebook do an action of ``ui/labextension/static/outputs.js``. Any other page copies ``text``."""
+
+    label: str
+    action: str
+    data: Mapping[str, str]
+    text: str = ""
+    """By default, that of ``data``."""
+
+
+@dataclass(frozen=True)
 class Drawing:
     """What only HTML can show, such as a chart or the explorer. A terminal shows the blocks from ``instead``."""
 
@@ -172,8 +195,18 @@ class Drawing:
     instead: Callable[[], Sequence["Block"]] = tuple
 
 
+@dataclass(frozen=True)
+class ByMedium:
+    """The same content, laid out in two ways."""
+
+    html: Callable[[], Sequence["Block"]]
+    text: Callable[[], Sequence["Block"]]
+
+
 Block = (
-    Heading
+    Answers
+    | ByMedium
+    | Heading
     | Paragraph
     | Items
     | Footnotes
@@ -185,5 +218,6 @@ Block = (
     | Fold
     | More
     | Abreast
+    | Button
     | Drawing
 )
