@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from kernelscope.results.accesses import source_accesses
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.comparison import Comparison
+from kernelscope.studies.comparing.contests import contests
 from kernelscope.studies.findings.table import Found
 from kernelscope.views.overview import Overview
 from kernelscope.views.panels.findings import MAX_OPEN, MAX_SHOWN, groups_of
@@ -13,30 +14,23 @@ from kernelscope.views.panels.findings import MAX_OPEN, MAX_SHOWN, groups_of
 def by_priority(overview: Overview, faulty: Collection[int]) -> list[KernelResult]:
     """The rows that have code. The first is the one that most needs a look. ``faulty`` has indices of rows."""
     ranked = sorted(overview.worst_first, key=lambda row: (row.index in faulty, _waste(row)), reverse=True)
-    families: dict[object, list[KernelResult]] = {}
-    for row in ranked:
-        families.setdefault((row.kernel, row.device), []).append(row)
     opening = next(([row] for row in ranked if row.has_code), [])
-    named = named_rows(overview, list(families.values()))
-    faults, worst = (row for row in ranked if row.index in faulty), (family[0] for family in families.values())
-    order = {row.index: row for row in (*opening, *named, *faults, *worst, *ranked)}
+    faults = (row for row in ranked if row.index in faulty)
+    worst: dict[object, KernelResult] = {}
+    for row in ranked:
+        worst.setdefault((row.kernel, row.device), row)
+    order = {row.index: row for row in (*opening, *named_rows(overview), *faults, *worst.values(), *ranked)}
     return [row for row in order.values() if row.has_code]
 
 
-def named_rows(overview: Overview, families: Sequence[Sequence[KernelResult]]) -> Iterator[KernelResult]:
-    """The rows that a finding or a verdict names, the most prominent first.
-
-    A family is the variants of one kernel that built on one card.
-    """
+def named_rows(overview: Overview) -> Iterator[KernelResult]:
+    """The rows that a finding or a verdict names, the most prominent first."""
     groups = groups_of(overview.results)[:MAX_SHOWN]
     yield from _ends(overview, [group.first for group in groups[:MAX_OPEN]])
+    yield from overview.leaders
     yield from _of_studies(overview)
-    for family in families:
-        yield min(family, key=lambda row: (_time(row), row.index))
-        yield min(family, key=lambda row: row.index)  # the baseline, unless another was asked for
     yield from _ends(overview, [group.first for group in groups[MAX_OPEN:]])
-    for group in groups:
-        yield from _ends(overview, [each for each in group.others if each.note.against is not None])
+    yield from _ends(overview, [each for group in groups for each in group.others if each.note.against is not None])
 
 
 def _ends(overview: Overview, findings: Sequence[Found]) -> Iterator[KernelResult]:
@@ -47,17 +41,13 @@ def _ends(overview: Overview, findings: Sequence[Found]) -> Iterator[KernelResul
 
 
 def _of_studies(overview: Overview) -> Iterator[KernelResult]:
-    """A study may have rows of its own, so they are found by name."""
-    searches = (search for tuning in overview.tunings for search in tuning.searches.values())
-    named = [each.row for search in searches for each in search.leaders]
-    named += [pair.before for study in overview.studies if isinstance(study, Comparison) for pair in study.pairs]
-    rows = {row.title: row for row in overview.rows} if named else {}
+    """Winners, baselines and shortlists. A study may have rows of its own, so they are found by name."""
+    asked = (each for study in overview.studies if isinstance(study, Comparison) for each in contests(study.pairs))
+    held = [*asked, *overview.contests]
+    named = [each.winner.row for each in held if each.winner] + [each.baseline for each in held]
+    named += [each.row for tuning in overview.tunings for search in tuning.searches.values() for each in search.leaders]
+    rows = {row.title: row for row in overview.rows}
     return (rows[row.title] for row in named if row.title in rows)
-
-
-def _time(row: KernelResult) -> float:
-    throughput = row.figures["throughput"]
-    return (row.work_items or 1) / throughput if throughput else float("inf")
 
 
 def _waste(result: KernelResult) -> float:
