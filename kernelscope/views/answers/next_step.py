@@ -11,6 +11,7 @@ from kernelscope.studies.fixes.advice import Advice
 from kernelscope.studies.fixes.candidates import has_fixes
 from kernelscope.views.document.blocks import Cell, Link, Phrase
 from kernelscope.views.overview import Overview, shorten
+from kernelscope.views.panels.findings import FLAGS
 from kernelscope.views.studies.changes import speed_cell, times
 
 _MAX_REMODELLED = 6
@@ -23,13 +24,13 @@ def next_step(overview: Overview) -> list[Phrase]:
     return [step] if (step := next(steps, None)) else []
 
 
-def _place(overview: Overview, row: KernelResult, line: int | None) -> tuple[Cell, Link]:
+def _place(overview: Overview, row: KernelResult, line: int | None, code: str = "") -> tuple[Cell, Link]:
     """It names only what the report has several of."""
     words = [shorten(str(row.kernel), 48)] * (len(overview.kernels) > 1 or not line)
     words = [f"line {line}", *(f"of {word}" for word in words)] if line else words
     words += [f"on {row.device}"] * (len(overview.devices) > 1)
     words += [f"with {shorten(row.variant.label)}"] * bool(overview.results.swept)
-    return Cell(" ".join(words)), Link(row.index, line)
+    return Cell(" ".join(words)), Link(row.index, line, FLAGS.get(code))
 
 
 def _unbuilt(overview: Overview, _findings: Sequence[Found]) -> Iterator[Phrase]:
@@ -125,7 +126,7 @@ def _finding(overview: Overview, found: Found) -> Phrase:
     note, row = found.note, found.result
     guess = "≈" if row.figures["throughput_low"] is not None else "about "
     stake = f"{guess}{times(note.gain)} to gain" if note.gain else "gain unknown"
-    words: list[Cell | tuple[Cell, Link]] = [Cell("Look at "), _place(overview, row, note.line)]
+    words: list[Cell | tuple[Cell, Link]] = [Cell("Look at "), _place(overview, row, note.line, note.code)]
     words.append(
         Cell(f" ({note.code}, {stake}). {CODES.get(note.code, note.code)}. {shorten(note.remedy, 240)}".rstrip())
     )

@@ -22,7 +22,8 @@ from kernelscope.views.studies.changes import times
 
 MAX_OPEN, MAX_SHOWN = 4, 40
 _OF_THE_KERNEL = ("spill", "code-growth")  # the line is only where the most of it is, which varies
-_FLAGS = {"spill": "spill", "private-array": "array", "saved-registers": "save"}
+FLAGS = {"spill": "spill", "private-array": "array", "saved-registers": "save"}
+"""The kind of scratch access that the link of a finding goes to."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _callout(group: Group) -> Callout:
         label=Cell(note.code, "bad" if note.is_fault else "good" if is_good else "dim" if is_slight else "warn"),
         stake=Cell(group.stake, hint=f"{basis}Try --advise to have fixes built."),
         where=shorten(result.title, 120) + (f", line {note.line}" if note.line else ""),
-        link=Link(result.index, note.line, _FLAGS.get(note.code)),
+        link=Link(result.index, note.line, FLAGS.get(note.code)),
         also=group.also,
         excerpt=shorten(result.source.line(note.line).strip(), 80),
         message=shorten(note.message, 1200),
