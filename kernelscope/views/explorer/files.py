@@ -51,8 +51,8 @@ class FileReader:
             file = self._shown(origin, result, (_MAX_WITH_CODE if origin in with_code else _MAX_WITHOUT) - size)
             files.append(file)
             size += len(file.text)
-        numbers = {name: order.index(origin) + 1 for name, origin in origins.items() if origin in order}
-        return files, {None: 0, **numbers}
+        numbers: dict[str | None, int] = {name: order.index(x) + 1 for name, x in origins.items() if x in order}
+        return files, {None: 0} | numbers
 
     def _shown(self, origin: Source | Path, result: KernelResult, room: int) -> ShownFile:
         entry = result.entry
