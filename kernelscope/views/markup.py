@@ -14,15 +14,8 @@ from kernelscope.errors import KernelscopeError
 _HERE = Path(__file__).parent
 # In the order in which they define what the next ones use.
 _SCRIPTS = (
-    "dom.js",
-    "host.js",
-    "scroller.js",
-    "source.js",
-    "code.js",
-    "profile.js",
-    "explorer.js",
-    "table.js",
-    "main.js",
+    *("dom.js", "host.js", "archive.js", "catalogue.js", "keys.js", "places.js", "scroller.js"),
+    *("source.js", "code.js", "profile.js", "workbench.js", "explorer.js", "table.js", "main.js"),
 )
 
 _TEMPLATES = jinja2.Environment(
@@ -72,4 +65,7 @@ def assets() -> Markup:
 
 
 def _joined(names: tuple[str, ...]) -> Markup:
-    return Markup("".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names))
+    """Without indents and lines of comment, since every output of a notebook has a copy."""
+    texts = ((_HERE / "static" / name).read_text(encoding="utf-8") for name in names)
+    lines = (line.strip() for text in texts for line in text.splitlines())
+    return Markup("\n".join(line for line in lines if line and not line.startswith("//")))

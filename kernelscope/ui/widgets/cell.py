@@ -13,6 +13,7 @@ from kernelscope.ui.magics.rewriting import MagicLine
 from kernelscope.ui.options.request import Request
 from kernelscope.ui.widgets.controls import Controls
 from kernelscope.ui.widgets.reducing import offer_reduction
+from kernelscope.views import live
 from kernelscope.views.display import NOTHING, Bundle, Outputs, bundles, is_terminal, show_results
 from kernelscope.views.document.blocks import Block
 from kernelscope.views.notices import changed_blocks, unmet_blocks
@@ -57,6 +58,7 @@ class _NotebookCell:
 
         try:
             report = self._build(request, say)
+            live.hold(report)  # drawing does so too, but a repeated cell is not drawn
             has_more = report.studies or report.runs  # than its fingerprint covers
             results = self._draw(report) if has_more else _remembered(report, not self._line, self._draw)
         except BaseException:
