@@ -45,7 +45,8 @@ _DRIVER = {
 class Measurement(pd.DataFrame):
     """A DataFrame with a row for each variant. Whatever is derived from it is a plain DataFrame.
 
-    ``predicted_seconds`` and ``predicted_speedup`` are missing unless the report has the very card that ran.
+    ``agrees`` and the errors are missing for a row that was held against nothing, as the baseline is if there is no
+    reference. ``predicted_seconds`` and ``predicted_speedup`` are missing unless the report has the very card that ran.
     """
 
     _metadata = ["_results"]  # noqa: RUF012 (pandas' own convention)

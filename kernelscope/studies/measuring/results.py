@@ -55,9 +55,17 @@ class TrialResults:
     """All that one measurement found."""
 
     def __init__(
-        self, report: Results, device: RealDevice, trials: Sequence[Trial], has_reference: bool, notes: Sequence[str]
+        self,
+        report: Results,
+        device: RealDevice,
+        trials: Sequence[Trial],
+        has_reference: bool,
+        notes: Sequence[str],
+        cautions: Sequence[str] = (),
     ) -> None:
         self.report, self.device, self.has_reference, self.notes = report, device, has_reference, tuple(notes)
+        self.cautions = tuple(cautions)
+        """About the whole measurement. Each trial has its own."""
         cards = {entry.device: entry.build.device for entry in report.entries}
         self.cards = tuple(cards)
         """The devices that the report predicts for."""
@@ -72,3 +80,8 @@ class TrialResults:
             for trial in trials
             for baseline in [baselines.get(trial.group)]
         )
+
+    def is_alone(self, row: TrialResult) -> bool:
+        """Whether it ran, and nothing else of its comparison group did."""
+        others = (each.trial for each in self.rows if each is not row and not each.trial.failure)
+        return not row.trial.failure and all(other.group != row.trial.group for other in others)

@@ -36,7 +36,7 @@ class Settings:
             queue or device. By default PoCL on the CPU, or else the first GPU.
         reference: The expected outputs by argument name, in place of the first variant's.
         outputs: The names of the buffers to check. By default, all that both sides may write.
-        tolerance: The error that still agrees, as a share of the largest expected value. Integers must be equal.
+        tolerance: The error that still agrees, as a share of each expected value. Integers must be equal.
         repeats: Timed runs of each variant. By default 9 to 101, as many as fit in half a second.
         timeout: Seconds that one run may take.
     """
@@ -81,8 +81,12 @@ def measure_groups(
     settings: Settings,
     *,
     may_have_spare_args: bool = False,
+    cautions: Sequence[str] = (),
 ) -> TrialResults:
-    """Each comparison group has a baseline of its own. Sizes that are None are those of the kernel's launch."""
+    """Each comparison group has a baseline of its own. Sizes that are None are those of the kernel's launch.
+
+    ``cautions`` are shown with the result.
+    """
     entries = _entries(report, [step for group in groups for steps in group.values() for step in steps])
     with contextlib.closing(Session(settings.device, float(settings.timeout))) as session:
         planner = Planner(report, session, args, sizes)
@@ -97,7 +101,7 @@ def measure_groups(
             _check_all_used(args, planner.used, trials)
         outputs = [settings.outputs] if isinstance(settings.outputs, str) else settings.outputs
         race = _Race(session, trials, planner.store.memory)
-        race.verify(Checker(trials, settings.reference, outputs, settings.tolerance))
+        race.verify(Checker(trials, planner.store.memory, settings.reference, outputs, settings.tolerance))
         race.time(settings.repeats)
     notes = list(dict.fromkeys(planner.notes))
     gpu = next((other for other in session.neighbours if other.kind == "GPU"), None)
@@ -105,7 +109,7 @@ def measure_groups(
         notes.append(f'This machine also has {gpu.name}. To measure on it, use device="gpu", or --on gpu in a cell.')
     if offline := dict.fromkeys(each for entry in entries for each in offline_settings(entry.build, session.device)):
         notes.append(f"The driver has its own compiler, so this had no effect on the times: {', '.join(offline)}.")
-    return TrialResults(report, session.device, trials, settings.reference is not None, notes)
+    return TrialResults(report, session.device, trials, settings.reference is not None, notes, cautions)
 
 
 class _Race:

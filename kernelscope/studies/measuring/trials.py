@@ -39,6 +39,8 @@ class Trial:
     times: list[float] = field(default_factory=list)
     outputs: dict[str, NDArray[Any]] | None = None
     errors: Errors | None = None
+    cautions: list[str] = field(default_factory=list)
+    """What casts doubt on its time or on its check."""
     failure: BuildError | None = None
 
 

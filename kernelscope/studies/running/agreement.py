@@ -16,12 +16,11 @@ from kernelscope.execution.runtime.binding import Buffer
 from kernelscope.execution.runtime.tasks import Task
 from kernelscope.records.listing import Argument
 from kernelscope.records.profile import Profile
-from kernelscope.studies.measuring.accuracy import distance, numbers_of, reference_numbers
+from kernelscope.studies.measuring.accuracy import differing, distance, numbers_of, reference_numbers, scaled_error
 
 Numbers = NDArray[Any]
 Places = NDArray[np.intp]
 
-_FEW = 10_000  # outputs, of which the median is taken
 _DENSE = 0.25  # of a buffer; what a sample writes of a sparser output says little of the whole
 _TOO_FEW, _OFF = 0.75, 0.005  # of the outputs that were expected
 
@@ -124,17 +123,6 @@ def buffer_for(reference: Numbers, argument: Argument) -> Numbers:
     return np.zeros(reference.shape, kind.element if kind and reference.dtype.kind in "biuf" else reference.dtype)
 
 
-def scaled_error(got: Numbers, expected: Numbers, outputs: Numbers) -> NDArray[np.float64]:
-    """Each difference, as a share of the expected value plus the median output: sums that cancel lose their digits."""
-    errors = distance(got, expected)
-    if got.dtype.kind != "f":
-        return np.where(errors > 0, np.inf, 0)
-    sizes, others = (np.nan_to_num(np.abs(each.astype(float)), posinf=0) for each in (expected, outputs))
-    typical = np.median(others[others > 0]) if others.any() else 0
-    with np.errstate(all="ignore"):
-        return np.where(errors > 0, errors / (sizes + typical), 0)
-
-
 def _sampled(
     name: str, got: Observed, expected: Numbers, due: Places, total: float | None, *, is_complete: bool = False
 ) -> Agreement:
@@ -158,7 +146,7 @@ def _at(name: str, places: Places, got: Observed, expected: Numbers, outputs: Pl
     """``outputs`` are places that the kernel is to write, which tell how large its results are."""
     if not len(places):
         return Agreement(0)
-    errors = scaled_error(got.after[name][places], expected[places], expected[outputs[:: len(outputs) // _FEW + 1]])
+    errors = scaled_error(got.after[name][places], expected[places], expected[outputs])
     at = places[errors.argmax()]
     reason = f"{name.partition('#')[0]}[{at}] is {got.after[name][at]!s}, and {expected[at]!s} was expected"
     return Agreement(float(errors.max()), reason)
@@ -175,5 +163,4 @@ def _named(name: str, fields: Iterable[Numbers]) -> Iterator[tuple[str, Numbers]
 
 
 def _differing(first: Numbers, second: Numbers) -> Places:
-    """Bit for bit."""
-    return np.flatnonzero(first.view(f"u{first.itemsize}") != second.view(f"u{second.itemsize}"))
+    return np.flatnonzero(differing(first, second))

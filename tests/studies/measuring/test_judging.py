@@ -55,6 +55,69 @@ def test_integers_must_be_equal_however_large():
     assert (errors.absolute, errors.ulp, errors.agrees) == (1, None, False)
 
 
+RANDOM = np.random.default_rng(0)
+LINE = np.linspace(-20, 20, 4096, dtype=np.float32)
+WIDE = {
+    "exp": np.exp(LINE),
+    "steep exp": np.exp(3 * LINE),
+    "powers": (LINE / 20) ** 9,
+    "one outlier": np.append(RANDOM.random(4095, np.float32), np.float32(1e12)),
+    "two scales": RANDOM.uniform(1, 2, 4096).astype(np.float32) * np.where(LINE < -4, 1e-4, 1).astype(np.float32),
+    "all tiny": np.exp(LINE / 20) * np.float32(1e-35),
+    "mostly zero": np.where(LINE > 18, np.exp(20 * (LINE - 19)), 0),
+}
+
+
+def rounded(values):
+    """As a native function leaves them: each a few units in the last place off."""
+    return (values * (1 + RANDOM.uniform(-5e-7, 5e-7, len(values)))).astype(np.float32)
+
+
+@pytest.mark.parametrize("factor", [0, 1.1])
+@pytest.mark.parametrize("share", [0.05, 0.3, 0.8])
+@pytest.mark.parametrize("name", WIDE)
+def test_large_outputs_do_not_hide_wrong_small_ones(name, share, factor):
+    expected = WIDE[name]
+    is_small = np.abs(expected) <= np.quantile(np.abs(expected[expected != 0]), share)
+    assert compare("x", rounded(expected), expected, 1e-3).agrees
+    for rest in (expected, rounded(expected)):
+        assert not compare("x", np.where(is_small, expected * np.float32(factor), rest), expected, 1e-3).agrees
+
+
+def test_the_element_that_is_named_is_the_one_that_disagrees():
+    assert compare("x", floats(1, 2, 1e7 + 2), floats(1, 1, 1e7), 1e-3).worst.startswith("x[1] is 2.0")
+
+
+def reordered(count):
+    terms = RANDOM.normal(size=(256, count)).astype(np.float32)
+    return sum(terms), sum(terms[::-1])
+
+
+def in_both_precisions(formula, x):
+    return formula(x), formula(x.astype(float))
+
+
+ANGLES = RANDOM.uniform(-100, 100, 50_000).astype(np.float32)
+HONEST = {
+    "a sum in another order": reordered(20_000),
+    "a few such sums": reordered(16),
+    "clipped at zero": [np.maximum(each, 0) for each in reordered(20_000)],
+    "an absolute error, as native_cos has": (np.cos(ANGLES * np.float32(1 + 1e-6)), np.cos(ANGLES.astype(float))),
+    "a wave that dies away": in_both_precisions(lambda x: np.exp(-np.abs(x) / 4) * np.cos(3 * x), ANGLES),
+    "a double zero": in_both_precisions(lambda x: 1 - np.cos(x), ANGLES),
+    "a tail that cancels": in_both_precisions(lambda x: x * (1 + np.tanh(x)), LINE),
+    "a tail that underflows": in_both_precisions(lambda x: np.exp(-x * x), LINE),
+    "more than one chunk": in_both_precisions(lambda x: 1 + np.tanh(x), np.linspace(-20, 30, 1_100_000, dtype="f4")),
+}
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_rounding_and_cancellation_agree(name):
+    errors = compare("x", *HONEST[name], 1e-3)
+    assert errors.absolute > 0
+    assert errors.agrees, errors.worst
+
+
 def test_the_padding_of_three_vectors_is_not_compared():
     argument = Argument("x", "float3*", "global", 4, 4)
     assert numbers_of(np.arange(8, dtype=np.float32), argument)[0].tolist() == [0, 1, 2, 4, 5, 6]

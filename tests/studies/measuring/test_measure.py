@@ -90,10 +90,36 @@ def test_a_variant_with_far_more_work_is_called_slower(variants):
 
 
 def test_a_wrong_result_is_found_and_located(variants):
-    assert variants.max_error.tolist() == [0, 0, pytest.approx(1)]
-    assert variants.agrees.tolist() == [True, True, False]
+    assert variants.max_error.tolist()[1:] == [0, pytest.approx(1)]
+    assert variants.agrees.tolist() == [pd.NA, True, False]
     assert "out[7]" in variants.message[2]
     assert "output differs" in variants._repr_html_()
+
+
+def test_what_was_held_against_nothing_has_no_error_and_does_not_agree(variants, kernels):
+    alone = kernels.measure("fused", {"out": zeros(), "x": X}, N, repeats=1)
+    for measurement in (variants, alone):
+        assert measurement.loc[0, ["agrees", "max_error", "max_relative_error", "max_ulp"]].isna().all()
+    assert "no check of the output" in alone._repr_html_()
+    assert "no check of the output" not in variants._repr_html_()
+
+
+def test_a_variant_that_zeroes_its_small_outputs_differs_and_a_native_function_agrees():
+    source = """kernel void f(global float *out, global const float *x) {
+        float v = 40 * x[get_global_id(0)] - 20;
+        out[get_global_id(0)] = MODE == 1 ? native_exp(v) : MODE > 1 && v < (MODE == 2 ? 12 : -12) ? 0 : exp(v);
+    }"""
+    report = kernelscope.analyze(source, "Turks", sweep={"MODE": range(4)})
+    assert report.measure("f", {"out": zeros(), "x": X}, repeats=1).agrees.tolist() == [pd.NA, True, False, False]
+
+
+def test_buffers_that_no_kernel_changes_are_no_ground_to_agree(kernels):
+    steps = {
+        name: [Step("twice", args={"to": "same", "from": "same"}), Step("fused", args={"out": name})] for name in "ab"
+    }
+    measurement = kernels.measure(steps, {"same": zeros(), "a": zeros(), "b": zeros(), "x": X}, N, repeats=1)
+    assert measurement.agrees.isna().all()
+    assert "No output could be compared" in measurement._repr_html_()
 
 
 def test_a_time_from_the_cpu_does_not_stand_beside_a_prediction_as_its_check(variants):
@@ -151,7 +177,7 @@ def test_a_kernel_is_measured_against_its_split(kernels):
     args = {"out": zeros(), "x": X, "middle": zeros()}
     measurement = kernels.measure({"whole": "fused", "split": split}, args, N, 64, repeats=3)
     assert measurement.kernel.tolist() == ["whole", "split"]
-    assert measurement.max_error.tolist() == [0, 0]
+    assert measurement.max_error[1] == 0
     np.testing.assert_array_equal(measurement.outputs(kernel="split")["middle"], 2 * X)
 
 
