@@ -11,15 +11,16 @@ from kernelscope.targets.accuracy import TOO_CLOSE, ModelAccuracy
 from kernelscope.views.accuracy import error_text, margin_hint
 from kernelscope.views.charts import tradeoff
 from kernelscope.views.document.blocks import Block, Cell, Drawing, Fold, Footnotes, Heading, Paragraph, Table, Tone
-from kernelscope.views.markup import picture_of
-from kernelscope.views.overview import count, grouped, remark_blocks
+from kernelscope.views.overview import count, grouped, remark_blocks, remark_lines
 from kernelscope.views.table import MISSING, verdict_tone
 from kernelscope.views.units import duration
 
 _MAX_ROWS = 200
 _MAX_CARDS = 4
 _MAX_MESSAGES = 20
-_MAX_ASSUMPTIONS = 4
+_MAX_ASSUMPTIONS = _MAX_CAUTIONS = 4
+_UNCHECKED = "With no other variant and no reference, an output is not checked."
+_APART = " Kernels are not compared with each other unless you ask, as in --sequence first --sequence second."
 _MEASURED = (
     Cell("Time", hint="The median of the runs."),
     Cell("Spread", hint="The interquartile range, as a share of the median."),
@@ -44,7 +45,7 @@ def measurement_blocks(results: TrialResults) -> list[Block]:
     rows = results.rows[:_MAX_ROWS]
     others = [card for card in results.cards if card != results.same_card][:_MAX_CARDS]
     cards = [results.same_card, *others] if results.same_card else others
-    blocks: list[Block] = [_headline(results), _times(results, rows)]
+    blocks: list[Block] = [_headline(results), *_cautions(results), _times(results, rows)]
     if more := len(results.rows) - len(rows):
         blocks.append(Footnotes([f"… and {more} more rows, which the DataFrame has."]))
     if predicted := [card for card in others if any(row.predictions[card].seconds for row in rows)]:
@@ -55,9 +56,7 @@ def measurement_blocks(results: TrialResults) -> list[Block]:
         blocks += [_predictions(results, rows, predicted), Paragraph(caveat, "note")]
     if failures := grouped((_label(row, results), row.message or "") for row in results.rows):
         blocks.append(Fold(Heading("What went wrong"), remark_blocks(failures, _MAX_MESSAGES), True, "bad"))
-    blocks += [
-        Drawing(partial(picture_of, svg, "The time of each variant against its error")) for svg in _charts(results)
-    ]
+    blocks += _charts(results)
     if any(row.trial.views for row in rows):
         title = Heading("The launches, and the driver's view beside the offline figures")
         blocks.append(Fold(title, [_launches(results, rows, cards)]))
@@ -78,7 +77,21 @@ def _headline(results: TrialResults) -> Heading:
     failed = sum(bool(row.trial.failure) for row in results.rows)
     wrong = sum(bool(row.message) for row in results.rows) - failed
     badges = [Cell(f"{n} {words}", "bad") for n, words in ((failed, "failed"), (wrong, "with a different output")) if n]
+    unchecked = sum(
+        not (row.trial.failure or row.trial.errors) and (row.trial is not row.baseline or results.is_alone(row))
+        for row in results.rows
+    )
+    badges += [Cell(f"{unchecked} with no check of the output", "warn")] * bool(unchecked)
     return Heading(f"Measured on {results.device.name}", badges, _finding(results), is_headline=True)
+
+
+def _cautions(results: TrialResults) -> list[Block]:
+    """What a reader must know before trusting the table."""
+    own = ((_label(row, results), text) for row in results.rows for text in row.trial.cautions)
+    texts = [*results.cautions, *remark_lines(grouped(own, len(results.rows), "; "), _MAX_CAUTIONS)]
+    if any(results.is_alone(row) and not row.trial.errors for row in results.rows):
+        texts.append(_UNCHECKED + _APART * (len({row.trial.group for row in results.rows}) > 1))
+    return [Paragraph(text, "warn") for text in texts]
 
 
 def _table(
@@ -103,7 +116,7 @@ def _times(results: TrialResults, rows: Sequence[TrialResult]) -> Table:
     groups[f"Error against the {'reference' if results.has_reference else 'baseline'}"] = _ERRORS
 
     def figures(row: TrialResult) -> list[Cell]:
-        cells = _measured(row, longest)
+        cells = _measured(row, longest, is_alone=results.is_alone(row))
         if same and accuracy:
             predicted = row.predictions[same].seconds
             cells += [
@@ -117,18 +130,23 @@ def _times(results: TrialResults, rows: Sequence[TrialResult]) -> Table:
     return _table(results, groups, [(row.trial.title, row, figures(row)) for row in rows], tones)
 
 
-def _measured(row: TrialResult, longest: float) -> list[Cell]:
+def _measured(row: TrialResult, longest: float, *, is_alone: bool) -> list[Cell]:
     if row.seconds is None:
         status = row.trial.failure.status if row.trial.failure else MISSING
         return [_figure(None), _figure(None), _figure(None), Cell(status, verdict_tone(status), is_badge=True)]
-    is_clear, said = row.verdict in ("faster", "slower"), str(row.verdict)
+    is_clear, said = row.verdict in ("faster", "slower"), "no rival" if is_alone else str(row.verdict)
     if row.message:
         verdict = Cell("output differs", "bad", said, is_badge=True)
     else:
         verdict = Cell(said, "good" if said == "faster" else "warn", is_badge=True) if is_clear else Cell(said, "dim")
     runs = count(len(row.trial.times), "run")
     time = Cell(duration(row.seconds), hint=runs, meter=row.seconds / (longest or 1), value=row.seconds)
-    return [time, _figure(row.spread, ".1%"), _ratio(row.speedup, "" if is_clear else "dim"), verdict]
+    return [
+        time,
+        _figure(row.spread, ".1%"),
+        _ratio(None if is_alone else row.speedup, "" if is_clear else "dim"),
+        verdict,
+    ]
 
 
 def _built_for(card: str, results: TrialResults) -> KernelResult:
@@ -203,7 +221,8 @@ def _finding(results: TrialResults) -> str:
     first = _label(ran[0], results)
     if winners := [row for row in ran if row.verdict == "faster" and not row.message]:
         best = max(winners, key=lambda row: row.speedup or 0)
-        return f"{_label(best, results)} is {best.speedup:.2f} times as fast as {first}."
+        doubt = "" if best.trial.errors else ", but its output was not checked"
+        return f"{_label(best, results)} is {best.speedup:.2f} times as fast as {first}{doubt}."
     verdicts = {row.verdict for row in ran[1:]}
     if "too few runs" in verdicts:
         return "There were too few runs to tell a difference from noise."
@@ -212,16 +231,18 @@ def _finding(results: TrialResults) -> str:
     return f"Only rows with a different output beat {first}." if "faster" in verdicts else f"Nothing beats {first}."
 
 
-def _charts(results: TrialResults) -> list[str]:
+def _charts(results: TrialResults) -> list[Block]:
     """Speed against accuracy, for each comparison group in which accuracy is at stake."""
     groups: dict[int, list[tradeoff.Point]] = {}
     for row in results.rows:
-        if row.seconds and (errors := row.trial.errors):
-            point = tradeoff.Point(_label(row, results), errors.absolute, row.seconds, row.spread or 0, errors.agrees)
+        errors = row.trial.errors
+        if row.seconds and (errors or row.trial is row.baseline):
+            error, label = errors.absolute if errors else None, _label(row, results)
+            point = tradeoff.Point(label, error, row.seconds, row.spread or 0, not row.message)
             groups.setdefault(row.trial.group, []).append(point)
     against = "the reference" if results.has_reference else "the baseline"
     return [
-        tradeoff.draw(points, f"Largest absolute error, against {against}")
+        Drawing(partial(tradeoff.picture, points, f"Largest absolute error, against {against}"))
         for points in groups.values()
         if len(points) > 1 and any(point.error for point in points)
     ]

@@ -1,8 +1,5 @@
-import base64
 import json
-import xml.etree.ElementTree as ET
 
-import plotly.graph_objects as go
 import pytest
 from bs4 import BeautifulSoup
 from msgspec import structs
@@ -12,7 +9,6 @@ import kernelscope
 from kernelscope.api.report import Report
 from kernelscope.records.variants import Variant
 from kernelscope.results.columns import COLUMNS
-from kernelscope.views.charts.figure import MIME_TYPE
 from kernelscope.views.display import bundles
 from kernelscope.views.panels import stamp
 
@@ -78,26 +74,6 @@ def test_failures_and_warnings_are_shown_as_text():
     assert [tag for tag in page.select("i") if not tag.has_attr("data-instruction")] == []
 
 
-def test_the_chart_has_the_figures_of_the_table_for_plotly_and_as_a_picture():
-    report = kernelscope.analyze(CASES / "power.cl")
-    bundle = bundles(report)[1]
-    bars = go.Figure(bundle[MIME_TYPE]).data[0]
-    assert (bars.name, bars.y) == ("Turks", ("precise", "fast"))
-    assert list(bars.x) == list(report.stats.query("device == 'Turks'").alu)
-    assert bars.x[0] > 3 * bars.x[1]
-    picture = base64.b64decode(BeautifulSoup(bundle["text/html"], "html.parser").img["src"].partition(",")[2])
-    assert {"precise", "Cypress", str(bars.x[0])} <= set(ET.fromstring(picture).itertext())
-
-
-def test_a_numeric_sweep_is_drawn_as_lines(three):
-    line = go.Figure(bundles(swept(three, range(8)))[1][MIME_TYPE]).data[0]
-    assert (line.type, line.x) == ("scatter", tuple(range(8)))
-
-
-def test_one_kernel_with_no_sweep_has_no_chart():
-    assert MIME_TYPE not in bundles(kernelscope.analyze(CASES / "three_kernels.cl", kernels="expand"))[1]
-
-
 def test_two_thousand_builds_stay_under_two_megabytes_and_say_what_is_left_out():
     # The long listings come first and fill their share of the output, so the rest may be short, which is quicker.
     long = swept(kernelscope.analyze(CASES / "pressure.cl", options="-DN=80"), range(8))
@@ -133,12 +109,6 @@ def test_columns_that_no_row_uses_come_after_the_estimate():
     assert sorted(clean) == sorted(spilling)
     assert clean.index("Scratch B") < clean.index("Throughput") < clean.index("Spills")
     assert spilling.index("Spills") < spilling.index("Throughput") < spilling.index("SGPRs")
-
-
-def test_the_chart_keeps_the_order_of_devices_when_the_first_row_fails():
-    source = "kernel void d(global double *x) { x[0] *= x[1]; } kernel void f(global int *x) { x[0] = 1; }"
-    drawn = go.Figure(bundles(kernelscope.analyze(source, "Turks,gfx1100"))[1][MIME_TYPE])
-    assert [bars.name for bars in drawn.data[:2]] == ["Turks", "gfx1100"]
 
 
 def test_an_estimate_on_assumed_trips_is_marked():

@@ -10,10 +10,12 @@ INK, GRID = "#838992", "rgba(131,137,146,0.25)"
 
 @dataclass(frozen=True)
 class Series:
-    """A value, or None, for each of its plot's places."""
+    """A value, or None, for each of its plot's places. Series of one name have one colour."""
 
     name: str
     values: tuple[float | None, ...]
+    guesses: frozenset[int] = frozenset()
+    """The positions of the values that rest on assumed loop trips."""
 
 
 @dataclass(frozen=True)
@@ -26,22 +28,17 @@ class Plot:
     axis: str = ""
     top: float | None = None
     dot: tuple[float, float] | None = None
+    subtitle: str = ""
 
 
 @dataclass(frozen=True)
 class Chart:
-    """Plots side by side, with the same series in each."""
+    """Plots in rows. Neighbours share a row if they have as many series, and for bars the same places."""
 
     kind: Literal["bars", "lines", "steps"]
     plots: tuple[Plot, ...]
     description: str
     caption: str = ""
-
-    @property
-    def height(self) -> int:
-        """In pixels, of the plots alone."""
-        first = self.plots[0]
-        return len(first.places) * (14 * len(first.series) + 12) if self.kind == "bars" else 170
 
 
 def colour(series: int) -> str:

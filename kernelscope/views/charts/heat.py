@@ -1,62 +1,82 @@
 """Heat maps of a sweep over two axes, drawn by plotly and as SVG."""
 
-import html
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from markupsafe import Markup
 
 from kernelscope.records.variants import Value
 from kernelscope.results.kernel import KernelResult
 from kernelscope.views.charts import INK
-from kernelscope.views.charts.figure import MODEBAR
-from kernelscope.views.markup import fill, picture_of
+from kernelscope.views.charts.figure import AXIS_TITLE, Json, Sheet, escaped
+from kernelscope.views.charts.labels import CHARACTER, GUESS, brief, fitted
+from kernelscope.views.charts.layout import LINE, MAX_COLUMNS, NARROWEST, RIGHT, Columns
+from kernelscope.views.charts.measures import Measure, caption, causes, speed
+from kernelscope.views.charts.svg import inner_width, stretching
+from kernelscope.views.markup import fill
 from kernelscope.views.overview import Overview
 
-# A column, its title, the factor that it is shown with, and the colour of its greatest value.
-_MEASURES = (
-    ("throughput", "M items/s (model)", 1, (26, 156, 107)),
-    ("occupancy", "Occupancy %", 100, (26, 156, 107)),
-    ("vgprs", "VGPRs", 1, (59, 130, 214)),
-    ("scratch_bytes", "Scratch bytes", 1, (232, 133, 58)),
-    ("alu", "ALU", 1, (59, 130, 214)),
-)
-_MAX_COLUMNS, _MAX_ROWS, _MAX_STEPS = 4, 4, 24
-_MAX_LABELLED = 6, 9  # cells across and up, beyond which their figures no longer fit in them
-_FAINT, _STRONG = 0.1, 0.8
-_WIDTH, _LEFT, _ABOVE, _BELOW = 960, 62, 24, 46
-_CLEAR, _LABEL = "rgba(0,0,0,0)", "#1f2328"
+Grid = Sequence[Sequence[KernelResult | None]]
 
-Colour = tuple[int, int, int]
+_GREEN, _BLUE, _ORANGE = (26, 156, 107), (59, 130, 214), (232, 133, 58)
+_COLOURS = {"scratch_bytes": _ORANGE, "vgprs": _BLUE, "alu": _BLUE}
+_MAX_GROUPS, _MAX_STEPS = 4, 24
+_FAINT, _STRONG, _STOPS = 0.06, 0.8, 5
+_GAP, _ABOVE, _BELOW = 12, 2 * LINE + 6, 2 * LINE + 16
+_MAX_SIDE = 10 * CHARACTER  # pixels of a label at the left
+_FIGURE = 27, 16  # the pixels of a cell that has room for its figure
+_LABEL = "#1f2328"
+_AXIS = {"type": "category", "showgrid": False, "ticks": "", "tickangle": 0, "title": AXIS_TITLE}
 
 
 @dataclass(frozen=True)
 class Tile:
-    """One map. ``grid`` has a row for each value of the vertical axis; a build that failed is None."""
+    """One map. ``grid`` has a row for each value of the vertical axis; a build that failed is None.
 
-    title: str
-    colour: Colour
+    ``strongest`` is the value that gets the full colour. The scale starts at 0, or for a time at no speed at all, so
+    values that are nearly the same look so.
+    """
+
+    measure: Measure
     grid: tuple[tuple[float | None, ...], ...]
+    strongest: float
+    is_guess: bool
+
+    @property
+    def title(self) -> str:
+        return f"{GUESS} " * self.is_guess + self.measure.title
 
     @cached_property
     def extent(self) -> tuple[float, float]:
         values = [value for row in self.grid for value in row if value is not None]
-        low, high = min(values, default=0), max(values, default=0)
-        return low, high if high > low else low + 1
+        return min(values), max(values)
+
+    @property
+    def subtitle(self) -> str:
+        return " to ".join(dict.fromkeys(map(brief, self.extent))) + "%" * (self.measure.unit == "%")
 
     def shade(self, value: float) -> str:
         """Opaque, so that one colour of label can be read on it in a light and in a dark theme."""
-        low, high = self.extent
-        strength = _FAINT + (_STRONG - _FAINT) * (value - low) / (high - low)
-        return "#" + "".join(f"{round(255 - (255 - part) * strength):02x}" for part in self.colour)
+        share = self.strongest / value if self.measure.is_time else value / self.strongest
+        strength = _FAINT + (_STRONG - _FAINT) * min(share, 1)
+        parts = _COLOURS.get(self.measure.column, _GREEN)
+        return "#" + "".join(f"{round(255 - (255 - part) * strength):02x}" for part in parts)
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Tiles beside each other. The first strip of a kernel and device has their name above it."""
+
+    name: str
+    tiles: Sequence[Tile]
+    top: int
 
 
 @dataclass(frozen=True)
 class HeatMaps:
-    """A row of tiles for each kernel and device, under its name."""
+    """The tiles of each kernel and device, under their name."""
 
     axes: tuple[str, str]
     across: tuple[str, ...]
@@ -69,12 +89,53 @@ class HeatMaps:
         return f"{', '.join(tile.title for tile in self.rows[0][1])} over {self.axes[0]} and {self.axes[1]}"
 
     @property
-    def is_labelled(self) -> bool:
-        return len(self.across) <= _MAX_LABELLED[0] and len(self.up) <= _MAX_LABELLED[1]
+    def tile_height(self) -> int:
+        return min(max(24 * len(self.up), 72), 180)
+
+    @cached_property
+    def margin(self) -> int:
+        return LINE + 14 + CHARACTER * max(map(len, fitted(self.up, _MAX_SIDE)))
+
+    @cached_property
+    def columns(self) -> Columns:
+        """Fewer, if the figures then fit in their cells."""
+        most = max(len(tiles) for _, tiles in self.rows)
+        choices = [Columns(min(count, most), self.margin, _GAP) for count in (MAX_COLUMNS, 2)]
+        return next(filter(self._has_room, choices), choices[0])
 
     @property
-    def tile_height(self) -> int:
-        return min(max(26 * len(self.up), 78), 190)
+    def is_labelled(self) -> bool:
+        return self._has_room(self.columns)
+
+    @cached_property
+    def strips(self) -> list[Strip]:
+        names = fitted([name for name, _ in self.rows], (NARROWEST - self.margin - RIGHT) * 0.9)
+        strips, top = [], 0
+        for name, (_, tiles) in zip(names, self.rows, strict=True):
+            top += LINE + 6
+            for start in range(0, len(tiles), self.columns.count):
+                strips.append(Strip("" if start else name, tiles[start : start + self.columns.count], top + _ABOVE))
+                top += _ABOVE + self.tile_height + _BELOW
+        return strips
+
+    @property
+    def height(self) -> int:
+        return self.strips[-1].top + self.tile_height + _BELOW
+
+    @cached_property
+    def ticks(self) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
+        """The labels that there is room for, across and up, with their positions."""
+        cell = self.columns.room / len(self.across)
+        step = min(math.ceil((CHARACTER * max(map(len, self.across)) + 4) / cell), math.ceil(len(self.across) / 2))
+        across = list(enumerate(fitted(self.across, step * cell)))[::step]
+        return across, list(enumerate(fitted(self.up, _MAX_SIDE)))[:: math.ceil(LINE * len(self.up) / self.tile_height)]
+
+    @property
+    def axis_titles(self) -> tuple[str, str]:
+        return fitted(self.axes[:1], self.columns.room + _GAP)[0], fitted(self.axes[1:], self.tile_height + _BELOW)[0]
+
+    def _has_room(self, columns: Columns) -> bool:
+        return columns.room / len(self.across) >= _FIGURE[0] and self.tile_height / len(self.up) >= _FIGURE[1]
 
 
 def heat_maps(overview: Overview) -> HeatMaps | None:
@@ -88,57 +149,43 @@ def heat_maps(overview: Overview) -> HeatMaps | None:
         return None
     across, up = (_steps(list(values[name])) for name in axes)
     groups: dict[str, dict[tuple[Value | None, ...], KernelResult]] = {}
-    for result in overview.rows:
+    built = [result for result in overview.rows if result.ok]
+    for result in built:
         variant = result.variant
         rest = [f"{name}={value}" for name, value in variant.without(*axes).values]
         name = " · ".join([f"{result.kernel} on {result.device}", *rest])
         groups.setdefault(name, {})[tuple(map(variant.get, axes))] = result
-    built = [name for name, cells in groups.items() if any(result.ok for result in cells.values())]
-    grids = {name: [[groups[name].get((x, y)) for x in across] for y in up] for name in built[:_MAX_ROWS]}
-    drawn = [result for grid in grids.values() for row in grid for result in row if result]
-    measures = [each for each in _MEASURES if any(result.figures[each[0]] for result in drawn)][:_MAX_COLUMNS]
-    if not measures:
+    grids = {name: [[groups[name].get((x, y)) for x in across] for y in up] for name in list(groups)[:_MAX_GROUPS]}
+    rows = tuple((name, tiles) for name, grid in grids.items() if (tiles := _tiles(grid)))
+    if not rows:
         return None
-    rows = tuple((name, tuple(_tile(grid, *each) for each in measures)) for name, grid in grids.items())
-    total = len(overview.rows)
-    caption = f"{len(drawn):,} of {total:,} builds; stats has them all" if len(drawn) < total else ""
-    return HeatMaps((axes[0], axes[1]), tuple(map(str, across)), tuple(map(str, up)), rows, caption)
+    drawn = [result for grid in grids.values() for result in _results(grid)]
+    note = caption(list(filter(None, [speed(drawn)])), drawn, len(built), "Deeper green")
+    return HeatMaps((axes[0], axes[1]), tuple(map(str, across)), tuple(map(str, up)), rows, note)
 
 
-def figure(maps: HeatMaps) -> dict[str, Any]:
+def figure(maps: HeatMaps) -> Json:
     """What ``plotly.graph_objects.Figure`` takes."""
-    pitch = maps.tile_height + _ABOVE + _BELOW + 16
-    height = pitch * len(maps.rows)
-    layout: dict[str, Any] = {
-        "height": height + 10,
-        "margin": {"l": _LEFT, "r": 30, "t": 10, "b": 0},
-        "paper_bgcolor": _CLEAR,
-        "plot_bgcolor": _CLEAR,
-        "font": {"color": INK, "size": 12, "family": "system-ui, sans-serif"},
-        "modebar": MODEBAR,
-        "annotations": [_note(maps.caption, 1, 1) | {"xanchor": "right", "yanchor": "top"}],
-    }
-    traces: list[dict[str, Any]] = []
-    plain = {"type": "category", "showgrid": False, "nticks": 9}
-    for row, (name, tiles) in enumerate(maps.rows):
-        top = 1 - (row * pitch + _ABOVE + 16) / height
-        layout["annotations"].append(_note(f"<b>{_text(name)}</b>", 0, top + 19 / height))
-        for column, tile in enumerate(tiles):
-            suffix, left = str(len(traces) + 1) if traces else "", column / len(tiles)
-            layout["annotations"].append(_note(_title(tile), left, top))
-            x = {"domain": [left, left + 1 / len(tiles) - 0.02], "anchor": f"y{suffix}", "title": _axis(maps.axes[0])}
-            y: dict[str, Any] = {"domain": [top - maps.tile_height / height, top], "anchor": f"x{suffix}"}
-            y |= {"showticklabels": False} if column else {"title": _axis(maps.axes[1]), "automargin": True}
-            layout |= {f"xaxis{suffix}": plain | x, f"yaxis{suffix}": plain | y}
-            traces.append(_trace(maps, tile) | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"})
-    return {"data": traces, "layout": layout}
+    x, y = (
+        _AXIS | {"tickvals": [escaped(labels[at]) for at, _ in ticks], "ticktext": [escaped(x) for _, x in ticks]}
+        for labels, ticks in zip((maps.across, maps.up), maps.ticks, strict=True)
+    )
+    titles = [{"title": {"text": escaped(title)}} for title in maps.axis_titles]
+    sheet = Sheet(maps.height, maps.margin, maps.caption, {"xaxis": x, "yaxis": y})
+    for strip in maps.strips:
+        if strip.name:
+            sheet.write([strip.name], "", 0, strip.top - _ABOVE - 2)
+        for column, tile in enumerate(strip.tiles):
+            span, side = maps.columns.span(column), {"showticklabels": False} if column else titles[1]
+            sheet.write([tile.title], tile.subtitle, span[0], strip.top - 2)
+            sheet.traces.append(_trace(maps, tile) | sheet.add_axes(span, strip.top, maps.tile_height, titles[0], side))
+    return sheet.figure
 
 
 def picture(maps: HeatMaps) -> Markup:
     """An image element, which needs no plotly."""
-    sizes = {"width": _WIDTH, "left": _LEFT, "above": _ABOVE + 16, "below": _BELOW}
-    svg = fill("heat.svg", maps=maps, label_ink=_LABEL, title=_title, number=_number, ink=INK, **sizes)
-    return picture_of(str(svg), maps.description, maps.caption)
+    svg = fill("heat.svg", maps=maps, inner=inner_width(maps.margin), label_ink=_LABEL, number=_number, ink=INK)
+    return stretching(str(svg), maps.description, maps.caption)
 
 
 def _suits_a_grid(longer: Sequence[Value], shorter: Sequence[Value]) -> bool:
@@ -153,52 +200,43 @@ def _steps(values: list[Value]) -> list[Value]:
     return values[:: math.ceil(len(values) / _MAX_STEPS)]
 
 
-def _tile(grid: Sequence[Sequence[KernelResult | None]], column: str, title: str, factor: int, colour: Colour) -> Tile:
-    def value(result: KernelResult | None) -> float | None:
-        found = result.figures[column] if result else None
-        return None if found is None else float(f"{found * factor:.5g}")
-
-    return Tile(title, colour, tuple(tuple(map(value, row)) for row in grid))
+def _results(grid: Grid) -> list[KernelResult]:
+    return [result for row in grid for result in row if result]
 
 
-def _trace(maps: HeatMaps, tile: Tile) -> dict[str, Any]:
-    axes = [_text(name) for name in maps.axes]
-    trace = {
+def _tiles(grid: Grid) -> tuple[Tile, ...]:
+    results, tiles = _results(grid), []
+    for measure in [*filter(None, [speed(results)]), *causes([results])][:MAX_COLUMNS]:
+        known = [value for value in map(measure.value, results) if value is not None]
+        strongest = measure.top or (min(known) if measure.is_time else max(known))
+        values = tuple(tuple(map(measure.value, row)) for row in grid)
+        tiles.append(Tile(measure, values, strongest, any(map(measure.is_guess, results))))
+    return tuple(tiles)
+
+
+def _trace(maps: HeatMaps, tile: Tile) -> Json:
+    axes, (low, high) = [escaped(name) for name in maps.axes], tile.extent
+    high = high if high > low else 2 * low
+    # A time's colour is not linear in it.
+    stops = [low * (high / low) ** (n / _STOPS) for n in range(1, _STOPS)] if tile.measure.is_time else []
+    trace: Json = {
         "type": "heatmap",
-        "x": [_text(label) for label in maps.across],
-        "y": [_text(label) for label in maps.up],
+        "x": [escaped(label) for label in maps.across],
+        "y": [escaped(label) for label in maps.up],
         "z": [list(row) for row in tile.grid],
-        "zmin": tile.extent[0],
-        "zmax": tile.extent[1],
-        "colorscale": [[0, tile.shade(tile.extent[0])], [1, tile.shade(tile.extent[1])]],
+        "zmin": low,
+        "zmax": high,
+        "colorscale": [[round((value - low) / (high - low), 5), tile.shade(value)] for value in (low, *stops, high)],
         "showscale": False,
         "hoverongaps": False,
-        "hovertemplate": f"{axes[0]}=%{{x}}, {axes[1]}=%{{y}}: %{{z}}<extra></extra>",
+        "hovertemplate": f"{axes[0]}=%{{x}}, {axes[1]}=%{{y}}: {GUESS * tile.is_guess}%{{z}}<extra></extra>",
     }
     if maps.is_labelled:
         text = [["" if value is None else _number(value) for value in row] for row in tile.grid]
-        trace |= {"text": text, "texttemplate": "%{text}", "textfont": {"size": 11, "color": _LABEL}}
+        trace |= {"text": text, "texttemplate": "%{text}", "textfont": {"size": 10, "color": _LABEL}}
     return trace | {"xgap": 1, "ygap": 1}
 
 
-def _title(tile: Tile) -> str:
-    values = [value for row in tile.grid for value in row if value is not None]
-    ends = dict.fromkeys(map(_number, (min(values), max(values)))) if values else ["n/a"]
-    return f"{tile.title}: {' to '.join(ends)}"
-
-
 def _number(value: float) -> str:
-    return f"{value / 1000:.0f}k" if value >= 10_000 else f"{value:.0f}" if value >= 10 else f"{value:.2g}"
-
-
-def _note(text: str, x: float, y: float) -> dict[str, Any]:
-    anchors = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
-    return {"text": text, "x": x, "y": y, "showarrow": False} | anchors
-
-
-def _axis(name: str) -> dict[str, Any]:
-    return {"text": _text(name), "standoff": 4}
-
-
-def _text(text: str) -> str:
-    return html.escape(text, quote=False)
+    """At most four characters, for all but the smallest."""
+    return text if len(text := brief(value)) <= 4 else brief(float(f"{value:.2g}"))

@@ -3,7 +3,7 @@
 import math
 
 from kernelscope.views.charts import GRID, INK, colour
-from kernelscope.views.charts.svg import Scale
+from kernelscope.views.charts.scales import Scale
 from kernelscope.views.markup import fill
 
 _WIDTH, _HEIGHT = 440, 230
