@@ -55,6 +55,43 @@ def test_a_cell_runs_with_the_notebooks_variables(notebook):
     assert not captured.stderr
 
 
+def shown(notebook, line, cell=SCALE):
+    with capture_output() as captured:
+        notebook.run_cell_magic("clkernel", f"-d Turks {line}", cell)
+    return "".join(output.data.get("text/html", "") for output in captured.outputs)
+
+
+def test_two_kernels_are_not_said_to_be_right(notebook):
+    cell = "kernel void a(global float *out) { *out = 1; } kernel void b(global float *out) { *out = 2; }"
+    html = shown(notebook, "--run --repeats 1 --times t", cell)
+    assert notebook.user_ns["t"][["agrees", "max_error"]].isna().all(axis=None)
+    assert "2 with no check of the output" in html
+    assert "--sequence first --sequence second" in html
+
+
+@pytest.mark.parametrize("flags", ["--run --repeats 1", "--profile", "--sanitize", "--profile --advise", "--tune"])
+def test_a_size_from_a_variable_is_named_with_its_value(notebook, flags):
+    notebook.user_ns.update(global_size=16, local_size=np.array([8]))
+    line = f"--sweep GAIN=1,1.0f --arg in=x {flags}"
+    html = shown(notebook, line)
+    assert "The global size is 16, from the Python variable global_size" in html
+    assert "The local size is 8, from the Python variable local_size" in html
+    assert ("changed only 15 of the 64 numbers in out" in html) == ("--run" in flags)
+
+
+def test_a_size_that_a_flag_or_a_sweep_overrides_is_not_named(notebook):
+    notebook.user_ns.update(global_size=16, local_size=8)
+    html = shown(notebook, "-DGAIN=1 --arg in=x --run --repeats 1 --global-size 64 --sweep work-group-size=32,64")
+    assert "Python variable" not in html
+    assert "changed only" not in html
+
+
+def test_a_refused_size_is_traced_to_its_variable(notebook):
+    notebook.user_ns.update(local_size=48)
+    with pytest.raises(ArgumentError, match=r"not a multiple.*48, from the Python variable local_size"):
+        shown(notebook, "-DGAIN=1 --arg in=x --run")
+
+
 def test_a_missing_variable_is_named(notebook):
     with capture_output(), pytest.raises(ArgumentError, match="no value for the argument 'in'"):
         notebook.run_cell_magic("clkernel", "-d Turks -DGAIN=1 --run", SCALE)

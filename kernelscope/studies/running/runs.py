@@ -37,6 +37,8 @@ class Runs:
     unchecked: tuple[tuple[KernelResult, RunError], ...] = ()
     unprofiled: RunError | None = None
     """Why no row has a profile."""
+    notes: tuple[str, ...] = ()
+    """Where the sizes came from, if not from the request."""
 
     @property
     def mistake(self) -> ArgumentError | None:

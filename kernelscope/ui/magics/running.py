@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any
 
 from kernelscope.errors import ArgumentError
+from kernelscope.ui.options.sizes import run_sizes
 from kernelscope.ui.options.tuning import SHARED_WITH_RUN, read_reference
 
 if TYPE_CHECKING:
@@ -97,12 +98,15 @@ def _measure(
         "timeout": arguments.run_timeout,
     }
     settings = Settings(**{name: value for name, value in given.items() if value is not None})
-    sizes = (
-        request.global_size or variables.get("global_size"),
-        request.local_size or request.work_group_size or variables.get("local_size"),
-    )
-    args = ChainMap(request.args, variables)
-    return Measurement.of(measure_groups(report, groups, args, sizes, settings, may_have_spare_args=True))
+    flags = request.global_size, request.local_size or request.work_group_size
+    sizes, args = run_sizes(flags, report.swept, {}, variables), ChainMap(request.args, variables)
+    try:
+        results = measure_groups(
+            report, groups, args, sizes.pair, settings, may_have_spare_args=True, cautions=sizes.notes
+        )
+    except ArgumentError as error:
+        raise ArgumentError(" ".join([str(error), *sizes.notes])) from None
+    return Measurement.of(results)
 
 
 def _context(variables: Mapping[str, Any]) -> Any:

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kernelscope.errors import ArgumentError, SimulationError
+from kernelscope.ui.options.sizes import RunSizes, run_sizes
 
 if TYPE_CHECKING:
     from kernelscope.api.report import Report
-    from kernelscope.records.launch import Sizes
     from kernelscope.studies.running.runs import Runs
     from kernelscope.views.progress import Watch
 
@@ -24,10 +24,10 @@ _ARRAYS = ("global", "constant", "image")
 
 @dataclass(frozen=True)
 class RunInputs:
-    """What the kernels are to run on. ``sizes`` are the global and the local one."""
+    """What the kernels are to run on."""
 
     values: Mapping[str, Any] = dataclasses.field(default_factory=dict)
-    sizes: tuple[Sizes | None, Sizes | None] = (None, None)
+    sizes: RunSizes = dataclasses.field(default_factory=RunSizes)
     settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
 
@@ -59,7 +59,7 @@ class RunOptions:
         self,
         report: Report,
         args: Mapping[str, Any],
-        sizes: tuple[Sizes | None, Sizes | None],
+        sizes: tuple[str | None, str | None],
         variables: Mapping[str, Any],
     ) -> RunInputs:
         """``args`` and ``sizes`` outrank the variables."""
@@ -68,9 +68,9 @@ class RunOptions:
 
         rows = [row for row in report.rows if row.ok]
         given = read_values({name: value for name, value in args.items() if value != name})
-        known = ChainMap(given, read_data(self.data or ()), dict(variables))
+        data = read_data(self.data or ())
+        known = ChainMap(given, data, dict(variables))
         values = {name: value for row in rows for name, value in args_taken(row, known).items()}
-        sizes = sizes[0] or _size(known.get("global_size")), sizes[1] or _size(known.get("local_size"))
         settings = {name: value for name in _SETTINGS if (value := getattr(self, name)) is not None}
         arrays = {each.name for row in rows for each in row.listing.signature.arguments if each.space in _ARRAYS}
         for name in arrays & given.keys():
@@ -78,13 +78,13 @@ class RunOptions:
                 raise ArgumentError(f"--arg {name}={other} names no variable, no array of --data and no .npy file.")
         if not arrays & values.keys():  # with some given, one that is missing is more likely a slip
             settings.setdefault("seed", 0)
-        return RunInputs(values, sizes, settings)
+        return RunInputs(values, run_sizes(sizes, report.swept, data, variables), settings)
 
     def carry_out(self, report: Report, inputs: RunInputs, watch: Watch) -> tuple[Report, Runs]:
         """The report, profiled if that was asked for."""
         from kernelscope.studies.running.runs import Runs, check_every_row
 
-        runs, values, sizes, settings = Runs(), inputs.values, inputs.sizes, inputs.settings
+        runs, values, sizes, settings = Runs(), inputs.values, inputs.sizes.pair, inputs.settings
         if not any(row.ok for row in report.rows):
             return report, runs
         if self.sanitize:
@@ -96,7 +96,7 @@ class RunOptions:
                 report = report.profile(values, *sizes, progress=watch("Profiling", "work-groups"), **settings)
             except (ArgumentError, SimulationError) as error:
                 runs = dataclasses.replace(runs, unprofiled=error)
-        return report, runs
+        return report, dataclasses.replace(runs, notes=inputs.sizes.notes)
 
 
 def add_running_arguments(parser: argparse.ArgumentParser) -> None:
@@ -122,8 +122,3 @@ def _groups(text: str) -> int | str:
     if text != "all" and not (text.isdecimal() and int(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of work-groups, or all")
     return text if text == "all" else int(text)
-
-
-def _size(value: Any) -> Any:
-    """In a file, a size is an array."""
-    return value.tolist() if hasattr(value, "tolist") else value
