@@ -17,6 +17,7 @@ from kernelscope.views.panels import (
     findings,
     messages,
     profiles,
+    sizes,
     stamp,
     statistics,
     studies,
@@ -34,6 +35,7 @@ class Panel(Protocol):
 
 _PANELS: tuple[Panel, ...] = (
     summary,
+    sizes,
     statistics,
     assumptions,
     messages,

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from kernelscope.errors import ArgumentError
 from kernelscope.ui.options.gate import GateOptions, add_gate_arguments, read_gate_options
 from kernelscope.ui.options.running import RunInputs, RunOptions, add_running_arguments, read_run_options
+from kernelscope.ui.options.sizes import run_sizes
 from kernelscope.ui.options.studies import StudyOptions, add_study_arguments, read_study_options
 from kernelscope.ui.options.tuning import TuneOptions, add_tuning_arguments, read_tune_options, tuning_of
 
@@ -128,13 +129,7 @@ class Request:
             self._check_requirements()
         known = ChainMap(read_data(self.running.data or ()), dict(variables))
         given = read_values({name: value for name, value in self.args.items() if value != name})
-        sizes = (
-            own or _size(known.get(name))
-            for name, own in (
-                ("global_size", self.global_size),
-                ("local_size", self.local_size or self.work_group_size),
-            )
-        )
+        sizes = run_sizes((self.global_size, self.local_size or self.work_group_size), self.sweep, *known.maps)
         progress, best_so_far = tuning_watch(watch)
         tuning = tune(
             source,
@@ -142,7 +137,7 @@ class Request:
             self.sweep or self.tuning.tune_from or {},
             ",".join(self.kernels) or None,
             self.restrictions,
-            Launch(next(sizes), next(sizes), trips=self.trips),
+            Launch(_size(sizes.global_size), _size(sizes.local_size), trips=self.trips),
             given,
             seed=self.running.seed or 0,
             options=[word for word in self.options if _macro(word) not in self.sweep],
@@ -154,6 +149,7 @@ class Request:
             best_so_far=best_so_far,
             **self.tuning.settings(known),
         )
+        tuning.notes = (*sizes.notes, *tuning.notes)
         self.tuning.write(tuning)
         return copy.copy(tuning.winners)  # its studies and runs are this request's to set
 
@@ -307,10 +303,10 @@ def _check_names(names: Iterable[str], report: Report) -> None:
 
 
 def _size(value: Any) -> Any:
-    """In a file, a size is an array. A model cannot call a function for one."""
+    """A model cannot call a function for a size."""
     if callable(value) or isinstance(value, Mapping):
         raise ArgumentError("--tune needs sizes as arithmetic on the parameters, as in --global-size 4096/WPT.")
-    return value.tolist() if hasattr(value, "tolist") else value
+    return value
 
 
 def _macro(word: str) -> str | None:
