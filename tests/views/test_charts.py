@@ -147,7 +147,7 @@ def test_a_maps_ticks_name_its_values(grid):
 
 def test_shortened_names_stay_apart():
     names = [f"{'a' * 40}_{middle}_{'z' * 40}" for middle in ("rows", "columns")]
-    rows, columns = fitted(names, 140)
+    rows, columns, _ = fitted([*names, "tone"], 140)
     assert ("rows" in rows, "columns" in columns, len(rows)) == (True, True, 20)
 
 
@@ -157,10 +157,13 @@ def drawings(widths, timed, grid):
     words = renamed(timed, lambda v, _: (("W", v.get("W")), ("MODE", f"a_value_that_is_long_{v.get('W')}_" * 3)))
     bars = Report([entry for entry in words.entries if entry.variant.get("W") < 8], timed.launch)
     cards = Report([entry for entry in widths.entries if entry.variant.get("W") == 1])
-    charts, maps = [chart_of(each) for each in (widths, words, bars, cards)], heat.heat_maps(Overview(grid))
+    charts = [chart_of(each) for each in (widths, words, bars, cards)]
+    functions = renamed(bars, lambda v, n: (("F", f"native_function_{n}"), ("W", v.get("W"))), range(4))
+    maps = [heat.heat_maps(Overview(each)) for each in (grid, functions)]
     points = [tradeoff.Point(f"{'name_' * 12}{n}", x, 1 + n / 50, 0.1, True) for n, x in enumerate((None, 0, 1e-7, 2))]
     drawn = [(figure.figure(chart), svg.draw(chart)) for chart in charts]
-    return [*drawn, (heat.figure(maps), svg_in(heat.picture(maps))), (None, tradeoff.draw(points, "Error"))]
+    drawn += [(heat.figure(each), svg_in(heat.picture(each))) for each in maps]
+    return [*drawn, (None, tradeoff.draw(points, "Error"))]
 
 
 def assert_readable(page, width):

@@ -22,11 +22,9 @@ def comparison(overview: Overview) -> Chart | None:
     results = [result for result in overview.rows if result.ok]
     built = {result.device for result in results}
     cards = [device for device in overview.devices if device in built]
-    if len(results) < 2:
-        return None
-    if len({(result.kernel, result.variant) for result in results}) == 1:
-        by_card = {result.device: result for result in results}
-        return _chart(cards[:_MAX_BARS], {"": {"": [by_card[card] for card in cards[:_MAX_BARS]]}}, "", len(results))
+    if len({(result.kernel, result.variant) for result in results}) < 2:
+        by_card, cards = {result.device: result for result in results}, cards[:_MAX_BARS]
+        return _chart(cards, {"": {"": [by_card[card] for card in cards]}}, "", len(results)) if cards[1:] else None
     macro, cards = _numeric_axis(overview, results), cards[: len(PALETTE)]
     has_kernels = len(overview.kernels) > 1
 

@@ -98,9 +98,12 @@ class HeatMaps:
 
     @cached_property
     def columns(self) -> Columns:
-        """Fewer, if the figures then fit in their cells."""
+        """Fewer, if the figures then fit in their cells. Words along the bottom must all be shown."""
         most = max(len(tiles) for _, tiles in self.rows)
         choices = [Columns(min(count, most), self.margin, _GAP) for count in (MAX_COLUMNS, 2)]
+        if self._has_words:
+            needed = len(self.across) * (CHARACTER * max(map(len, self.across)) + 4)
+            choices = [each for each in choices if each.room >= needed] or [Columns(1, self.margin, _GAP)]
         return next(filter(self._has_room, choices), choices[0])
 
     @property
@@ -126,13 +129,17 @@ class HeatMaps:
     def ticks(self) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
         """The labels that there is room for, across and up, with their positions."""
         cell = self.columns.room / len(self.across)
-        step = min(math.ceil((CHARACTER * max(map(len, self.across)) + 4) / cell), math.ceil(len(self.across) / 2))
+        step = 1 if self._has_words else math.ceil((CHARACTER * max(map(len, self.across)) + 4) / cell)
         across = list(enumerate(fitted(self.across, step * cell)))[::step]
         return across, list(enumerate(fitted(self.up, _MAX_SIDE)))[:: math.ceil(LINE * len(self.up) / self.tile_height)]
 
     @property
     def axis_titles(self) -> tuple[str, str]:
         return fitted(self.axes[:1], self.columns.room + _GAP)[0], fitted(self.axes[1:], self.tile_height + _BELOW)[0]
+
+    @property
+    def _has_words(self) -> bool:
+        return not all(label.lstrip("-")[:1].isdecimal() for label in self.across)
 
     def _has_room(self, columns: Columns) -> bool:
         return columns.room / len(self.across) >= _FIGURE[0] and self.tile_height / len(self.up) >= _FIGURE[1]

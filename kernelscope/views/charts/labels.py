@@ -23,20 +23,24 @@ def brief(value: float) -> str:
 
 
 def fitted(texts: Sequence[str], pixels: float) -> list[str]:
-    """What is too long loses its middle. Texts that would then be alike lose what they all begin or end with."""
-    length = max(int(pixels / CHARACTER), 3)
-    head = len(os.path.commonprefix(texts))  # noqa: RUF071 (these are no paths)
-    tail = len(os.path.commonprefix([text[head:][::-1] for text in texts]))  # noqa: RUF071
-    attempts = (
-        [_cut(text, length) for text in texts],
-        [_cut(f"…{text[head:]}", length) for text in texts],
-        [_cut(f"…{text[head : len(text) - tail]}…", length) for text in texts],
-    )
-    return max(attempts, key=lambda attempt: len(set(attempt)))
+    """What is too long loses its middle. Texts that would then be alike begin near where they differ."""
+    short = _apart(set(texts), max(int(pixels / CHARACTER), 4), 0)
+    return [short[text] for text in texts]
 
 
 def wrapped(text: str, pixels: float) -> list[str]:
     return textwrap.wrap(text, max(int(pixels / CHARACTER), 3), break_on_hyphens=False)
+
+
+def _apart(texts: set[str], length: int, start: int) -> dict[str, str]:
+    alike: dict[str, set[str]] = {}
+    for text in texts:
+        alike.setdefault(_cut("…" * bool(start) + text[start:], length), set()).add(text)
+    short = {}
+    for cut, group in alike.items():
+        later = len(os.path.commonprefix(list(group))) - length // 4 + 1  # noqa: RUF071 (these are no paths)
+        short |= _apart(group, length, later) if len(group) > 1 and later > start else dict.fromkeys(group, cut)
+    return short
 
 
 def _cut(text: str, length: int) -> str:

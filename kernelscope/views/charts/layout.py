@@ -71,7 +71,9 @@ class Layout:
         longest = max(len(str(place)) for plot in chart.plots for place in plot.places) if self.is_bars else 0
         self.above = LINE + 2 if longest > _MAX_BESIDE else 0
         """The pixels of a label that stands above its bars."""
-        self.margin = _TICKS if not self.is_bars else 4 if self.above else 12 + CHARACTER * longest
+        self.margin = (
+            _TICKS if not self.is_bars else 4 if self.above else 12 + (CHARACTER + 1) * longest
+        )  # macros are capitals
         names = list(dict.fromkeys(series.name for plot in chart.plots for series in plot.series))
         self.colours = {name: colour(place) for place, name in enumerate(names)}
         named = [name for name in names if name and any(len(plot.series) > 1 for plot in chart.plots)]
