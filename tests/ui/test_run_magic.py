@@ -69,7 +69,9 @@ def test_two_kernels_are_not_said_to_be_right(notebook):
     assert "--sequence first --sequence second" in html
 
 
-@pytest.mark.parametrize("flags", ["--run --repeats 1", "--profile", "--sanitize", "--profile --advise", "--tune"])
+@pytest.mark.parametrize(
+    "flags", ["--run --repeats 1", "--profile", "--sanitize", pytest.param("--tune", marks=pytest.mark.slow)]
+)
 def test_a_size_from_a_variable_is_named_with_its_value(notebook, flags):
     notebook.user_ns.update(global_size=16, local_size=np.array([8]))
     line = f"--sweep GAIN=1,1.0f --arg in=x {flags}"

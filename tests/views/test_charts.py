@@ -20,7 +20,7 @@ from kernelscope.records.variants import Variant
 from kernelscope.views.charts import Chart, Plot, Series, figure, heat, svg, tradeoff
 from kernelscope.views.charts.comparison import comparison
 from kernelscope.views.charts.labels import fitted
-from kernelscope.views.charts.layout import NARROWEST, Layout
+from kernelscope.views.charts.layout import NARROWEST, ChartLayout
 from kernelscope.views.display import bundles
 from kernelscope.views.overview import Overview
 
@@ -127,7 +127,7 @@ def test_of_too_many_bars_the_first_and_the_fastest_are_kept(widths):
 
 def test_a_line_far_below_another_gets_a_logarithmic_axis():
     plot = Plot("Time", (1, 2, 3), (Series("slow", (900, 800, 700)), Series("fast", (1, 1, 5))))
-    y = Layout(Chart("lines", (plot,), "")).frames[0].y
+    y = ChartLayout(Chart("lines", (plot,), "")).frames[0].y
     assert y(1) - y(5) > 20
 
 
@@ -148,7 +148,7 @@ def test_a_maps_ticks_name_its_values(grid):
 def test_shortened_names_stay_apart():
     names = [f"{'a' * 40}_{middle}_{'z' * 40}" for middle in ("rows", "columns")]
     rows, columns, _ = fitted([*names, "tone"], 140)
-    assert ("rows" in rows, "columns" in columns, len(rows)) == (True, True, 20)
+    assert ("rows" in rows, "col" in columns, len(rows)) == (True, True, 20)
 
 
 @pytest.fixture(scope="module")

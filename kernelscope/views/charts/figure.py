@@ -7,7 +7,7 @@ from typing import Any
 
 from kernelscope.views.charts import GRID, INK, Chart, Series, colour
 from kernelscope.views.charts.labels import CHARACTER, GUESS, brief, wrapped
-from kernelscope.views.charts.layout import BAR, FEW_PLACES, LINE, NARROWEST, RIGHT, Frame, Layout, bar_texts
+from kernelscope.views.charts.layout import BAR, FEW_PLACES, LINE, NARROWEST, RIGHT, ChartLayout, PlacedPlot, bar_texts
 
 MIME_TYPE = "application/vnd.plotly.v1+json"
 CONFIG = {"displaylogo": False, "showSendToCloud": False}
@@ -79,7 +79,7 @@ class Sheet:
 
 def figure(chart: Chart) -> Json:
     """What ``plotly.graph_objects.Figure`` takes."""
-    layout = Layout(chart)
+    layout = ChartLayout(chart)
     sheet = Sheet(layout.height, layout.margin, chart.caption, _BARS if layout.is_bars else _LINES, _legend(layout))
     legend = {"orientation": "h", "x": 0, "y": sheet.share(layout.height - 8), "yanchor": "top", "traceorder": "normal"}
     sheet.layout |= {"showlegend": bool(layout.legend), "legend": legend | {"maxheight": 400}, "barmode": "overlay"}
@@ -107,13 +107,13 @@ def joined(lines: Sequence[str]) -> str:
     return "<br>".join(map(escaped, lines))
 
 
-def _legend(layout: Layout) -> int:
+def _legend(layout: ChartLayout) -> int:
     """Its height. Plotly gives each entry the width of the longest, once they need several rows."""
     widest = _LEGEND_KEY + CHARACTER * max(map(len, layout.legend.values()), default=0)
     return _LEGEND_ROW * math.ceil(len(layout.legend) / max((NARROWEST - layout.margin - RIGHT) // widest, 1))
 
 
-def _bar_axes(frame: Frame, layout: Layout) -> tuple[Json, Json]:
+def _bar_axes(frame: PlacedPlot, layout: ChartLayout) -> tuple[Json, Json]:
     """A place's tick is at the top of its bars if its label stands above them, and else at their middle."""
     first = -layout.above / layout.pitch(frame.plot) if layout.above else -0.5
     y: Json = {"range": [round(len(frame.plot.places) + first, 3), round(first, 3)]}
@@ -127,7 +127,7 @@ def _bar_axes(frame: Frame, layout: Layout) -> tuple[Json, Json]:
     return {"range": [0, frame.x.high]}, y
 
 
-def _line_axes(frame: Frame) -> tuple[Json, Json]:
+def _line_axes(frame: PlacedPlot) -> tuple[Json, Json]:
     x: Json = {"title": {"text": joined(frame.axis)}}
     if frame.x.is_log or len(frame.plot.places) <= FEW_PLACES:
         x |= {"tickvals": [at for at, _ in frame.ticks], "ticktext": [text for _, text in frame.ticks]}
@@ -142,7 +142,7 @@ def _line_axes(frame: Frame) -> tuple[Json, Json]:
     return x, {"type": "log", "range": extent, "tickvals": ticks, "ticktext": list(map(brief, ticks))}
 
 
-def _bars(frame: Frame, series: Series, lane: int, layout: Layout) -> Json:
+def _bars(frame: PlacedPlot, series: Series, lane: int, layout: ChartLayout) -> Json:
     pitch = layout.pitch(frame.plot)
     return {
         "type": "bar",
@@ -155,7 +155,7 @@ def _bars(frame: Frame, series: Series, lane: int, layout: Layout) -> Json:
     }
 
 
-def _line(frame: Frame, series: Series, kind: str) -> Json:
+def _line(frame: PlacedPlot, series: Series, kind: str) -> Json:
     line = {"shape": "hv"} if kind == "steps" else {}
     trace: Json = {
         "type": "scatter",

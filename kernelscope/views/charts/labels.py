@@ -36,7 +36,7 @@ def _apart(texts: set[str], length: int, start: int) -> dict[str, str]:
     alike: dict[str, set[str]] = {}
     for text in texts:
         alike.setdefault(_cut("…" * bool(start) + text[start:], length), set()).add(text)
-    short = {}
+    short: dict[str, str] = {}
     for cut, group in alike.items():
         later = len(os.path.commonprefix(list(group))) - length // 4 + 1  # noqa: RUF071 (these are no paths)
         short |= _apart(group, length, later) if len(group) > 1 and later > start else dict.fromkeys(group, cut)

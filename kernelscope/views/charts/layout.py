@@ -49,7 +49,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Frame:
+class PlacedPlot:
     """One plot in its place. ``x`` gives percentages of its width, and ``y`` pixels below its top."""
 
     plot: Plot
@@ -65,7 +65,7 @@ class Frame:
     axis: Sequence[str] = ()
 
 
-class Layout:
+class ChartLayout:
     def __init__(self, chart: Chart) -> None:
         self.is_bars = chart.kind == "bars"
         longest = max(len(str(place)) for plot in chart.plots for place in plot.places) if self.is_bars else 0
@@ -78,7 +78,7 @@ class Layout:
         self.colours = {name: colour(place) for place, name in enumerate(names)}
         named = [name for name in names if name and any(len(plot.series) > 1 for plot in chart.plots)]
         self.legend = dict(zip(named, fitted(named, NARROWEST - self.margin - 3 * RIGHT), strict=True))
-        self.frames: list[Frame] = []
+        self.frames: list[PlacedPlot] = []
         self.height = 0
         """Of the plots, with their titles and axes."""
         alike = itertools.groupby(chart.plots, lambda plot: (len(plot.series), self.is_bars and plot.places))
@@ -109,7 +109,7 @@ class Layout:
                 x, y = _across(plot), _up(plot, height)
                 ticks = _ticks(plot, x, columns.room)
             heads = titles[column], subtitles[column]
-            self.frames.append(Frame(plot, columns.span(column), top, height, *heads, x, y, ticks, axes[column]))
+            self.frames.append(PlacedPlot(plot, columns.span(column), top, height, *heads, x, y, ticks, axes[column]))
         self.height = top + height + (0 if self.is_bars else LINE * (1 + max(map(len, axes))) + 6) + _ROW_GAP
 
     def _bar_labels(self, plot: Plot) -> list[str]:

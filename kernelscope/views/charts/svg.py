@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from kernelscope.views.charts import GRID, INK, Chart, Series, colour
 from kernelscope.views.charts.labels import CHARACTER, brief
-from kernelscope.views.charts.layout import BAR, LINE, NARROWEST, RIGHT, Frame, Layout, bar_texts
+from kernelscope.views.charts.layout import BAR, LINE, NARROWEST, RIGHT, ChartLayout, PlacedPlot, bar_texts
 from kernelscope.views.markup import fill, image_uri
 
 _WIDEST = 1100
@@ -30,7 +30,7 @@ def inner_width(margin: int) -> float:
 
 
 def draw(chart: Chart) -> str:
-    layout = Layout(chart)
+    layout = ChartLayout(chart)
     legend = _legend(layout)
     return str(
         fill(
@@ -51,7 +51,7 @@ def draw(chart: Chart) -> str:
     )
 
 
-def _path(frame: Frame, series: Series, kind: str) -> str:
+def _path(frame: PlacedPlot, series: Series, kind: str) -> str:
     """Broken where a value is missing."""
     moves, previous, x, y = [], None, frame.x, frame.y
     for place, value in zip(frame.plot.places, series.values, strict=True):
@@ -65,7 +65,7 @@ def _path(frame: Frame, series: Series, kind: str) -> str:
     return "".join(moves)
 
 
-def _legend(layout: Layout) -> list[tuple[str, str, int, int]]:
+def _legend(layout: ChartLayout) -> list[tuple[str, str, int, int]]:
     """The name, colour and position of each series, in as many rows as they need."""
     entries, x, y = [], 0, layout.height + 6
     for name, text in layout.legend.items():
