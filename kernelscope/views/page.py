@@ -18,6 +18,7 @@ from kernelscope.views.panels import (
     findings,
     messages,
     profiles,
+    sizes,
     stamp,
     statistics,
     studies,
@@ -37,6 +38,7 @@ class Panel(Protocol):
 _PANELS: tuple[Panel, ...] = (
     summary,
     tuning,
+    sizes,
     statistics,
     messages,
     faults,
