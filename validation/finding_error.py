@@ -57,10 +57,7 @@ class Held:
 
 
 def gain_of(result: KernelResult, code: str) -> float | None:
-    gain = max((note.gain for note in notes_of(result) if note.code == code and note.gain), default=None)
-    if not (gain and (estimate := result.estimate) and estimate.seconds) or code == "small-launch":
-        return gain
-    return estimate.seconds / ((estimate.seconds - estimate.overhead_seconds) / gain + estimate.overhead_seconds)
+    return max((note.gain for note in notes_of(result) if note.code == code and note.gain), default=None)
 
 
 def held() -> list[Held]:

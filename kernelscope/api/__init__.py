@@ -9,4 +9,10 @@ def _show(value: object) -> None:
     show(value)
 
 
-show_with(_show)
+def _page(value: object) -> str:
+    from kernelscope.views.studies.studies import study_page
+
+    return study_page(value)
+
+
+show_with(_show, _page)

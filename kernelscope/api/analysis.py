@@ -98,7 +98,9 @@ def analyze(
     excluded = {id(row.entry) for row in rows} - {id(row.entry) for row in rows if not restriction.unmet(row)}
     if len(excluded) == len(entries):
         raise ArgumentError(f"None of the sweep's {len(entries):,} builds meets {restriction.text}.")
-    return Report([entry for entry in entries if id(entry) not in excluded], builder.launch, uses_cache=True)
+    report = Report([entry for entry in entries if id(entry) not in excluded], builder.launch, uses_cache=True)
+    report.restricted = restriction.names
+    return report
 
 
 def builder_for(

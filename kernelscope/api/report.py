@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from kernelscope.analysis.cost import Estimate, estimate_row
+from kernelscope.errors import KernelscopeError
 from kernelscope.records.files import write_text
 from kernelscope.records.launch import Sizes
 from kernelscope.records.variants import VariantName
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
     from kernelscope.execution.device.steps import Kernels
     from kernelscope.results.simulation import Simulation
     from kernelscope.studies.comparing.comparison import Comparison
-    from kernelscope.studies.comparing.splits import Parts, Split
+    from kernelscope.studies.comparing.parts import Parts
+    from kernelscope.studies.comparing.splits import Split
     from kernelscope.studies.fixes.advice import Advice
     from kernelscope.studies.running.runs import Runs
     from kernelscope.studies.tuning.outcome import TuningOutcome
@@ -38,7 +40,14 @@ class Report(Results):
     """The same for ``--profile`` and ``--sanitize``."""
     refuted: Mapping[tuple[int, str], str] = MappingProxyType({})
     """What the findings say in place of remedies that :meth:`advise` has found to be slower."""
+    refusals: tuple[KernelscopeError, ...] = ()
+    """Why a ``--baseline`` or a ``--split`` could not be carried out."""
     _profiled_on: Mapping[str, Any] | None = None
+
+    @property
+    def mistake(self) -> KernelscopeError | None:
+        """An error in what was asked of it, to raise once the report has been shown."""
+        return (self.runs and self.runs.mistake) or next(iter(self.refusals), None)
 
     def estimate(
         self, kernel: str, device: str, variant: VariantName = None, *, profile: "Simulation | None" = None
@@ -76,9 +85,10 @@ class Report(Results):
         return compare_within(self, baseline, across)
 
     def split(self, whole: str | None = None, parts: "Parts | None" = None) -> "Split":
-        """Time a kernel, called once for each part, against those parts. Left out, they are found in the source.
+        """Time a kernel against its stages or its specialised forms. Left out, the latter are found in the source.
 
-        ``parts`` is a list of kernels, or a dict of the arguments that each stands for: ``{"fold3": {"adds": 3}}``.
+        ``parts`` is a list of kernels, or a dict with each one's Launch, or with the sizes that it has and the
+        arguments that it stands for: ``{"fold3": {"adds": 3}, "finish": {"global_size": 256}}``.
         """
         from kernelscope.studies.comparing.splits import split
 
@@ -191,7 +201,7 @@ class Report(Results):
         with _watched("Profiling", settings):
             entries = profile(self, args, global_size, local_size, **settings)
         profiled = Report(entries, self.launch, uses_cache=self.uses_cache)
-        profiled._profiled_on = args
+        profiled._profiled_on, profiled.restricted = args, self.restricted
         return profiled
 
     def seeded_args(

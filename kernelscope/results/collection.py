@@ -23,6 +23,9 @@ class Results:
     With ``uses_cache``, what is slow to work out from them is kept on disk, beside the builds.
     """
 
+    restricted: frozenset[str] | None = None
+    """The names that the sweep's restrictions read. None where that is not known, as for a report from a file."""
+
     def __init__(self, entries: Sequence[Entry], launch: Launches = None, *, uses_cache: bool = False) -> None:
         self.entries = tuple(entries)
         self.launch = launch

@@ -44,6 +44,11 @@ class Restriction:
                 )
         self.text = " and ".join(f"`{x}`" if isinstance(x, str) else "the function given" for x in items)
 
+    @property
+    def names(self) -> frozenset[str]:
+        """All that it may read."""
+        return frozenset(name for each in self.rules for name in each.names).union(*(x.names for x in self._later))
+
     def admits(self, device: str, values: Mapping[str, Value]) -> bool:
         """False if the point is ruled out for this device, whatever its build would show."""
         known = self._known(values) | {"device": device} if self._later else {}

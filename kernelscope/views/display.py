@@ -13,9 +13,11 @@ from kernelscope.formats.saved.record import record_of
 from kernelscope.records.listing import Listing
 from kernelscope.results.collection import Results
 from kernelscope.results.simulation import Simulation
+from kernelscope.studies.comparing.comparison import Comparison
 from kernelscope.studies.comparing.isa_diff import IsaDiff
 from kernelscope.studies.running.runs import Runs
-from kernelscope.views.charts import figure, heat, svg
+from kernelscope.views.charts import Chart, figure, heat, svg
+from kernelscope.views.charts.changes import changes_chart
 from kernelscope.views.charts.comparison import comparison
 from kernelscope.views.document.blocks import Block
 from kernelscope.views.document.html import as_html
@@ -39,7 +41,7 @@ def show(value: object) -> None:
     elif isinstance(value, Simulation):
         _show_blocks(simulation_blocks(value))
     elif isinstance(value, Study | IsaDiff):
-        _show_blocks(study_blocks(value))
+        _show_blocks(study_blocks(value), changes_chart(value.pairs) if isinstance(value, Comparison) else None)
     else:
         raise TypeError(f"There is no view of a {type(value).__name__}.")
 
@@ -60,11 +62,15 @@ def bundles(
     return [_bundle(page_blocks(overview), follows_controls) | record_of(results), _chart_bundle(overview)]
 
 
-def _show_blocks(blocks: Sequence[Block]) -> None:
+def _show_blocks(blocks: Sequence[Block], chart: Chart | None = None) -> None:
     if is_terminal():
         print_blocks(blocks)
     else:
-        Outputs().show([_bundle(blocks)])
+        outputs = [_bundle(blocks)]
+        if chart:
+            drawn, picture = figure.figure(chart) | {"config": figure.CONFIG}, str(svg.picture(chart))
+            outputs.append({figure.MIME_TYPE: drawn, "text/html": picture, "text/plain": chart.description})
+        Outputs().show(outputs)
 
 
 def _bundle(blocks: Sequence[Block], follows_controls: bool = False) -> Bundle:

@@ -8,9 +8,12 @@ from IPython.display import display
 from samples import CASES
 
 import kernelscope
+from kernelscope.studies.comparing.comparison import Comparison
+from kernelscope.studies.comparing.pairs import Pair
 from kernelscope.ui.cli import main
-from kernelscope.views.charts import heat
+from kernelscope.views.charts import figure, heat
 from kernelscope.views.overview import Overview
+from kernelscope.views.studies.studies import study_blocks
 
 SCALE = "kernel void scale(global float *x) { x[get_global_id(0)] = F(x[get_global_id(0)]); }"
 
@@ -65,3 +68,30 @@ def test_two_numeric_axes_make_heat_maps():
     assert list(drawn.data[0].x) == ["2", "8"]
     svg = base64.b64decode(str(heat.picture(maps)).split("base64,")[1].split('"')[0])
     assert "work_group_size" in "".join(ElementTree.fromstring(svg).itertext())
+
+
+def test_a_comparison_is_drawn_and_studies_are_pages(shell, tmp_path):
+    report = kernelscope.analyze(CASES / "stages.cl", "Turks")
+    display(comparison := report.compare())
+    drawn = next(output[figure.MIME_TYPE] for output in shell.outputs.values() if figure.MIME_TYPE in output)
+    assert plotly.graph_objects.Figure(drawn).data[1].x == pytest.approx(list(comparison.changes.speedup), rel=0.01)
+    assert "data:image/svg+xml" in comparison.to_html()
+    for study in (comparison, comparison.isa_diff(), report.split("fused", "scale,shift")):
+        assert study.to_html(tmp_path / "page.html") == (tmp_path / "page.html").read_text("utf-8")
+        assert study.to_html().startswith("<!DOCTYPE html>")
+
+
+def test_headings_are_grammatical_whatever_the_two_sides_share():
+    source = SCALE + SCALE.replace("scale", "twice").replace("= F", "= 2 * F")
+    rows = kernelscope.analyze(source, "Turks,Cypress", sweep={"F": ["fabs", "native_exp"]}).rows
+    blocks = (study_blocks(Comparison([Pair(rows[0], row, ("a", "b"))])) for row in rows)
+    assert [each[0].text.removesuffix(" against a") for each in blocks] == [
+        "Changes in scale on Turks with F=fabs,",
+        "Changes in scale on Turks,",
+        "Changes in scale with F=fabs,",
+        "Changes in scale,",
+        "Changes on Turks with F=fabs,",
+        "Changes on Turks,",
+        "Changes with F=fabs,",
+        "Changes",
+    ]

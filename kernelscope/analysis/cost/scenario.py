@@ -29,6 +29,8 @@ class Assumption:
     line: int | None = None
     on_trips: bool = False
     """Whether it is one of those that the range of the estimate varies."""
+    argument: str | None = None
+    """The argument that was given a value, where that is how the trips were assumed."""
 
 
 @dataclass(frozen=True)

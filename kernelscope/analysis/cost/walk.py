@@ -139,15 +139,15 @@ class _Walk:
         return self.values.chance(condition)
 
     def _loop_entered(self, branch: Branch) -> int | None:
-        """If a branch is a loop's own first test, its successor that leads into the loop."""
-        blocks = self.facts.blocks
+        """If a branch is a loop's own first test, its successor that leads into the loop, and not to its remainder."""
+        blocks, entries = self.facts.blocks, []
         for successor in blocks[branch.block].successors:
             ahead = [successor, *blocks[successor].successors]
             for index in (*ahead, *(far for near in ahead for far in blocks[near].successors if near > successor)):
                 is_own = index in self.headers and self.facts.loops[self.headers[index]].line == branch.line
                 if is_own and index > branch.block and self.facts.dominates(successor, index):
-                    return successor
-        return None
+                    entries.append((self.facts.loops[self.headers[index]].remainder, successor))
+        return min(entries, key=lambda entry: entry[0])[1] if entries else None
 
     def _loop(self, loop: int, entry: _Arrival, budget: float) -> _Arrivals:
         induction, fact = self.inductions[loop], self.facts.loops[loop]
@@ -190,9 +190,8 @@ class _Walk:
         for index in sorted(self.values.missing_in(tests) & self.values.bounds):
             node = self.values.nodes[index]
             value = 1 if node.real else self.scenario.assumed_trips
-            self.trace.assume(
-                Assumption(f"{node.value} is taken to be {value}: it sets trips, and was not given.", line, True)
-            )
+            text = f"{node.value} is taken to be {value}: it sets trips, and was not given."
+            self.trace.assume(Assumption(text, line, on_trips=True, argument=str(node.value)))
 
     def _sample(self, loop: int, entry: _Arrival, bound: Bound, steps: dict[int, Value], budget: float) -> _Arrivals:
         induction = self.inductions[loop]

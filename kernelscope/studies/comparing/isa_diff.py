@@ -10,7 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 from rapidfuzz.distance import Indel, Levenshtein
 
-from kernelscope.records.display import Displayable
+from kernelscope.records.display import Exportable
 from kernelscope.records.listing import Instruction
 from kernelscope.studies.comparing.renaming import anonymiser
 
@@ -29,7 +29,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class IsaDiff(Displayable):
+class IsaDiff(Exportable):
     """``lines`` has the baseline on the left. An instruction is *moved* if the other side has it elsewhere, and
     *rewired* if it reads the same but takes its operands from other instructions."""
 

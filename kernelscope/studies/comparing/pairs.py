@@ -1,15 +1,16 @@
 """Decide which build is held against which, and what tells them apart."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from kernelscope.errors import ArgumentError
 from kernelscope.records.variants import VariantName
 from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.comparing.speeds import Speed
 from kernelscope.studies.comparing.work import Workload, busiest, idleness, shortfall, work_of
-from kernelscope.targets.accuracy import ModelAccuracy, least_accurate
+from kernelscope.targets.accuracy import ModelAccuracy
 
 AXES = ("variant", "kernel", "device")
 SAME, LESS_WORK = "the same", "less work"
@@ -51,10 +52,8 @@ class Peers:
         is_comparable = row.ok and self.busiest.ok and row.variant.macros != self.busiest.variant.macros
         return idleness(row, self.busiest) if is_comparable else None
 
-    def lack(self, row: KernelResult) -> str | None:
-        """What completes "It does", if that is far less than the baseline does, or nothing of what others do."""
-        is_comparable = row.variant.macros != self.baseline.variant.macros
-        return self.idleness(row) or (shortfall(row, self.usual) if is_comparable else None)
+    def shortfall(self, row: KernelResult) -> str | None:
+        return shortfall(row, self.usual) if row.variant.macros != self.baseline.variant.macros else None
 
 
 @dataclass(frozen=True)
@@ -65,36 +64,50 @@ class Pair:
     after: KernelResult
     names: tuple[str, str]
     peers: Peers | None = None
+    is_equivalent: bool = False
+    """Whether the two are known to do the same work in the same loops, as a fix and its original do."""
+
+    @cached_property
+    def speed(self) -> Speed:
+        return Speed((self.before,), (self.after,), is_equivalent=self.is_equivalent)
 
     @property
     def speedup(self) -> float | None:
-        """By the model: the ratio of run times if the launch gives both, else the ratio of throughputs."""
-        old, new = self.before.figures["throughput"], self.after.figures["throughput"]
-        if not old or not new:
-            return None
-        items = self.before.work_items, self.after.work_items
-        return float(new / old * (items[0] / items[1] if items[0] and items[1] else 1))
+        """By the model: the ratio of the times if the launch gives both, else the ratio of throughputs.
+
+        None where there is no estimate, or where the verdict depends on assumed trips.
+        """
+        return self.speed.speedup
 
     @property
     def accuracy(self) -> ModelAccuracy:
-        return least_accurate((self.before.accuracy, self.after.accuracy))
+        return self.speed.accuracy
 
     @cached_property
     def verdict(self) -> str:
         if not (self.before.ok and self.after.ok):
             return "baseline failed" if self.after.ok else self.after.outcome.status
-        return SAME if self._is_same else LESS_WORK if self.lack else self.accuracy.verdict(self.speedup)
+        return SAME if self._is_same else LESS_WORK if self.lack else self.speed.verdict
+
+    @property
+    def note(self) -> str:
+        """What qualifies the verdict, and the next step. Empty if nothing does."""
+        if self.lack:
+            return f"It does {self.lack}. Check that it still computes what it should."
+        return "" if self.verdict == SAME else self.speed.note
 
     @cached_property
     def lack(self) -> str | None:
-        """What completes "It does", if it is faster, and does far less work."""
-        return self.peers.lack(self.after) if self.peers and self.accuracy.verdict(self.speedup) == "faster" else None
+        """What completes "It does", if it is faster, and does far less than the baseline or none of what others do."""
+        if not self.peers or self.accuracy.verdict(self.speed.kernel_ratio) != "faster":
+            return None
+        return self.peers.idleness(self.after) or (None if self.speed.mismatch else self.peers.shortfall(self.after))
 
     @property
     def _is_same(self) -> bool:
         """Whether it is the same code, launched alike on the same card. That takes no model to tell."""
         before, after = self.before, self.after
-        if self.speedup != 1 or not before.build.device.is_same_card(after.build.device):
+        if self.speed.ratio != 1 or not before.build.device.is_same_card(after.build.device):
             return False
         if any(before.figures[name] != after.figures[name] for name in (*FIGURES, "work_group_size")):
             return False
@@ -111,8 +124,13 @@ class Pair:
         before, after = self.before, self.after
         kernel = after.kernel if before.kernel == after.kernel else None
         device = f"on {after.device}" if before.device == after.device else None
-        variant = f"({after.variant.label})" if before.variant == after.variant and after.variant.values else None
+        variant = f"with {after.variant.label}" if before.variant == after.variant and after.variant.values else None
         return " ".join(filter(None, (kernel, device, variant)))
+
+    def place(self, preposition: str = "in") -> str:
+        """``shared``, as it follows a noun or a verb: "in bare on Turks", "on Turks" or nothing."""
+        has_kernel = self.after.kernel and self.before.kernel == self.after.kernel
+        return f"{preposition} {self.shared}" if has_kernel else self.shared
 
     @property
     def contrast(self) -> float:
@@ -125,7 +143,7 @@ def pair_within(results: Sequence[KernelResult], baseline: VariantName, across: 
     """Each result against the baseline along one axis: the one that ``baseline`` is on, else the first that varies."""
     if across not in (None, *AXES):
         raise ArgumentError(f"across must be one of {', '.join(AXES)}, not {across!r}.")
-    axes = [axis for axis in ([across] if across else AXES) if len(_names(results, axis)) > 1]
+    axes = [axis for axis in ([across] if across else AXES) if len(names_on(results, axis)) > 1]
     if not axes:
         raise ArgumentError(
             f"There is nothing to compare: the report has one {across or 'kernel, one device and one variant'}. "
@@ -140,27 +158,8 @@ def pair_within(results: Sequence[KernelResult], baseline: VariantName, across: 
             return pairs
     if baseline is None:
         raise ArgumentError(f"There is nothing to compare: no two builds differ in their {axes[0]} alone.")
-    known = "; ".join(str(name) for axis in axes for name in _names(results, axis)[:8])
+    known = "; ".join(str(name) for axis in axes for name in names_on(results, axis)[:8])
     raise ArgumentError(f"The report has no {' or '.join(axes)} {baseline!r} to be the baseline. It has: {known}.")
-
-
-def pair_between(old: Sequence[KernelResult], new: Sequence[KernelResult], names: tuple[str, str]) -> list[Pair]:
-    """Each of the new results against the old one with the same kernel, device and variant, or the nearest thing."""
-    matchers = {axis: _matcher(_names(old, axis), _names(new, axis)) for axis in AXES}
-    by_keys = {tuple(result.keys[axis] for axis in AXES): result for result in old}
-    wanted: dict[int, list[tuple[str | None, ...]]] = {result.index: [()] for result in new}
-    for result in new:
-        for axis, match in matchers.items():
-            wanted[result.index] = [(*keys, name) for keys in wanted[result.index] for name in match(result.keys[axis])]
-    pairs = [_named(by_keys[keys], result, names) for result in new for keys in wanted[result.index] if keys in by_keys]
-    if not pairs:
-        axis = next((a for a in AXES if not any(map(matchers[a], _names(new, a)))), "kernel")
-        has = ["; ".join(map(str, _names(results, axis)[:8])) for results in (old, new)]
-        raise ArgumentError(
-            f"Cannot tell which {axis} goes with which: {names[0]} has {has[0]}, and {names[1]} has {has[1]}. "
-            f"Give both the same {axis}s, or one of them a single {axis}."
-        )
-    return pairs
 
 
 def _against_baseline(group: Sequence[KernelResult], axis: str, baseline: VariantName) -> list[Pair]:
@@ -180,24 +179,5 @@ def _is_named(result: KernelResult, axis: str, name: VariantName) -> bool:
     return not isinstance(name, Mapping) and str(name).casefold() == str(result.keys[axis]).casefold()
 
 
-def _matcher(old: list[str | None], new: list[str | None]) -> Callable[[str | None], list[str | None]]:
-    """From a new name to the old ones that it goes with."""
-    if set(old) & set(new):
-        return lambda name: [name] if name in old else old if len(old) == 1 else []
-    if len(old) == 1 or len(new) == 1:
-        return lambda _: old
-    return lambda name: [old[new.index(name)]] if len(old) == len(new) else []
-
-
-def _named(before: KernelResult, after: KernelResult, names: tuple[str, str]) -> Pair:
-    differing = [axis for axis in ("kernel", "device", "variant") if before.keys[axis] != after.keys[axis]]
-
-    def name(result: KernelResult, report: str) -> str:
-        words = [str(result.keys[axis]) for axis in differing if axis != "variant" or result.variant.values]
-        return f"{report} ({', '.join(words)})" if words else report
-
-    return Pair(before, after, (name(before, names[0]), name(after, names[1])))
-
-
-def _names(results: Sequence[KernelResult], axis: str) -> list[str | None]:
+def names_on(results: Sequence[KernelResult], axis: str) -> list[str | None]:
     return list(dict.fromkeys(result.keys[axis] for result in results))

@@ -1,64 +1,107 @@
-"""Recognise kernels that are one general kernel with some of its arguments fixed."""
+"""Recognise kernels that are one general kernel with some of its arguments fixed. Only their text is evidence."""
 
 import ast
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from kernelscope.languages.c.tokens import Token
-from kernelscope.records.listing import Signature
+from kernelscope.languages.c.macros import expanded, macros_of
 from kernelscope.results.kernel import KernelResult
 
 Arguments = dict[str, int | float]
 
-
-def extra_arguments(whole: Signature, part: Signature) -> list[str]:
-    """The scalar arguments of the general kernel that the specialised one does without."""
-    kept = {argument.name for argument in part.arguments}
-    return [argument.name for argument in whole.arguments if argument.space == "value" and argument.name not in kept]
+_TRUTHS = {"false": 0, "true": 1}
+_LONGEST_NUMBER = 6  # words, as in ((-1))
 
 
-def fixed_arguments(whole: Signature, part: Signature, built: KernelResult) -> Arguments | None:
-    """The values at which ``whole`` does what ``part`` does: by their text, else by a number in the part's name.
-
-    ``built`` is any kernel of their source.
-    """
-    extra = extra_arguments(whole, part)
-    if not extra:
-        return None
-    general, special = (built.outline.kernel(each.name) for each in (whole, part))
-    bodies = [built.text.tokens_in(*each.body) for each in (general, special) if each]
-    if len(bodies) == 2 and (found := _substitution(bodies[0], bodies[1], extra)):
-        return found
-    suffix = part.name.removeprefix(whole.name).lstrip("_")
-    return {extra[0]: int(suffix)} if len(extra) == 1 and suffix.isdecimal() else None
+def body_of(row: KernelResult) -> list[str]:
+    """The words of a kernel's body, with its macros expanded. Empty if it is not in the main file."""
+    if not (kernel := row.outline.kernel(row.kernel or "")):
+        return []
+    words = [token.text for token in row.text.tokens_in(*kernel.body)]
+    words = expanded(words, macros_of(row.text.text, row.build.options.macros))
+    return words[words.index("{") :] if "{" in words else []  # a macro may have made the whole kernel
 
 
-def find_splits(signatures: Sequence[Signature], built: KernelResult) -> dict[str, list[str]]:
-    """Each kernel that has two or more specialised forms, with their names."""
+def argument_names(row: KernelResult, space: str | None = None) -> list[str]:
+    return [each.name for each in row.listing.signature.arguments if space in (None, each.space)]
+
+
+def fixed_arguments(whole: KernelResult, part: KernelResult) -> Arguments:
+    """The values at which ``whole`` has the text of ``part``. Empty if there are none."""
+    scalars, own = argument_names(whole, "value"), argument_names(part)
+    if not scalars:
+        return {}
+    general, special = body_of(whole), body_of(part)
+    unused = {name for name in scalars if name not in own or name not in special}
+    declared, special = _without_constants(special, unused)
+    renamed = [name for name in own if name not in argument_names(whole)]
+    found = _substitution(general, special, unused, renamed, declared)
+    return {} if found is None else declared | found
+
+
+def find_splits(rows: Sequence[KernelResult]) -> dict[str, list[str]]:
+    """Of one row for each kernel: those with two or more forms for other values of the same arguments."""
     splits = {}
-    for whole in signatures:
-        names = {argument.name for argument in whole.arguments}
-        fewer = (part for part in signatures if {argument.name for argument in part.arguments} < names)
-        if len(parts := [part.name for part in fewer if fixed_arguments(whole, part, built)]) > 1:
-            splits[whole.name] = parts
+    for whole in rows:
+        fewer = (part for part in rows if set(argument_names(part)) < set(argument_names(whole)))
+        forms: dict[frozenset[str], dict[frozenset[object], str]] = {}
+        for part in fewer:
+            if fixed := fixed_arguments(whole, part):
+                forms.setdefault(frozenset(fixed), {}).setdefault(frozenset(fixed.items()), str(part.kernel))
+        if len(parts := max((list(each.values()) for each in forms.values()), key=len, default=[])) > 1:
+            splits[str(whole.kernel)] = parts
     return splits
 
 
-def _substitution(general: Sequence[Token], special: Sequence[Token], extra: Sequence[str]) -> Arguments | None:
-    if len(general) != len(special):
-        return None
+def _without_constants(words: Sequence[str], names: Collection[str]) -> tuple[Arguments, list[str]]:
+    """The values of some names that the body opens by declaring, as in ``const int n = 3;``, and the rest of it."""
     values: Arguments = {}
-    for word, other in ((a.text, b.text) for a, b in zip(general, special, strict=True)):
-        if word != other:
-            number = _number(other)
-            if word not in extra or number is None or values.setdefault(word, number) != number:
-                return None
-    return values
+    rest = list(words)
+    while ";" in rest:
+        statement = rest[1 : rest.index(";")]
+        at = statement.index("=") if "=" in statement else 0
+        if at < 2 or statement[at - 1] not in names or (value := _number(statement[at + 1 :])) is None:
+            break
+        values[statement[at - 1]] = value
+        del rest[1 : len(statement) + 2]
+    return values, rest
 
 
-def _number(literal: str) -> int | float | None:
-    digits = literal.lower().rstrip("ul" if literal.lower().startswith("0x") else "ulf")
-    with contextlib.suppress(ValueError, SyntaxError):
-        if isinstance(value := ast.literal_eval(digits), int | float):
+def _substitution(
+    general: Sequence[str],
+    special: Sequence[str],
+    unused: Collection[str],
+    renamed: Collection[str],
+    declared: Mapping[str, object],
+) -> Arguments | None:
+    """What stands in ``special`` for the ``unused`` names of ``general``; None if anything else differs."""
+    values: Arguments = {}
+    names: dict[str, str] = {}
+    at = 0
+    for word in general:
+        other = special[at] if at < len(special) else ""
+        if word in unused and word not in declared:
+            numbers = ((size, _number(special[at : at + size])) for size in range(1, _LONGEST_NUMBER))
+            size, number = next((each for each in numbers if each[1] is not None), (1, None))
+            if number is not None:
+                if values.setdefault(word, number) != number:
+                    return None
+                at += size
+                continue
+        if (other != word and other not in renamed) or names.setdefault(word, other) != other:
+            return None
+        at += 1
+    return values if at == len(special) and names.keys().isdisjoint(values) else None
+
+
+def _number(words: Sequence[str]) -> int | float | None:
+    """Of a literal, which may have a sign and brackets."""
+    plain = (
+        word.lower().rstrip("ul" if word.lower().startswith("0x") else "ulf") if word[0] in ".0123456789" else word
+        for word in words
+    )
+    text = " ".join(str(_TRUTHS.get(word, word)) for word in plain)
+    with contextlib.suppress(ValueError, SyntaxError, TypeError):
+        if isinstance(value := ast.literal_eval(text), int | float):
             return value
     return None

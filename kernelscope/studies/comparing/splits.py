@@ -1,33 +1,39 @@
 """One kernel, called several times, against the kernels that it was split into."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from kernelscope.analysis.cost import Estimate, estimate_row, gaps_between
+from kernelscope.analysis.cost import Estimate, gaps_between
 from kernelscope.errors import ArgumentError
-from kernelscope.records.display import Displayable
-from kernelscope.records.launch import Launch
-from kernelscope.records.listing import Signature
+from kernelscope.records.display import Exportable
+from kernelscope.records.launch import Launch, size_parts
 from kernelscope.results.collection import Results
 from kernelscope.results.frames import typed_frame
 from kernelscope.results.kernel import KernelResult
-from kernelscope.results.margins import MARGIN_TYPES, margin_record
-from kernelscope.studies.comparing.specialisation import extra_arguments, find_splits, fixed_arguments
+from kernelscope.studies.comparing.parts import (
+    ASSUMED_ITEMS,
+    Part,
+    Parts,
+    calls_of,
+    listed_parts,
+    part_launch,
+    read_parts,
+    whole_launch,
+)
+from kernelscope.studies.comparing.specialisation import argument_names, find_splits
+from kernelscope.studies.comparing.speeds import ON_TRIPS, SPEED_TYPES, Speed
 from kernelscope.targets.accuracy import TOO_CLOSE
 
-Parts = str | Sequence[str] | Mapping[str, Mapping[str, Any] | None]
-
-ASSUMED_ITEMS = 1 << 20
 _MAX_KERNELS = 40  # to search for splits among; the search is quadratic
 
 
 @dataclass(frozen=True)
 class ModelledLaunch:
-    """One launch, with the arguments that set it apart."""
+    """One launch, which ``result`` has, with the arguments and sizes that set it apart."""
 
     result: KernelResult
     arguments: Mapping[str, Any]
@@ -44,6 +50,8 @@ class LaunchSequence:
     """Launches, one after another. A total is None if the model cannot estimate one of them."""
 
     calls: tuple[ModelledLaunch, ...]
+    items: int
+    """The work-items of one launch of the whole kernel."""
 
     @property
     def estimates(self) -> list[Estimate]:
@@ -62,8 +70,8 @@ class LaunchSequence:
 
     @property
     def alu(self) -> float | None:
-        """Executed by each work-item."""
-        return sum(each.counts["alu"] for each in self.estimates) or None
+        """Executed in all, for each of ``items``."""
+        return sum(each.counts["alu"] * each.scenario.grid.items / self.items for each in self.estimates) or None
 
 
 @dataclass(frozen=True)
@@ -72,15 +80,23 @@ class ComparisonGroup:
 
     whole: LaunchSequence
     parts: LaunchSequence
+    is_equivalent: bool = False
+    """Whether each part is the whole's own text, with values for some arguments."""
 
     @property
     def result(self) -> KernelResult:
         return self.whole.calls[0].result
 
+    @cached_property
+    def speed(self) -> Speed:
+        whole, parts = ([call.result for call in plan.calls] for plan in (self.whole, self.parts))
+        gaps = gaps_between(self.whole.estimates), gaps_between(self.parts.estimates)
+        return Speed(whole, parts, gaps, self.is_equivalent, ("the whole", "the parts"))
+
     @property
     def speedup(self) -> float | None:
-        """Of the split: above 1, it is the faster."""
-        return _ratio(self.whole.seconds, self.parts.seconds)
+        """Of the split: above 1, it is the faster. None without an estimate, or if it depends on assumed trips."""
+        return self.speed.speedup
 
     @property
     def alu_ratio(self) -> float | None:
@@ -93,16 +109,19 @@ class ComparisonGroup:
 
     @property
     def verdict(self) -> str:
-        speedup = self.speedup
+        speed, speedup = self.speed, self.speedup
+        if speed.verdict == ON_TRIPS:
+            return f"no verdict: it {ON_TRIPS}, so give {speed.wanted}"
         if speedup is None:
             lacking = next(call.result for call in (*self.whole.calls, *self.parts.calls) if not call.estimate)
             return f"no verdict: {lacking.kernel} {'has no estimate' if lacking.ok else 'did not build'}"
-        if (word := self.result.accuracy.verdict(speedup)) == TOO_CLOSE:
-            return f"splitting is {TOO_CLOSE} ({speedup - 1:+.0%} in speed)"
-        return f"splitting is {max(speedup, 1 / speedup):.2f}x {word}"
+        about, basis = ("≈ ", " on assumed trips") if speed.assumes_trips else ("", "")
+        if speed.verdict == TOO_CLOSE:
+            return f"splitting is {TOO_CLOSE} ({about}{speedup - 1:+.0%} in speed){basis}"
+        return f"splitting is {about}{max(speedup, 1 / speedup):.2f}x {speed.verdict}{basis}"
 
 
-class Split(Displayable):
+class Split(Exportable):
     """Whether a kernel or its parts take less time in all, launch overhead included. Show it, or read its table."""
 
     def __init__(self, groups: Sequence[ComparisonGroup], premises: Sequence[str]) -> None:
@@ -141,12 +160,12 @@ class Split(Displayable):
             group.result.keys
             | {"verdict": group.verdict, "speedup": group.speedup, "alu_ratio": group.alu_ratio}
             | {f"{side}_{total}": getattr(getattr(group, side), total) for side, total in totals}
-            | margin_record(group.result.accuracy, group.speedup)
+            | group.speed.record
             for group in self.groups
         ]
         numbers = ["speedup", "alu_ratio", *(f"{side}_{total}" for side, total in totals)]
         words = dict.fromkeys(("device", "variant", "verdict"), "string")
-        return typed_frame(records, words | dict.fromkeys(numbers, "Float64") | MARGIN_TYPES)
+        return typed_frame(records, words | dict.fromkeys(numbers, "Float64") | SPEED_TYPES)
 
     def __repr__(self) -> str:
         statements = dict.fromkeys(group.result.accuracy.statement for group in self.groups if group.speedup)
@@ -161,7 +180,7 @@ def split(report: Results, whole: str | None = None, parts: Parts | None = None)
         if whole not in found:
             raise ArgumentError(
                 f"No kernels look like specialised forms of {whole or 'another'}. "
-                'Name them, as in split("fold", ["fold3", "fold4"]).'
+                'Name its parts or stages, as in split("fold", ["fold3", "fold4"]).'
             )
         parts = found[whole]
     return judge_split(results, whole, parts)
@@ -170,79 +189,83 @@ def split(report: Results, whole: str | None = None, parts: Parts | None = None)
 def recognise_splits(results: Sequence[KernelResult]) -> dict[str, list[str]]:
     if not 2 < len({result.kernel for result in results}) <= _MAX_KERNELS:
         return {}
-    return find_splits(list(_signatures(results).values()), _first_built(results))
+    return find_splits(list(_first_built(results).values()))
 
 
 def judge_split(results: Sequence[KernelResult], whole: str, parts: Parts) -> Split:
-    names = [name.strip() for name in (parts.split(",") if isinstance(parts, str) else parts)]
-    signatures = _signatures(results)
+    given, built = listed_parts(parts), _first_built(results)
+    names = [name for name, _ in given]
     if not names or whole in names:
         raise ArgumentError(f"The parts of {whole} must be one or more other kernels.")
     for name in (whole, *names):
-        if name not in signatures:
-            raise ArgumentError(f"No kernel named {name!r} was built. These were: {', '.join(signatures)}.")
-    given = parts if isinstance(parts, Mapping) else {}
-    fixed = {
-        name: _arguments(signatures[whole], signatures[name], given.get(name), _first_built(results)) for name in names
-    }
-    # Parts that fix no argument are stages of one run. Else each stands for a call of its own.
-    calls = list(fixed.values()) if any(fixed.values()) else [{}]
+        if name not in built:
+            raise ArgumentError(f"No kernel named {name!r} was built. These were: {', '.join(built)}.")
     rows = {(result.kernel, result.device, result.variant): result for result in results}
-    groups = [
-        ComparisonGroup(
-            LaunchSequence(tuple(_call(result, arguments) for arguments in calls)),
-            LaunchSequence(tuple(_call(rows[name, result.device, result.variant], {}) for name in names)),
-        )
-        for result in results
-        if result.kernel == whole and all((name, result.device, result.variant) in rows for name in names)
+    readings = [
+        (row, read_parts(row, [(rows[name, row.device, row.variant], settings) for name, settings in given]))
+        for row in results
+        if row.kernel == whole and all((name, row.device, row.variant) in rows for name in names)
     ]
-    if not groups:
+    if not readings:
         raise ArgumentError(f"No one build has {whole} and all of {', '.join(names)}.")
-    stands_for = [
-        f"{name} does what {call.title} does" for name, call in zip(names, groups[0].whole.calls, strict=False)
-    ]
-    premises = [f"{'; '.join(stands_for)}." if calls != [{}] else f"The parts, each run once, do what {whole} does."]
-    if results[0].work_items is None:
-        premises.append(f"Each launch has {ASSUMED_ITEMS:,} work-items, since no global size is given.")
-    return Split(groups, premises)
+    complete = [(row, own) for row, own in readings if row.ok and all(part.row.ok for part in own)]
+    premises = [premise for reading in complete for premise in _premises(*reading)]
+    return Split([_group(*reading) for reading in readings], premises)
 
 
-def _arguments(
-    whole: Signature, part: Signature, given: Mapping[str, Any] | None, result: KernelResult
-) -> Mapping[str, Any]:
-    known = [argument.name for argument in whole.arguments]
-    if not isinstance(given, Mapping | None) or set(given or ()) - set(known):
-        raise ArgumentError(
-            f"{part.name} needs a dict of arguments of {whole.name} ({', '.join(known)}), not {given!r}."
+def _group(whole: KernelResult, parts: Sequence[Part]) -> ComparisonGroup:
+    launch = whole_launch(whole, parts)
+    calls = [_call(whole, replace(launch, args={**launch.args, **values}), values) for values, _ in calls_of(parts)]
+    pieces = [_call(part.row, part_launch(part, launch), _apart(part.own)) for part in parts]
+    items = calls[0].result.work_items or ASSUMED_ITEMS
+    is_equivalent = all(part.fixed and part.is_inferred for part in parts)
+    return ComparisonGroup(LaunchSequence(tuple(calls), items), LaunchSequence(tuple(pieces), items), is_equivalent)
+
+
+def _premises(whole: KernelResult, parts: Sequence[Part]) -> Iterator[str]:
+    """How the parts were read, and which sizes were filled in."""
+    stages = [part for part in parts if not part.fixed]
+    if len(stages) < len(parts):
+        calls = (
+            f"{_named(members)} {'do' if members[1:] else 'does'} what {ModelledLaunch(whole, values, None).title} does"
+            for values, members in calls_of(parts)
         )
-    if given is not None:
-        return given
-    found = fixed_arguments(whole, part, result)
-    extra = extra_arguments(whole, part)
-    if found is None and extra and len(part.arguments) + len(extra) == len(known):
-        raise ArgumentError(
-            f"Cannot tell which {extra[0]} makes {whole.name} do what {part.name} does. Say so: in Python with "
-            f'{{"{part.name}": {{"{extra[0]}": 3}}}}, or {{}} for none; in --split with {part.name}({extra[0]}=3).'
-        )
-    return found or {}
+        yield f"{'; '.join(calls)}."
+        if stages:
+            yield f"The rest are stages, which run once and add no call of {whole.kernel}: {_named(stages)}."
+    else:
+        yield f"The parts are stages: each run once, they do what one call of {whole.kernel} does."
+        taken = {name for part in parts for name in argument_names(part.row)}
+        if lost := [name for name in argument_names(whole, "value") if name not in taken]:
+            example = f"{parts[0].row.kernel}({lost[0]}=VALUE)"
+            yield f"No part takes {lost[0]}. If each stands for a call with a value of it, say so, as in {example}."
+    if whole.work_items is None:
+        yield f"Each launch has {ASSUMED_ITEMS:,} work-items, since no global size is given."
+    elif unsized := [part for part in parts if part.own.global_size is None and part.row.work_items is None]:
+        yield f"The global size of {whole.kernel} is also taken for {_named(unsized)}."
 
 
-def _call(result: KernelResult, arguments: Mapping[str, Any]) -> ModelledLaunch:
+def _named(parts: Sequence[Part]) -> str:
+    return " and ".join(dict.fromkeys(str(part.row.kernel) for part in parts))
+
+
+def _apart(own: Launch) -> dict[str, Any]:
+    sizes = {"global_size": own.global_size, "local_size": own.local_size}
+    return {name: "x".join(map(str, size_parts(size))) for name, size in sizes.items() if size} | own.plain()["args"]
+
+
+def _call(result: KernelResult, launch: Launch, arguments: Mapping[str, Any]) -> ModelledLaunch:
     """A profile is of one call with its own arguments, so all are modelled without."""
-    result = result.without_profile()
-    launch = result.launch or Launch()
-    launch = replace(launch, global_size=launch.global_size or ASSUMED_ITEMS, args={**launch.args, **arguments})
-    return ModelledLaunch(result, arguments, estimate_row(result, launch) if result.ok else None)
+    launched = replace(result.without_profile(), launch=launch)
+    return ModelledLaunch(launched, arguments, launched.estimate)
 
 
-def _signatures(results: Sequence[KernelResult]) -> dict[str, Signature]:
-    first = {result.kernel: result for result in reversed(results) if result.ok}
-    listings = (result.outcome.listing() for result in reversed(first.values()))
-    return {listing.signature.name: listing.signature for listing in listings if listing}
-
-
-def _first_built(results: Sequence[KernelResult]) -> KernelResult:
-    return next((result for result in results if result.ok), results[0])
+def _first_built(results: Sequence[KernelResult]) -> dict[str, KernelResult]:
+    found: dict[str, KernelResult] = {}
+    for result in results:
+        if result.ok and result.has_listing:
+            found.setdefault(str(result.kernel), result)
+    return found
 
 
 def _ratio(over: float | None, under: float | None) -> float | None:

@@ -26,6 +26,10 @@ class Workload:
     stored_bytes: float
     covered_bytes: float
     """Each byte of the buffers once, which tiling does not save."""
+    largest_bytes: float
+    """The same for the buffer that has the most."""
+    own_bytes: float
+    """What is loaded and stored outside builtins, which have tables."""
 
 
 def work_of(row: KernelResult) -> Workload | None:
@@ -39,7 +43,9 @@ def work_of(row: KernelResult) -> Workload | None:
     loaded, stored = (
         sum(x.executions * x.access.bytes for x in accesses if x.access.store is y) for y in (False, True)
     )
-    return Workload(*(float(items * each) for each in (flops, flops - builtin, loaded, stored, _covered(estimate))))
+    covered, own = _covered(estimate), sum(x.executions * x.access.bytes for x in accesses if not x.access.builtin)
+    amounts = flops, flops - builtin, loaded, stored, sum(covered), max(covered, default=0), own
+    return Workload(*(float(items * each) for each in amounts))
 
 
 def flops_in(row: KernelResult) -> float | None:
@@ -80,17 +86,17 @@ def _total(row: KernelResult, rate: str) -> float | None:
     return None if billions is None or not millions else float(1e3 * billions / millions * (row.work_items or 1))
 
 
-def _covered(estimate: Estimate) -> float:
-    """For each work-item. Addresses that come from data say nothing of a buffer's size."""
+def _covered(estimate: Estimate) -> list[float]:
+    """Of each buffer, for each work-item. Addresses that come from data say nothing of a buffer's size."""
     if (trace := estimate.counted.trace) is None:
-        return 0
+        return []
     spans: defaultdict[str | None, float] = defaultdict(float)
     moved: defaultdict[str | None, float] = defaultdict(float)
     for access, seen in zip(trace.facts.accesses, trace.footprints, strict=False):
         if access.space in _IN_MEMORY and seen.group_steps and math.isfinite(seen.lowest):
             spans[access.buffer] = max(spans[access.buffer], seen.highest + access.bytes - seen.lowest)
             moved[access.buffer] += float(trace.blocks[access.block, 0]) * access.bytes
-    return sum(min(span / estimate.scenario.grid.items, moved[name]) for name, span in spans.items())
+    return [min(span / estimate.scenario.grid.items, moved[name]) for name, span in spans.items()]
 
 
 def _share(share: float) -> str:

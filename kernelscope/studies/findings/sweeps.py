@@ -9,6 +9,7 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.growth import growth_of
 from kernelscope.studies.comparing.jumps import Jump, find_jumps, numeric_axes
 from kernelscope.studies.comparing.pairs import Pair
+from kernelscope.studies.comparing.speeds import CLEAR, ON_TRIPS
 from kernelscope.studies.findings.note import Note
 from kernelscope.studies.findings.what_changed import describe_growth, explain_change, explain_figures
 from kernelscope.studies.findings.wording import listed
@@ -47,7 +48,7 @@ def _cliff(jump: Jump, *, is_explained: bool) -> Note:
     else:
         # The accesses to scratch memory are fetches and writes, which then need no mention.
         own = [name for name in jump.figures if name not in ("fetch", "write") or "scratch_bytes" not in jump.figures]
-        figures = dict.fromkeys([*own[:3], *(["throughput"] if pair.speedup else [])])
+        figures = dict.fromkeys([*own[:3], *(["throughput"] if pair.speed.ratio else [])])
         changes = listed(_change(name, pair) for name in figures)
         cause, line = explain_change(pair) if is_explained else (explain_figures(pair), None)
         sentences = [f"From {ends[0]} to {ends[1]}, {changes}.", cause]
@@ -70,10 +71,15 @@ def _step(jump: Jump, pair: Pair) -> float | None:
 def _change(name: str, pair: Pair) -> str:
     before, after = pair.before.figures[name], pair.after.figures[name]
     if name == "throughput":
-        speedup = pair.speedup or 1
-        if pair.verdict not in ("faster", "slower"):
+        hidden = pair.speed.hidden
+        speedup = hidden or pair.speedup or 1
+        if pair.verdict == ON_TRIPS:
+            return f"the modelled time {ON_TRIPS} (give {pair.speed.wanted})"
+        if pair.verdict not in CLEAR and not hidden:
             return f"the modelled time is {pair.verdict}"
-        return f"the modelled time {'falls' if speedup > 1 else 'rises'} {max(speedup, 1 / speedup):.1f}x"
+        step = f"{'falls' if speedup > 1 else 'rises'} {max(speedup, 1 / speedup):.1f}x"
+        step += " on assumed trips" * pair.speed.assumes_trips
+        return f"the kernel's own time {step}, which launch overhead hides" if hidden else f"the modelled time {step}"
     if name == "occupancy":
         return f"occupancy goes from {before:.0%} to {after:.0%}"
     if name == "scratch_bytes":

@@ -37,6 +37,7 @@ from kernelscope.studies.findings import (
 )
 from kernelscope.studies.findings.launches import launch_faults
 from kernelscope.studies.findings.note import Note
+from kernelscope.studies.findings.overhead import with_overhead
 from kernelscope.studies.findings.roofline import with_roofline
 from kernelscope.studies.findings.trials import held_against_rows
 from kernelscope.targets.accuracy import SpeedVerdict
@@ -174,7 +175,7 @@ def _notes(result: KernelResult, of_siblings: _Places) -> list[Note]:
         return notes
     notes += (note for rule in _RULES for note in rule(result) if note.code not in said)
     notes += _traced_notes(result, of_siblings) if result.listing.facts else ()
-    return with_roofline(result, notes)
+    return [with_overhead(result, note) for note in with_roofline(result, notes)]
 
 
 def _traced_notes(result: KernelResult, of_siblings: _Places) -> Iterator[Note]:

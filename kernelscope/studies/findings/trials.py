@@ -65,7 +65,8 @@ def held_against_rows(builds: Sequence[KernelResult], notes: Sequence[tuple[int,
         best = max(pairs, key=lambda pair: pair.speedup or 0, default=None)
         if best is None or not best.speedup or best.verdict != "slower":
             return note
-        said = f"{best.names[1]}, takes {1 / best.speedup:.1f} times as long by the model."
+        basis = ", on assumed trips" * best.speed.assumes_trips
+        said = f"{best.names[1]}, takes {1 / best.speedup:.1f} times as long by the model{basis}."
         return replace(note, remedy=f"But the fastest variant near this one that has {step.outcome}, {said}")
 
     return [(index, judged(index, note)) for index, note in notes]

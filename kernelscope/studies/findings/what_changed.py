@@ -7,6 +7,7 @@ from kernelscope.records.facts import MemorySpace
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.growth import Growth, growth_of
 from kernelscope.studies.comparing.pairs import Pair
+from kernelscope.studies.comparing.speeds import CLEAR
 from kernelscope.studies.comparing.unrolling import Unrolling
 from kernelscope.studies.findings.attribution import busiest_line
 from kernelscope.studies.findings.calls import saved_registers
@@ -158,7 +159,7 @@ def _greatest_change(
     pair: Pair, space: MemorySpace, waste: Callable[[AccessCost], float]
 ) -> tuple[int, float, float] | None:
     """The line whose accesses change most in their waste, which is a factor, with that before and after."""
-    if not pair.speedup or pair.verdict not in ("faster", "slower"):
+    if not pair.speedup or not (pair.verdict in CLEAR or pair.speed.hidden):
         return None
 
     def by_line(result: KernelResult) -> dict[int, float]:

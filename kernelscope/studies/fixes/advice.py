@@ -12,15 +12,15 @@ import pandas as pd
 from kernelscope.compiling.pipeline import Progress, run_builds
 from kernelscope.errors import ArgumentError
 from kernelscope.records.confinement import confined_to
-from kernelscope.records.display import Displayable
+from kernelscope.records.display import Exportable
 from kernelscope.records.launch import Launch, local_size_of
 from kernelscope.records.provenance import options_text
 from kernelscope.records.variants import VariantName
 from kernelscope.results.collection import Results
 from kernelscope.results.frames import typed_frame
 from kernelscope.results.kernel import KernelResult
-from kernelscope.results.margins import MARGIN_TYPES, margin_record
-from kernelscope.studies.comparing.comparison import FIGURE_TYPES, figures_of
+from kernelscope.studies.comparing.comparison import FIGURE_TYPES, figures_of, speed_record
+from kernelscope.studies.comparing.speeds import SPEED_TYPES
 from kernelscope.studies.findings.note import Note
 from kernelscope.studies.fixes.cells import cell_of
 from kernelscope.studies.fixes.patches import patch_of
@@ -38,12 +38,14 @@ _COMMON = dict.fromkeys(("kernel", "device", "variant", "fix", "title"), "string
 _CHECKS = {"checked": "string", "error": "Float64", "check_note": "string", "options": "string", "local_size": "object"}
 
 
-class Advice(Displayable):
+class Advice(Exportable):
     """Fixes that were built, and run beside the kernel as it is. Show it, or read its tables."""
 
     def __init__(self, searches: Sequence[FixSearch], passed_over: int) -> None:
         trials = [trial for search in searches for trial in search.trials]
-        self.kept = sorted((t for t in trials if t.rejection is None), key=lambda trial: -(trial.pair.speedup or 1))
+        self.kept = sorted(
+            (t for t in trials if t.rejection is None), key=lambda trial: (-(trial.pair.speedup or 1), -trial.merit)
+        )
         self.rejected = [trial for trial in trials if trial.rejection]
         self.tried, self.passed_over = tuple(search.row.without_profile() for search in searches), passed_over
         self.notes: list[str] = []
@@ -68,14 +70,14 @@ class Advice(Displayable):
         ]
         words = {"gains": "string", "costs_accuracy": "bool", "caution": "string"}
         return typed_frame(
-            records, _COMMON | words | FIGURE_TYPES | {"diff": "string", "source": "string"} | MARGIN_TYPES | _CHECKS
+            records, _COMMON | words | FIGURE_TYPES | {"diff": "string", "source": "string"} | SPEED_TYPES | _CHECKS
         )
 
     @cached_property
     def dropped(self) -> pd.DataFrame:
         """The fixes that were tried in vain, with the ``reason``."""
         records = [_record(trial) | {"reason": trial.rejection} for trial in self.rejected]
-        return typed_frame(records, _COMMON | {"reason": "string"} | MARGIN_TYPES)
+        return typed_frame(records, _COMMON | {"reason": "string"} | SPEED_TYPES)
 
     def cell(self, index: int = 0) -> str:
         """A row of ``table`` as the text of a ``%%clkernel`` cell, with its options and its launch."""
@@ -89,7 +91,7 @@ class Advice(Displayable):
 
         The file serves every device and variant, so a fix that was slower or wrong for any is left out.
         """
-        harmful = {_identity(t) for t in self.rejected if t.pair.verdict == "slower" or t.is_wrong}
+        harmful = {_identity(t) for t in self.rejected if t.verdict == "slower" or t.is_wrong}
         best: dict[str | None, FixTrial] = {}
         by_hand = {trial.pair.before.kernel for trial in self.kept if trial.fix.code == "accumulator"}
 
@@ -107,7 +109,7 @@ class Advice(Displayable):
     def refuted(self) -> dict[tuple[int, str], str]:
         """By the index of a row and a finding's code: what to say in place of a remedy that proved slower."""
         found = {}
-        for trial in reversed([each for each in self.rejected if each.pair.verdict == "slower"]):
+        for trial in reversed([each for each in self.rejected if each.verdict == "slower"]):
             index = trial.pair.before.index
             for code in trial.fix.answers:
                 better = (x.fix for x in self.kept if x.pair.before.index == index and code in x.fix.answers)
@@ -173,9 +175,7 @@ def _most_in_need(results: Sequence[KernelResult]) -> list[KernelResult]:
 
 
 def _record(trial: FixTrial) -> dict[str, Any]:
-    fix, pair = trial.fix, trial.pair
-    judged = {"fix": fix.code, "title": fix.title, "speedup": pair.speedup, "verdict": pair.verdict}
-    return pair.before.keys | judged | margin_record(pair.accuracy, pair.speedup)
+    return trial.pair.before.keys | {"fix": trial.fix.code, "title": trial.fix.title} | speed_record(trial.pair)
 
 
 def _check_record(trial: FixTrial) -> dict[str, Any]:

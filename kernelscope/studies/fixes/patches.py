@@ -38,9 +38,11 @@ def patch_of(trials: Sequence[FixTrial]) -> str:
 
 def _remarks(trial: FixTrial) -> Iterator[str]:
     fix, pair = trial.fix, trial.pair
-    speed = f"{pair.speedup:.2f}x by the model" if pair.speedup else "speed unknown"
+    speed = (
+        f"{'about ' * pair.speed.assumes_trips}{pair.speedup:.2f}x by the model" if pair.speedup else "speed unknown"
+    )
     yield f"{pair.before.title}: {fix.title}. {speed}; results: {trial.checked}."
-    yield from filter(None, (fix.accuracy, fix.caution))
+    yield from filter(None, (pair.note, fix.accuracy, fix.caution))
     if trial.option_changes:
         yield f"Change the build options too: {' '.join(trial.option_changes)}"
 

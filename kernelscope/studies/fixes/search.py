@@ -54,7 +54,7 @@ class FixSearch:
         fixes = [each for each in candidates(base, notes) if not previous or self._may_follow(each, previous.fix)]
         built, trials = self._build([fix.build(base) for fix in fixes]) if fixes else (), []
         for fix, each in zip(fixes, built, strict=True):
-            trial = FixTrial(fix, Pair(base, _result(base, fix, each), ("as it is", fix.title)))
+            trial = FixTrial(fix, _pair(base, _result(base, fix, each), fix.title))
             if base.outcome.profile and trial.pair.after.ok:
                 trial = self._checker.checked(trial, previous)
                 if trial.verification and trial.verification.profiles:
@@ -100,12 +100,12 @@ class FixSearch:
         exact = [each for each in chain if not each.fix.accuracy]
         for trial in {id(each): each for each in (*exact[-1:], *chain[-1:])}.values():
             rivals = (each for each in kept if trial.fix.accuracy or not each.fix.accuracy)
-            is_best = all((trial.pair.speedup or 1) > (each.pair.speedup or 1) for each in rivals)
+            is_best = all(trial.merit > each.merit for each in rivals)
             if trial.fix.steps[1:] and is_best and not trial.objection:
                 yield trial
 
     def _against_baseline(self, after: KernelResult, title: str) -> Pair:
-        return Pair(self._baseline if after.outcome.profile else self._original, after, ("as it is", title))
+        return _pair(self._baseline if after.outcome.profile else self._original, after, title)
 
     def _next_step(self, options: Sequence[FixTrial], previous: FixTrial | None) -> FixTrial | None:
         """A step that could not be run joins only others of which the same is true."""
@@ -119,10 +119,14 @@ class FixSearch:
         return None
 
 
+def _pair(before: KernelResult, after: KernelResult, title: str) -> Pair:
+    return Pair(before, after, ("as it is", title), is_equivalent=True)
+
+
 def _cures(trial: FixTrial, notes: Sequence[Note]) -> tuple[str, ...]:
     """A gain that is too close to tell is worth no loss of accuracy, no other launch, and no fixed argument."""
     fix, pair = trial.fix, trial.pair
-    if pair.verdict != TOO_CLOSE or (pair.speedup or 1) < _SMALL_GAIN or fix.accuracy or fix.binds_the_launch:
+    if trial.verdict != TOO_CLOSE or trial.merit < _SMALL_GAIN or fix.accuracy or fix.binds_the_launch:
         return ()
     gone = {(each.code, each.topic) for each in notes} - {(each.code, each.topic) for each in notes_of(pair.after)}
     return tuple(code for code in fix.answers if any(code == each for each, _ in gone))

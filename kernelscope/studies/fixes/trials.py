@@ -9,6 +9,7 @@ from kernelscope.records.launch import local_size_of
 from kernelscope.records.options import Options
 from kernelscope.studies.comparing.inputs import source_diff
 from kernelscope.studies.comparing.pairs import Pair
+from kernelscope.studies.comparing.speeds import ON_TRIPS
 from kernelscope.studies.fixes.fixes import Fix
 from kernelscope.studies.running.verifying import Verification
 from kernelscope.targets.accuracy import TOO_CLOSE
@@ -32,6 +33,17 @@ class FixTrial:
     """The findings that it removes. They are looked for only where its gain is too close to tell."""
 
     @property
+    def merit(self) -> float:
+        """The speed-up of the kernel alone, by which fixes are chosen: a small launch must not hide a good one."""
+        return self.pair.speed.kernel_ratio or 1
+
+    @property
+    def verdict(self) -> str:
+        """On that."""
+        pair = self.pair
+        return pair.accuracy.verdict(self.merit) if pair.speed.hidden else pair.verdict
+
+    @property
     def gains(self) -> list[str]:
         """What it improves, other than speed."""
         old, new = self.pair.before.figures, self.pair.after.figures
@@ -45,15 +57,15 @@ class FixTrial:
                 gains.append("needs less scratch memory")
             if (old["code_bytes"] or 0) > _LARGE_CODE and _falls(old["code_bytes"], new["code_bytes"], 0.5):
                 gains.append("halves the code")
-        gains += [f"removes the cause of {code}" for code in self.cures if not gains and self.pair.verdict != "faster"]
-        if self.pair.speedup is None and _falls(old["alu"], new["alu"], _FEWER) and self.fix.accuracy:
+        gains += [f"removes the cause of {code}" for code in self.cures if not gains and self.verdict != "faster"]
+        if self.pair.speed.ratio is None and _falls(old["alu"], new["alu"], _FEWER) and self.fix.accuracy:
             gains.append("needs fewer ALU instructions")
         return gains
 
     @property
     def is_slower(self) -> bool:
         """By the model, however little."""
-        return round(self.pair.speedup or 1, 2) < 1
+        return round(self.merit, 2) < 1
 
     @property
     def checked(self) -> str:
@@ -100,12 +112,14 @@ class FixTrial:
             return f"does not build: {cause}"
         if pair.before.figures["throughput"] and not pair.after.figures["throughput"]:
             return f"cannot be launched: {pair.after.oversize_group or 'a work-group does not fit a compute unit'}"
-        if pair.verdict == "slower" or (self.is_slower and self.gains):
-            how = "is slower" if pair.verdict == "slower" else "may be slower"
+        if self.verdict == "slower" or (self.is_slower and self.gains):
+            how = "is slower" if self.verdict == "slower" else "may be slower"
             return f"{self.gains[0]}, but {how}" if self.gains else how
         # Accuracy is given up for speed alone, unless the model has no speed to offer.
-        if pair.verdict == "faster" or (self.gains and (pair.speedup is None or not self.fix.accuracy)):
+        if self.verdict == "faster" or (self.gains and (pair.speed.ratio is None or not self.fix.accuracy)):
             return None
+        if pair.verdict == ON_TRIPS:
+            return f"{ON_TRIPS}: give {pair.speed.wanted}"
         return f"is {TOO_CLOSE}" if pair.verdict == TOO_CLOSE else "gains nothing"
 
 
@@ -115,9 +129,9 @@ def words_of(options: Options) -> tuple[str, ...]:
 
 def best_of(trials: Sequence[FixTrial]) -> FixTrial:
     """Of those that cannot be told from the fastest, the one with the least scratch, and then the mildest."""
-    trials = [trial for trial in trials if trial.pair.verdict == "faster"] or trials
-    top = max(trial.pair.speedup or 1 for trial in trials)
-    close = [trial for trial in trials if trial.pair.accuracy.verdict((trial.pair.speedup or 1) / top) != "slower"]
+    trials = [trial for trial in trials if trial.verdict == "faster"] or trials
+    top = max(trial.merit for trial in trials)
+    close = [trial for trial in trials if trial.pair.accuracy.verdict(trial.merit / top) != "slower"]
     return min(close, key=lambda trial: trial.pair.after.figures["scratch_bytes"] or 0)
 
 

@@ -193,7 +193,7 @@ def _compared(before: KernelResult, after: KernelResult, thresholds: Thresholds)
                     "Use the baseline's launch, or the threshold time=off."
                 )
         elif figure == TIME:
-            if abs((time := 1 / (pair.speedup or 1)) - 1) > _ROUNDING:
+            if abs((time := 1 / (pair.speed.kernel_ratio or 1)) - 1) > _ROUNDING:
                 shifts.append(Shift(figure, 1.0, time, limit))
         elif first != second:
             shifts.append(Shift(figure, first, second, limit))

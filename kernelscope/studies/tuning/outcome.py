@@ -9,7 +9,7 @@ import pandas as pd
 
 from kernelscope.devices import find_device
 from kernelscope.errors import ArgumentError, RequirementError
-from kernelscope.records.display import Displayable
+from kernelscope.records.display import Exportable
 from kernelscope.records.launch import launch_for
 from kernelscope.records.space import Value
 from kernelscope.results.columns import COLUMNS
@@ -34,7 +34,7 @@ TABLE_TYPES = {
 """The columns that follow the kernel, the device and the axes."""
 
 
-class TuningOutcome(Displayable):
+class TuningOutcome(Exportable):
     """The builds of each card, with the winners among them."""
 
     def __init__(self, tuner: Tuner, clock: Clock | None, notes: Sequence[str]) -> None:

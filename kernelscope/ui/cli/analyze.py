@@ -85,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
     for name, report in reports.items() if targets else ():
         save(report, targets[name], keep=() if judgement.passed else baseline.files)
     is_whole = not arguments.patch or _write_patch(reports, arguments.patch)
-    if mistake := next((each.runs.mistake for each in reports.values() if each.runs and each.runs.mistake), None):
+    if mistake := next((each.mistake for each in reports.values() if each.mistake), None):
         raise mistake
     conclude(judgement, arguments)
     return 0 if judgement.passed and is_whole else 1

@@ -91,8 +91,8 @@ class Request:
         inputs = self.inputs(report, variables or {})
         if self.running.is_wanted:
             report, runs = self.running.carry_out(report, inputs, watch)
-        self.study(report, compiling, inputs)
-        report.studies, report.runs = (*tuned, *report.studies), runs
+        studies, report.refusals = self.studies.carry_out(report, self._seconds, compiling, inputs)
+        report.studies, report.runs = (*tuned, *studies), runs
         return report
 
     def build(self, source: Source, progress: Progress | None = None) -> Report:
@@ -155,7 +155,10 @@ class Request:
             **self.tuning.settings(known),
         )
         self.tuning.write(tuning)
-        return copy.copy(tuning.winners)  # its studies and runs are this request's to set
+        winners = copy.copy(tuning.winners)  # its studies and runs are this request's to set
+        if self.sweep:
+            winners.restricted = frozenset(name for each in self.restrictions for name in _NAME.findall(each))
+        return winners
 
     def _check_requirements(self) -> None:
         """So that a mistake in one is reported before a long sweep, not after."""
@@ -170,12 +173,15 @@ class Request:
         sizes = self.global_size, self.local_size or self.work_group_size
         return self.running.inputs(report, self.args, sizes, variables)
 
-    def study(self, report: Report, progress: Progress | None = None, inputs: RunInputs | None = None) -> None:
-        report.studies = self.studies.carry_out(report, self._seconds, progress, inputs or RunInputs())
+    def study(self, report: Report) -> None:
+        """For a report that is not shown, so that a study which cannot be made is an error at once."""
+        report.studies, refusals = self.studies.carry_out(report, self._seconds, None, RunInputs())
+        if refusals:
+            raise refusals[0]
 
     def enforce(self, report: Report) -> None:
-        """Raise an error if nothing could be launched, or a row fails a condition. The report has been shown."""
-        if report.runs and (mistake := report.runs.mistake):
+        """Raise an error if a run or a study was refused, or a row fails a condition. The report has been shown."""
+        if mistake := report.mistake:
             raise mistake
         if tuning := tuning_of(report):
             tuning.require_winners()

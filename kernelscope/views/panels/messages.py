@@ -1,5 +1,6 @@
-"""Why builds failed, and what the compiler warned of."""
+"""Why builds failed, what the compiler warned of, and which options did nothing."""
 
+from kernelscope.studies.findings.unused import unused_inputs
 from kernelscope.views.document.blocks import Block, Cell, Fold, Heading, Paragraph
 from kernelscope.views.overview import Overview, remark_blocks
 
@@ -22,5 +23,8 @@ def blocks(overview: Overview) -> list[Block]:
 
 
 def warning_blocks(overview: Overview) -> list[Block]:
-    warnings = remark_blocks(overview.warnings, _MAX_EACH)
-    return [Fold(Heading("Compiler warnings"), warnings, is_open=True, tone="warn")] if warnings else []
+    notices: dict[str, list[Block]] = {
+        "Options with no effect": [*map(Paragraph, unused_inputs(overview.results)[:_MAX_EACH])],
+        "Compiler warnings": remark_blocks(overview.warnings, _MAX_EACH),
+    }
+    return [Fold(Heading(title), each, is_open=True, tone="warn") for title, each in notices.items() if each]

@@ -14,7 +14,7 @@ from kernelscope.views.accuracy import margin_note
 from kernelscope.views.document.blocks import Block, Cell, Drawing, Fold, Heading, Paragraph, Patch, Table
 from kernelscope.views.markup import fill
 from kernelscope.views.overview import count, name_some, shorten
-from kernelscope.views.studies.changes import changes_table, speed_cell
+from kernelscope.views.studies.changes import changes_table, pair_notes, speed_cell
 
 _MAX_OPEN, _MAX_PATCH = 4, 40
 _CELL_BYTES = 2 << 20  # of all the buttons together, each of which holds a whole source
@@ -69,7 +69,7 @@ def _fix(trials: Sequence[FixTrial], cell: str | None, *, is_open: bool) -> Fold
     best, fix = trials[0], trials[0].fix
     speed = speed_cell(best.pair)
     badges = [Cell(f"up to {speed.text}", "good") if len(trials) > 1 and speed.tone == "good" else speed]
-    badges = badges if best.pair.speedup else []
+    badges = badges if best.pair.speed.ratio else []
     least_sure = max(trials, key=lambda each: (each.checked == "not run", each.checked == "close"))
     badges += [*(Cell(gain, "good") for gain in best.gains), _check(least_sure)]
     badges += [Cell("costs accuracy", "warn")] * bool(fix.accuracy)
@@ -78,6 +78,7 @@ def _fix(trials: Sequence[FixTrial], cell: str | None, *, is_open: bool) -> Fold
         Patch(lines[:_MAX_PATCH] + ["@@ and more: .table has the whole diff @@"] * (len(lines) > _MAX_PATCH)),
         *([Drawing(partial(_button, cell))] if cell else []),
         changes_table([t.pair for t in trials], [[t.pair.before.title] for t in trials], [""], always=_ALWAYS),
+        *pair_notes([trial.pair for trial in trials]),
         *(Paragraph(text) for text in (fix.accuracy, fix.caution) if text),
         *([Paragraph(" ".join(least_sure.check_notes), "dim")] if least_sure.check_notes else []),
     ]

@@ -2,43 +2,62 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 
 from kernelscope.studies.comparing.comparison import Comparison, diff_of
 from kernelscope.studies.comparing.growth import Growth, growth_of
 from kernelscope.studies.comparing.inputs import differences, source_diff
 from kernelscope.studies.comparing.isa_diff import IsaDiff, Side
-from kernelscope.studies.comparing.pairs import Pair
+from kernelscope.studies.comparing.pairs import SAME, Pair
+from kernelscope.studies.comparing.speeds import ON_TRIPS
 from kernelscope.studies.findings.launches import launch_faults
 from kernelscope.targets.accuracy import TOO_CLOSE
 from kernelscope.views.accuracy import margin_note
-from kernelscope.views.document.blocks import Block, Cell, Fold, Half, Heading, Paragraph, Patch, SideBySide, Table
+from kernelscope.views.charts.changes import changes_chart
+from kernelscope.views.charts.svg import picture
+from kernelscope.views.document.blocks import (
+    Block,
+    Cell,
+    Drawing,
+    Fold,
+    Half,
+    Heading,
+    Paragraph,
+    Patch,
+    SideBySide,
+    Table,
+)
 from kernelscope.views.overview import count, name_some, shorten
-from kernelscope.views.studies.changes import changes_table, speed_cell
+from kernelscope.views.studies.changes import changes_table, pair_notes, speed_cell
 
 _MAX_ROWS, _MAX_GROWTHS, _MAX_PATCH = 60, 10, 60
 _MAX_OPEN_ROWS, _CONTEXT = 8, 2
 
 
-def comparison_blocks(comparison: Comparison, *, in_cell: bool = False) -> list[Block]:
-    """``in_cell`` gives the short form that follows a report's own table."""
+def comparison_blocks(comparison: Comparison, *, in_cell: bool = False, with_chart: bool = False) -> list[Block]:
+    """``in_cell`` gives the short form that follows a report's own table. A notebook gets the chart separately."""
     pairs = comparison.pairs
     shown = _some(pairs)
     baselines = list(dict.fromkeys(pair.names[0] for pair in pairs))
     keys = [(pair.shared, pair.names[1] if len(baselines) == 1 else " → ".join(pair.names)) for pair in shown]
     blocks: list[Block] = [] if in_cell else [Paragraph(_inputs(shown), "dim"), *_patch(pairs[0])]
+    blocks += [Paragraph(note, "warn") for note in comparison.notes]
     skip = int(len({pair.shared for pair in pairs}) == 1)  # the heading has what all rows share
     blocks.append(changes_table(shown, [key[skip:] for key in keys], ("", "Build")[skip:], linked=in_cell))
+    blocks += pair_notes(shown)
     if not in_cell or any(pair.verdict == TOO_CLOSE for pair in shown):
         sides = (side for pair in shown if pair.speedup for side in (pair.before, pair.after))
         blocks += margin_note(sides, is_brief=in_cell)
     if len(shown) < len(pairs):
         note = f"{len(shown)} of {len(pairs):,} rows: the fastest, the slowest and an even sample. .changes has all."
         blocks.append(Paragraph(note, "dim"))
+    if with_chart and (chart := changes_chart(pairs)):
+        blocks.append(Drawing(partial(picture, chart)))
     explained = sorted((p for p in pairs if p.before.ok and p.after.ok), key=lambda pair: -pair.contrast)
     for place, pair in enumerate(explained[: 2 if in_cell else 6]):
         lines = 120 if in_cell else 400 if place else 1_000
         blocks += _explanation(pair, lines, is_open=not (in_cell or place))
-    subject = f" {_place(pairs[0].shared)}," if skip and pairs[0].shared else ""
+    subject = f" {pairs[0].place()}," if skip and pairs[0].shared else ""
     title = Heading(shorten(f"Changes{subject} against {name_some(baselines)}", 140), _leaders(pairs))
     return [Fold(title, blocks, is_open=len(pairs) <= _MAX_OPEN_ROWS)] if in_cell else [title, *blocks]
 
@@ -57,7 +76,7 @@ def _some(pairs: Sequence[Pair]) -> list[Pair]:
 
 def _leaders(pairs: Sequence[Pair]) -> list[Cell]:
     """The best that was gained, or else that nothing was; and what only seems to gain."""
-    known = [pair for pair in pairs if pair.speedup]
+    known = [pair for pair in pairs if pair.speed.ratio]
     cautions = []
     if idle := next((lack for pair in known if pair.peers and (lack := pair.peers.idleness(pair.before))), None):
         cautions.append(Cell(f"the baseline does {idle}", "warn"))
@@ -65,19 +84,22 @@ def _leaders(pairs: Sequence[Pair]) -> list[Cell]:
         return [*map(speed_cell, known), *cautions]
     if lacking := sum(bool(pair.lack) for pair in known):
         cautions.append(Cell(f"{lacking:,} {'does' if lacking == 1 else 'do'} far less work", "warn"))
+    if undecided := sum(pair.verdict == ON_TRIPS for pair in known):
+        cautions.append(Cell(f"{undecided:,} {'depends' if undecided == 1 else 'depend'} on trips", "warn"))
     faster = sorted((pair for pair in known if pair.verdict == "faster"), key=lambda pair: -(pair.speedup or 0))
     if best := next((pair for pair in faster if not any(launch_faults(pair.after))), None):
-        text = f"{best.names[1]}: {speed_cell(best).text} {_place(best.shared, 'for')}"
+        text = f"{best.names[1]}: {speed_cell(best).text} {best.place('for')}"
         return [Cell(shorten(text.rstrip()), "good"), *cautions]
     if faster:
         return [Cell("none that can be launched is faster"), *cautions]
+    if hidden := [pair for pair in known if not pair.lack and (pair.speed.hidden or 0) > 1]:
+        best = max(hidden, key=lambda pair: pair.speed.hidden or 0)
+        text = f"{best.names[1]}: {'≈ ' * best.speed.assumes_trips}{speed_cell(best).aside}"
+        return [Cell(shorten(text), "note"), *cautions]
     clearly = "clearly " * any(pair.verdict == TOO_CLOSE for pair in known)
-    return [*[Cell(f"{'no other' if lacking else 'none'} is {clearly}faster")] * (not idle), *cautions]
-
-
-def _place(shared: str, preposition: str = "in") -> str:
-    """A pair that shares a card and no kernel already has its preposition, as in "on Turks"."""
-    return shared if not shared or shared.startswith("on ") else f"{preposition} {shared}"
+    basis = ", on assumed trips" * any(pair.speed.assumes_trips and pair.verdict != SAME for pair in known)
+    text = f"{'no other' if lacking or undecided else 'none'} is {clearly}faster{basis}"
+    return [*[Cell(text)] * (not idle and undecided < len(known)), *cautions]
 
 
 def _inputs(pairs: Sequence[Pair]) -> str:
@@ -113,7 +135,8 @@ def _explanation(pair: Pair, limit: int, *, is_open: bool) -> list[Block]:
         blocks.append(Paragraph(f"… and {count(len(growths) - _MAX_GROWTHS, 'smaller change')}.", "dim"))
     hint = "Register names and addresses are ignored. Moved: elsewhere on the other side. Rewired: other operands."
     blocks.append(_side_by_side(diff, limit))
-    return [Fold(Heading(f"What changed {_place(title)}", [Cell(f"ISA: {diff.summary}", hint=hint)]), blocks, is_open)]
+    heading = shorten(f"{f'What changed {pair.place()}'.rstrip()}: {' → '.join(pair.names)}", 130)
+    return [Fold(Heading(heading, [Cell(f"ISA: {diff.summary}", hint=hint)]), blocks, is_open)]
 
 
 def _growth_table(growths: Sequence[Growth]) -> Table:

@@ -6,6 +6,7 @@ from kernelscope.studies.comparing.splits import Split
 from kernelscope.studies.fixes.advice import Advice
 from kernelscope.studies.tuning.outcome import TuningOutcome
 from kernelscope.views.document.blocks import Block
+from kernelscope.views.document.html import as_file
 from kernelscope.views.overview import Study
 from kernelscope.views.studies.advice import advice_blocks
 from kernelscope.views.studies.comparison import comparison_blocks, isa_diff_blocks
@@ -13,12 +14,19 @@ from kernelscope.views.studies.split import split_blocks
 from kernelscope.views.studies.tuning import tuning_blocks
 
 
-def study_blocks(study: Study | IsaDiff) -> list[Block]:
+def study_page(study: object) -> str:
+    """A whole HTML file, which needs no network."""
+    if not isinstance(study, Study | IsaDiff):
+        raise TypeError(f"There is no page of a {type(study).__name__}.")
+    return as_file([(type(study).__name__, study_blocks(study, with_chart=True))])
+
+
+def study_blocks(study: Study | IsaDiff, *, with_chart: bool = False) -> list[Block]:
     match study:
         case Advice():
             return advice_blocks(study)
         case Comparison():
-            return comparison_blocks(study)
+            return comparison_blocks(study, with_chart=with_chart)
         case IsaDiff():
             return isa_diff_blocks(study)
         case Split():

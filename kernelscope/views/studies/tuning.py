@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kernelscope.results.columns import COLUMNS
 from kernelscope.results.frames import plain_rows
+from kernelscope.studies.comparing.pairs import Pair
 from kernelscope.studies.tuning.candidates import PASSED, UNCHECKED, Candidate, ranked
 from kernelscope.studies.tuning.outcome import TuningOutcome
 from kernelscope.studies.tuning.search import CardSearch
-from kernelscope.views.accuracy import error_note, margin_hint, margin_note
+from kernelscope.views.accuracy import error_note, margin_note
 from kernelscope.views.document.blocks import Block, Cell, Fold, Footnotes, Heading, Paragraph, Table
 from kernelscope.views.overview import count, name_some, shorten
-from kernelscope.views.studies.changes import times
+from kernelscope.views.studies.changes import speed_cell, times
 from kernelscope.views.table import MISSING
 from kernelscope.views.units import amount, duration, percent
 
@@ -65,6 +67,7 @@ def _time_titles(tuning: TuningOutcome) -> list[Cell]:
 def _time_cells(tuning: TuningOutcome, candidate: Candidate) -> list[Cell]:
     seconds, measured = candidate.row.figures["est_seconds"], candidate.measured_seconds
     modelled = duration(seconds) if seconds else amount(candidate.row.figures["throughput"])
+    modelled = "≈ " * (candidate.row.figures["throughput_low"] is not None) + modelled
     cells = [Cell(duration(measured) if measured else MISSING, value=measured)] * bool(tuning.clock)
     return [*cells, Cell(modelled, hint=candidate.row.accuracy.statement, value=seconds)]
 
@@ -75,11 +78,8 @@ def _gain(tuning: TuningOutcome, winner: Candidate) -> Cell:
         return Cell(MISSING, "dim")
     if standard is winner:
         return Cell("is the first", "dim")
-    speedup = standard.cost / winner.cost
-    verdict, hint = winner.row.accuracy.verdict(speedup), f"The first is {standard.row.variant.label}."
-    if verdict not in ("faster", "slower"):
-        return Cell(verdict, "dim", hint=f"{hint} {margin_hint(winner.row.accuracy)}")
-    return Cell(f"{times(max(speedup, 1 / speedup))} {verdict}", "good" if speedup > 1 else "bad", "model", hint)
+    cell = speed_cell(Pair(standard.row, winner.row, ("the first", "the winner"), is_equivalent=True))
+    return replace(cell, aside=cell.aside or "model", hint=f"The first is {standard.row.variant.label}. {cell.hint}")
 
 
 def _check(tuning: TuningOutcome, candidate: Candidate) -> Cell:
