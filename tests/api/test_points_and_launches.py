@@ -35,8 +35,8 @@ def test_they_survive_saving(report, tmp_path):
 
 
 def test_comparisons_and_splits_use_them(report):
-    one, four = (report.row(name, "Turks").figures["throughput"] for name in LAUNCHES)
-    assert report.compare(across="kernel").changes.speedup[0] == pytest.approx(4 * four / one)
+    one, four = (report.row(name, "Turks").figures["est_seconds"] for name in LAUNCHES)
+    assert report.compare(across="kernel").changes.speedup[0] == pytest.approx(one / four)
     calls = report.split("one", {"four": {}}).groups[0]
     assert [each.calls[0].estimate.scenario.grid.items for each in (calls.whole, calls.parts)] == [1024, 256]
 

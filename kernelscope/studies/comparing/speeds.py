@@ -102,8 +102,8 @@ class Speed:
             sentences.append(f"There is no telling which is faster: {self.mismatch}.")
         elif self.span:
             low, high = map(worded, self.span)
-            reach = low if low == high else f"from {low} to {high}"
-            sentences.append(f"Loop trips are assumed. With {FEWEST_TRIPS} or any more, it is {reach}.")
+            reach = low if low == high else f"between {low} and {high}"
+            sentences.append(f"Loop trips are assumed. From {FEWEST_TRIPS} trips up, it is {reach}.")
         return " ".join([*sentences, *[f"Give {self.wanted}."] * self.assumes_trips])
 
     @property

@@ -9,8 +9,7 @@ import cachetools
 
 from kernelscope.analysis.cost.scenario import FEWEST_TRIPS, MOST_TRIPS
 from kernelscope.compiling.outlines import guessed_outline
-from kernelscope.languages.c.macros import expanded, macros_of
-from kernelscope.languages.c.text import text_of_source
+from kernelscope.languages.c.macros import Macro, expanded, macros_of
 from kernelscope.languages.c.tokens import match_brackets
 from kernelscope.records.launch import Launch
 from kernelscope.records.outline import LoopStatement
@@ -126,14 +125,17 @@ def _exceeds(one: Sequence[Workload], other: Sequence[Workload]) -> bool:
 
 
 def _controls(rows: Rows) -> set[tuple[str, ...]]:
-    return {_control(row.source, line, row.build.options.macros) for row in rows for line in assumed_in([row]).lines}
+    return {_control(row, line) for row in rows for line in assumed_in([row]).lines}
 
 
-def _control(source: Source, line: int | None, options: Sequence[str]) -> tuple[str, ...]:
-    """All the text that decides the trips of the loops on a line, with its names numbered."""
-    text, words = text_of_source(source), list[str]()
-    macros = macros_of(text.text, options)
-    for loop in (each for each in _loops(source) if text.line_of(each.start) == line):
+def _control(row: KernelResult, line: int | None) -> tuple[str, ...]:
+    """All the text that decides the trips of the loops on a line, with its names numbered and its sizes put in."""
+    text, words = row.text, list[str]()
+    sizes = {"get_local_size": row.figures["work_group_size"], "get_global_size": row.work_items}
+    sizes["get_num_groups"] = (row.work_items or 1) / (row.figures["work_group_size"] or 1)
+    macros = macros_of(text.text, row.build.options.macros)
+    macros |= {name: Macro(None, (f"<{size}>",)) for name, size in sizes.items()}
+    for loop in (each for each in _loops(row.source) if text.line_of(each.start) == line):
         first = text.index_at(loop.start)
         function = min((at for at, end in text.code.partners.items() if at < first < end), default=first)
         spans = (text.code.words[function].start, loop.start), (loop.start, loop.body), (loop.body, loop.stop)
