@@ -111,7 +111,8 @@ class Speed:
         """The options that would settle the trips."""
         old, new = (" ".join(dict.fromkeys(assumed_in(rows).options)) for rows in (self.before, self.after))
         if old == new or (self.mismatch is None and self.before[0].source == self.after[0].source):
-            return " ".join(dict.fromkeys(assumed_in(self._rows).options)) + " to each side" * bool(self.mismatch)
+            options = " ".join(dict.fromkeys(assumed_in(self._rows).options))
+            return f"{options} to each side, with its own count" if self.mismatch else options
         sides = zip((old, new), self.names, strict=True)
         return ", and ".join(f"{options} to {side}" for options, side in sides if options)
 

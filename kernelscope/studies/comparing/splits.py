@@ -114,6 +114,8 @@ class ComparisonGroup:
             return f"no verdict: it {ON_TRIPS}, so give {speed.wanted}"
         if speedup is None:
             lacking = next(call.result for call in (*self.whole.calls, *self.parts.calls) if not call.estimate)
+            if lacking.oversize_group:
+                return f"no verdict: {lacking.kernel} cannot be launched. {lacking.oversize_group}".removesuffix(".")
             return f"no verdict: {lacking.kernel} {'has no estimate' if lacking.ok else 'did not build'}"
         about, basis = ("≈ ", " on assumed trips") if speed.assumes_trips else ("", "")
         if speed.verdict == TOO_CLOSE:
@@ -251,7 +253,7 @@ def _named(parts: Sequence[Part]) -> str:
 
 def _apart(own: Launch) -> dict[str, Any]:
     sizes = {"global_size": own.global_size, "local_size": own.local_size}
-    return {name: "x".join(map(str, size_parts(size))) for name, size in sizes.items() if size} | own.plain()["args"]
+    return {name: "x".join(map(str, size_parts(size))) for name, size in sizes.items() if size} | dict(own.args)
 
 
 def _call(result: KernelResult, launch: Launch, arguments: Mapping[str, Any]) -> ModelledLaunch:

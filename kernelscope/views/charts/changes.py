@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from kernelscope.studies.comparing.pairs import LESS_WORK, Pair
+from kernelscope.studies.comparing.pairs import LESS_WORK, Pair, names_on
 from kernelscope.studies.comparing.speeds import ON_TRIPS
 from kernelscope.views.charts import Chart, Plot, Series
 
@@ -51,11 +51,18 @@ def changes_chart(pairs: Sequence[Pair]) -> Chart | None:
 
 def _labels(pairs: Sequence[Pair]) -> tuple[str, ...]:
     """What tells the pairs apart, and what qualifies each one's speed. Bars with one label would be merged."""
-    kinds = [[pair.shared for pair in pairs], *([pair.names[side] for pair in pairs] for side in (1, 0))]
-    varying = [words for words in kinds if len(set(words)) > 1] or kinds[:1]
+    old, new = (
+        [axis for axis in ("kernel", "device", "variant") if len(names_on(rows, axis)) > 1]
+        for rows in ([pair.before for pair in pairs], [pair.after for pair in pairs])
+    )
     labels, seen = [], Counter[str]()
-    for pair, *words in zip(pairs, *varying, strict=True):
-        label = " · ".join(filter(None, words)) or pair.names[1]
+    for pair in pairs:
+        before, after = pair.before.keys, pair.after.keys
+        words = [
+            f"{before[axis]} → {after[axis]}" if axis in old and before[axis] != after[axis] else str(after[axis])
+            for axis in dict.fromkeys([*new, *old])
+        ]
+        label = " · ".join(words) or pair.shared or pair.names[1]
         if pair.verdict in (ON_TRIPS, LESS_WORK):
             label += f" ({pair.verdict})"
         elif pair.speed.assumes_trips:

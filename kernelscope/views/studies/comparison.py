@@ -58,7 +58,8 @@ def comparison_blocks(comparison: Comparison, *, in_cell: bool = False, with_cha
         lines = 120 if in_cell else 400 if place else 1_000
         blocks += _explanation(pair, lines, is_open=not (in_cell or place))
     subject = f" {pairs[0].place()}," if skip and pairs[0].shared else ""
-    title = Heading(shorten(f"Changes{subject} against {name_some(baselines)}", 140), _leaders(pairs))
+    against = name_some([name for name in baselines if name.partition(" (")[0] not in set(baselines) - {name}])
+    title = Heading(shorten(f"Changes{subject} against {against}", 140), _leaders(pairs))
     return [Fold(title, blocks, is_open=len(pairs) <= _MAX_OPEN_ROWS)] if in_cell else [title, *blocks]
 
 
