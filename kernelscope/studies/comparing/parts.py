@@ -20,7 +20,7 @@ _SIZES = ("global_size", "local_size")
 
 
 @dataclass(frozen=True)
-class Part:
+class SplitPart:
     """``fixed`` are the whole's arguments that it has built in; a stage has none. ``own`` adds to its launch."""
 
     row: KernelResult
@@ -40,7 +40,7 @@ def listed_parts(parts: Parts) -> list[tuple[str, Settings]]:
     return found
 
 
-def read_parts(whole: KernelResult, given: Sequence[tuple[KernelResult, Settings]]) -> list[Part]:
+def read_parts(whole: KernelResult, given: Sequence[tuple[KernelResult, Settings]]) -> list[SplitPart]:
     """Each is a stage unless it is said to fix an argument, or its text shows that."""
     parts = [_part(whole, row, settings) for row, settings in given]
     inferred = [part for part in parts if part.is_inferred and part.fixed]
@@ -58,9 +58,9 @@ def read_parts(whole: KernelResult, given: Sequence[tuple[KernelResult, Settings
     return parts
 
 
-def calls_of(parts: Sequence[Part]) -> list[tuple[dict[str, Any], list[Part]]]:
+def calls_of(parts: Sequence[SplitPart]) -> list[tuple[dict[str, Any], list[SplitPart]]]:
     """The arguments of each call of the whole, and the parts that fix them. Parts whose values agree share a call."""
-    calls: list[tuple[dict[str, Any], list[Part]]] = []
+    calls: list[tuple[dict[str, Any], list[SplitPart]]] = []
     for part in (each for each in parts if each.fixed):
         for values, members in calls:
             agrees = all(values.get(name, value) == value for name, value in part.fixed.items())
@@ -73,7 +73,7 @@ def calls_of(parts: Sequence[Part]) -> list[tuple[dict[str, Any], list[Part]]]:
     return calls or [({}, [])]
 
 
-def whole_launch(whole: KernelResult, parts: Sequence[Part]) -> Launch:
+def whole_launch(whole: KernelResult, parts: Sequence[SplitPart]) -> Launch:
     """With a size, which is assumed only if no launch of the split has one."""
     launch = whole.launch or Launch()
     if launch.global_size is not None:
@@ -87,7 +87,7 @@ def whole_launch(whole: KernelResult, parts: Sequence[Part]) -> Launch:
     return replace(launch, global_size=_ASSUMED_SIZES[dimensions])
 
 
-def part_launch(part: Part, of_whole: Launch) -> Launch:
+def part_launch(part: SplitPart, of_whole: Launch) -> Launch:
     """What it was given, over its launch in the report, or else over the whole's."""
     own, launch = part.own, part.row.launch or of_whole
     size = next(each for each in (own.global_size, launch.global_size, of_whole.global_size) if each is not None)
@@ -99,14 +99,14 @@ def part_launch(part: Part, of_whole: Launch) -> Launch:
     return Launch(size, local, {**launch.args, **own.args}, {**launch.trips, **own.trips})
 
 
-def _part(whole: KernelResult, row: KernelResult, settings: Settings) -> Part:
+def _part(whole: KernelResult, row: KernelResult, settings: Settings) -> SplitPart:
     if not (whole.ok and row.ok):
-        return Part(row)
+        return SplitPart(row)
     if isinstance(settings, Launch):
         _check_names(whole, row, settings.args, argument_names(row))
-        return Part(row, fixed_arguments(whole, row), settings, is_inferred=True)
+        return SplitPart(row, fixed_arguments(whole, row), settings, is_inferred=True)
     if settings is None:
-        return Part(row, fixed_arguments(whole, row), is_inferred=True)
+        return SplitPart(row, fixed_arguments(whole, row), is_inferred=True)
     general, taken = argument_names(whole), argument_names(row)
     if not isinstance(settings, Mapping):
         raise ArgumentError(f"{row.kernel} needs a Launch, or a dict of arguments of {whole.kernel}, not {settings!r}.")
@@ -117,8 +117,8 @@ def _part(whole: KernelResult, row: KernelResult, settings: Settings) -> Part:
     used = {x: value for x, value in values.items() if x in taken and (x in body or not body or x not in general)}
     own = Launch(sizes.get("global_size"), sizes.get("local_size"), used)
     if settings and len(used) == len(values):
-        return Part(row, fixed_arguments(whole, row), own, is_inferred=True)
-    return Part(row, {name: value for name, value in values.items() if name not in used}, own)
+        return SplitPart(row, fixed_arguments(whole, row), own, is_inferred=True)
+    return SplitPart(row, {name: value for name, value in values.items() if name not in used}, own)
 
 
 def _check_names(whole: KernelResult, row: KernelResult, names: Iterable[str], known: Sequence[str]) -> None:

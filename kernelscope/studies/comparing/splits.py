@@ -16,8 +16,8 @@ from kernelscope.results.frames import typed_frame
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.parts import (
     ASSUMED_ITEMS,
-    Part,
     Parts,
+    SplitPart,
     calls_of,
     listed_parts,
     part_launch,
@@ -215,7 +215,7 @@ def judge_split(results: Sequence[KernelResult], whole: str, parts: Parts) -> Sp
     return Split([_group(*reading) for reading in readings], premises)
 
 
-def _group(whole: KernelResult, parts: Sequence[Part]) -> ComparisonGroup:
+def _group(whole: KernelResult, parts: Sequence[SplitPart]) -> ComparisonGroup:
     launch = whole_launch(whole, parts)
     calls = [_call(whole, replace(launch, args={**launch.args, **values}), values) for values, _ in calls_of(parts)]
     pieces = [_call(part.row, part_launch(part, launch), _apart(part.own)) for part in parts]
@@ -224,7 +224,7 @@ def _group(whole: KernelResult, parts: Sequence[Part]) -> ComparisonGroup:
     return ComparisonGroup(LaunchSequence(tuple(calls), items), LaunchSequence(tuple(pieces), items), is_equivalent)
 
 
-def _premises(whole: KernelResult, parts: Sequence[Part]) -> Iterator[str]:
+def _premises(whole: KernelResult, parts: Sequence[SplitPart]) -> Iterator[str]:
     """How the parts were read, and which sizes were filled in."""
     stages = [part for part in parts if not part.fixed]
     if len(stages) < len(parts):
@@ -247,7 +247,7 @@ def _premises(whole: KernelResult, parts: Sequence[Part]) -> Iterator[str]:
         yield f"The global size of {whole.kernel} is also taken for {_named(unsized)}."
 
 
-def _named(parts: Sequence[Part]) -> str:
+def _named(parts: Sequence[SplitPart]) -> str:
     return " and ".join(dict.fromkeys(str(part.row.kernel) for part in parts))
 
 

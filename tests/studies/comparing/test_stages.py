@@ -96,6 +96,7 @@ def test_the_command_line_gives_a_stage_its_sizes(capsys):
     assert "shift cannot be given 'size'" in printed.err
 
 
+@pytest.mark.slow
 def test_a_split_says_that_it_assumes_trips(forms):
     assert not forms.split("any_n", "made2,declared").table.assumes_trips[0]
     assert "depends on trips, so give --arg n=VALUE to the whole" in forms.split("any_n", {"by_hand": {}}).verdict
