@@ -138,7 +138,7 @@ class Report(Results):
         from kernelscope.views.overview import Overview
         from kernelscope.views.page import document
 
-        return write_text(path, document([Overview(self, self.studies, self.runs)]))
+        return write_text(path, document([Overview(self, self.studies, self.runs, is_file=True)]))
 
     def to_csv(self, path: str | os.PathLike[str] | None = None, layout: Literal["ska", "rga"] | None = None) -> str:
         """``stats`` as CSV, or the layout of SKA or RGA. It is also written to ``path``, if that is given."""

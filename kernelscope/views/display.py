@@ -100,11 +100,15 @@ def _chart_bundle(overview: Overview) -> Bundle:
     if overview.tunings:
         return NOTHING
     if maps := heat.heat_maps(overview):
-        drawn, picture, description = heat.figure(maps), heat.picture(maps), maps.description
-    elif chart := comparison(overview):
-        drawn, picture, description = figure.figure(chart), svg.picture(chart), chart.description
-    else:
-        return NOTHING
+        return _figure_bundle(heat.figure(maps), heat.picture(maps), maps.description)
+    return _plotted(chart) if (chart := comparison(overview)) else NOTHING
+
+
+def _plotted(chart: Chart) -> Bundle:
+    return _figure_bundle(figure.figure(chart), svg.picture(chart), chart.description)
+
+
+def _figure_bundle(drawn: dict[str, Any], picture: str, description: str) -> Bundle:
     return {figure.MIME_TYPE: drawn | {"config": figure.CONFIG}, "text/html": str(picture), "text/plain": description}
 
 

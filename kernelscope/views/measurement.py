@@ -54,7 +54,7 @@ def measurement_blocks(results: TrialResults) -> list[Block]:
             "a prediction for another device."
         )
         blocks += [_predictions(results, rows, predicted), Paragraph(caveat, "note")]
-    if failures := grouped((_label(row, results), row.message or "") for row in results.rows):
+    if failures := grouped((trial_label(row, results), row.message or "") for row in results.rows):
         blocks.append(Fold(Heading("What went wrong"), remark_blocks(failures, _MAX_MESSAGES), True, "bad"))
     blocks += _charts(results)
     if any(row.trial.views for row in rows):
@@ -74,6 +74,10 @@ def measurement_blocks(results: TrialResults) -> list[Block]:
 
 
 def _headline(results: TrialResults) -> Heading:
+    return Heading(f"Measured on {results.device.name}", problems_of(results), outcome_of(results))
+
+
+def problems_of(results: TrialResults) -> list[Cell]:
     failed = sum(bool(row.trial.failure) for row in results.rows)
     wrong = sum(bool(row.message) for row in results.rows) - failed
     badges = [Cell(f"{n} {words}", "bad") for n, words in ((failed, "failed"), (wrong, "with a different output")) if n]
@@ -81,13 +85,12 @@ def _headline(results: TrialResults) -> Heading:
         not (row.trial.failure or row.trial.errors) and (row.trial is not row.baseline or results.is_alone(row))
         for row in results.rows
     )
-    badges += [Cell(f"{unchecked} with no check of the output", "warn")] * bool(unchecked)
-    return Heading(f"Measured on {results.device.name}", badges, _finding(results), is_headline=True)
+    return badges + [Cell(f"{unchecked} with no check of the output", "warn")] * bool(unchecked)
 
 
 def _cautions(results: TrialResults) -> list[Block]:
     """What a reader must know before trusting the table."""
-    own = ((_label(row, results), text) for row in results.rows for text in row.trial.cautions)
+    own = ((trial_label(row, results), text) for row in results.rows for text in row.trial.cautions)
     texts = [*results.cautions, *remark_lines(grouped(own, len(results.rows), "; "), _MAX_CAUTIONS)]
     if any(results.is_alone(row) and not row.trial.errors for row in results.rows):
         texts.append(_UNCHECKED + _APART * (len({row.trial.group for row in results.rows}) > 1))
@@ -205,7 +208,7 @@ def _error(value: float | None) -> Cell:
     return _figure(value, ",.0f" if 100 <= (value or 0) < 1e6 else ".2g")
 
 
-def _label(row: TrialResult, results: TrialResults) -> str:
+def trial_label(row: TrialResult, results: TrialResults) -> str:
     """As short as tells the rows apart."""
     if not results.report.swept:
         return row.trial.title
@@ -213,16 +216,16 @@ def _label(row: TrialResult, results: TrialResults) -> str:
     return f"{row.trial.title}, {row.trial.variant.label}" if has_titles else row.trial.variant.label
 
 
-def _finding(results: TrialResults) -> str:
+def outcome_of(results: TrialResults) -> str:
     """One sentence on the fastest row that is also right. There is none where several kernels each had a comparison."""
     ran = [row for row in results.rows if row.seconds]
     if len(ran) < 2 or len({row.trial.group for row in results.rows}) > 1:
         return ""
-    first = _label(ran[0], results)
+    first = trial_label(ran[0], results)
     if winners := [row for row in ran if row.verdict == "faster" and not row.message]:
         best = max(winners, key=lambda row: row.speedup or 0)
         doubt = "" if best.trial.errors else ", but its output was not checked"
-        return f"{_label(best, results)} is {best.speedup:.2f} times as fast as {first}{doubt}."
+        return f"{trial_label(best, results)} is {best.speedup:.2f} times as fast as {first}{doubt}."
     verdicts = {row.verdict for row in ran[1:]}
     if "too few runs" in verdicts:
         return "There were too few runs to tell a difference from noise."
@@ -237,7 +240,7 @@ def _charts(results: TrialResults) -> list[Block]:
     for row in results.rows:
         errors = row.trial.errors
         if row.seconds and (errors or row.trial is row.baseline):
-            error, label = errors.absolute if errors else None, _label(row, results)
+            error, label = errors.absolute if errors else None, trial_label(row, results)
             point = tradeoff.Point(label, error, row.seconds, row.spread or 0, not row.message)
             groups.setdefault(row.trial.group, []).append(point)
     against = "the reference" if results.has_reference else "the baseline"

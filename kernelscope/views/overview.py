@@ -12,7 +12,7 @@ from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.comparison import Comparison
 from kernelscope.studies.comparing.contests import Contest, contests
 from kernelscope.studies.comparing.pairs import Pair, pair_within
-from kernelscope.studies.comparing.splits import Split
+from kernelscope.studies.comparing.splits import Split, judge_split, recognise_splits
 from kernelscope.studies.fixes.advice import Advice
 from kernelscope.studies.running.runs import Runs
 from kernelscope.studies.tuning.outcome import TuningOutcome
@@ -21,6 +21,7 @@ from kernelscope.views.document.blocks import Block, Code, Fold, Heading, Paragr
 Study = Advice | Comparison | Split | TuningOutcome
 _MAX_NAMES, _MAX_NOTES = 4, 20
 _MAX_REMARK_LENGTH = 4_000
+_MAX_UNASKED = 8  # devices and variants on which a split is judged unasked; each runs the model several times
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,20 @@ class Overview:
     """A report, read once for all the views of it."""
 
     def __init__(
-        self, results: Results, studies: Sequence[Study] = (), runs: Runs | None = None, *, is_complete: bool = False
+        self,
+        results: Results,
+        studies: Sequence[Study] = (),
+        runs: Runs | None = None,
+        *,
+        is_complete: bool = False,
+        is_file: bool = False,
     ) -> None:
         self.results, self.studies, self.rows = results, studies, results.rows
         self.runs = runs or Runs()
         self.is_complete = is_complete
         """Whether the table has every row, as in a terminal, and not a sample of a large sweep."""
+        self.is_file = is_file
+        """Whether the page is a file, which has no kernel behind it, and more room than a cell's output."""
         self.name = results.entries[0].build.source.name if results.entries else "report"
         self.devices = list(dict.fromkeys(entry.device for entry in results.entries))
         self.kernels = list(dict.fromkeys(row.kernel for row in self.rows if row.kernel))
@@ -61,6 +70,16 @@ class Overview:
         """Each variant against the first, on each card."""
         with contextlib.suppress(ArgumentError):  # a sweep of one value
             return pair_within(self.rows, None, "variant") if self.results.swept and not self.tunings else []
+        return []
+
+    @cached_property
+    def unasked_splits(self) -> list[Split]:
+        """The first that the source shows, unless a split was asked for."""
+        is_asked = any(isinstance(study, Split) for study in self.studies)
+        for whole, parts in list(({} if is_asked else recognise_splits(self.rows)).items())[:1]:
+            builds = list(dict.fromkeys((row.device, row.variant) for row in self.rows))[:_MAX_UNASKED]
+            with contextlib.suppress(ArgumentError):  # no one variant has them all
+                return [judge_split([row for row in self.rows if (row.device, row.variant) in builds], whole, parts)]
         return []
 
     @cached_property

@@ -1,8 +1,7 @@
 """A report as blocks."""
 
 import traceback
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Protocol
 
 from kernelscope.errors import KernelscopeError
@@ -16,6 +15,7 @@ from kernelscope.views.panels import (
     explorer,
     faults,
     findings,
+    measured,
     messages,
     profiles,
     sizes,
@@ -42,6 +42,7 @@ _PANELS: tuple[Panel, ...] = (
     statistics,
     messages,
     faults,
+    measured,
     profiles,
     findings,
     studies,
@@ -53,22 +54,19 @@ _PANELS: tuple[Panel, ...] = (
 )
 
 
-def page_blocks(overview: Overview, *, with_chart: bool = False) -> list[Block]:
-    """A notebook gets the chart as an output of its own, which plotly draws."""
-    panels = [panel for panel in _PANELS if with_chart or panel is not chart]
-    draws = [partial(explorer.blocks, is_file=with_chart) if panel is explorer else panel.blocks for panel in panels]
-    return [block for draw in draws for block in _guarded(draw, overview)]
+def page_blocks(overview: Overview) -> list[Block]:
+    return [block for panel in _PANELS for block in _guarded(panel, overview)]
 
 
 def document(overviews: Sequence[Overview]) -> str:
-    """A whole HTML file, which needs no network."""
-    return as_file([(overview.name, page_blocks(overview, with_chart=True)) for overview in overviews])
+    """A whole HTML file, which needs no network. The overviews are those of a file."""
+    return as_file([(overview.name, page_blocks(overview)) for overview in overviews])
 
 
-def _guarded(draw: Callable[[Overview], Sequence[Block]], overview: Overview) -> Sequence[Block]:
+def _guarded(panel: Panel, overview: Overview) -> Sequence[Block]:
     """A bug in one panel is reported in its place, and must not cost the user the others."""
     try:
-        return draw(overview)
+        return panel.blocks(overview)
     except KernelscopeError:
         raise
     except Exception:

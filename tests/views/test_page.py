@@ -70,7 +70,7 @@ def test_failures_and_warnings_are_shown_as_text():
     page = soup(kernelscope.analyze(source, "Turks", sweep={"N": [0, 1], "T": ["<i>"]}))
     assert [row["Status"] for row in table(page)] == ["ok", "error"]
     assert "error: <i>no</i>" in page.select_one(".ks-failures").text
-    assert "<i>careful</i>" in page.select_one(".ks-warnings").text
+    assert "<i>careful</i>" in page.select(".ks-warnings")[-1].text
     assert [tag for tag in page.select("i") if not tag.has_attr("data-instruction")] == []
 
 

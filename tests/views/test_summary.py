@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from lab import new_page
@@ -15,6 +16,7 @@ from kernelscope.views.display import bundles
 LARGE = Launch(1 << 22)
 MATH = "kernel void f(global float *x) {\n    x[get_global_id(0)] = F(x[get_global_id(0)]);\n}"
 COPY = "kernel void copy(global float4 *a, global const float4 *b) { a[get_global_id(0)] = b[get_global_id(0)] * N; }"
+STAGES = next(CASES.rglob("stages.cl")).read_text()
 LOOP = """kernel void f(global float *x, int n) {
     float v = x[get_global_id(0)];
     for (int i = 0; i < COUNT; i++) v = v * v + 0.5f;
@@ -60,7 +62,7 @@ def test_the_winner_on_each_card_has_the_least_time_and_opens_its_row():
         answers(report)["Fastest"], report.stats.groupby("device", sort=False), strict=True
     ):
         factor = re.match(rf"On {device}: F=native_cos, ([\d.]+)x faster than F=tan\.", line)[1]
-        assert float(factor) == pytest.approx(rows.est_seconds.iloc[0] / rows.est_seconds.min(), rel=0.03)
+        assert float(factor) == pytest.approx(rows.est_seconds.iloc[0] / rows.est_seconds.min(), abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +102,8 @@ def test_many_kernels_and_cards_still_take_a_few_lines():
             "kernel void f(global int *x) { *x += 1; }",
             "Repair the race",
         ),
-        ("-d Turks --global-size 64 --profile --max-steps 1 -DF=cos", MATH, "Get it to run: "),
+        ("-d Turks --global-size 64 --profile --max-steps 50 -DCOUNT=999", LOOP, "Get it to run: "),
+        ("-d H100 --global-size 64 -DN=2", COPY, "Give each launch more work"),
         ("-d Turks -DF=cos", MATH, r"Look at line 3 \(precise-math, about [\d.]+x to gain\).*--advise"),
         ("-d Turks -DF=cos --advise", MATH, r"Take the fix for f on Turks, .*native_cos.*faster, .*costs accuracy"),
         ("-d gfx1100 -DCOUNT=n", LOOP, "Say how often the loops of f run"),
@@ -111,6 +114,25 @@ def test_many_kernels_and_cards_still_take_a_few_lines():
 def test_the_next_step_is_to_build_then_to_be_right_then_to_be_fast(shell, line, source, step):
     [said] = of_cell(shell, line, source)["Next"]
     assert re.match(step, said)
+
+
+def test_no_variant_wins_where_that_depends_on_assumed_trips():
+    source = LOOP.replace("i < COUNT", "i < x[0] * COUNT").replace("i++)", "i += STEP) for (int j = 0; j < STEP; j++)")
+    [line] = answers(analyze(source, "Turks", "-DCOUNT=9", {"STEP": [1, 4]}))["Fastest"]
+    assert line.startswith("On Turks: no verdict, as it depends on trips. Give ")
+
+
+def test_a_split_has_its_verdict_in_the_summary(shell):
+    said = of_cell(shell, "-d Turks --global-size 1048576 --split fused=scale,shift", STAGES)
+    assert re.fullmatch(r"fused on Turks: splitting is (1\.9|2\.0)\dx slower\.", *said["Split"])
+
+
+def test_a_run_that_finds_the_fastest_wrong_says_so_first(shell):
+    shell.user_ns["x"] = np.linspace(0, 1, 1 << 16, dtype=np.float32)
+    said = of_cell(shell, "-d Turks --sweep F=cos,native_sin --global-size 65536 --run --repeats 3", MATH)
+    assert said["Fastest"][0].endswith("But it failed or gave another output in the run.")
+    assert said["Measured"][0].endswith("1 with a different output.")
+    assert said["Next"][0].startswith("Repair or drop F=native_sin. The output differs")
 
 
 def test_a_tuning_opens_with_its_winner(shell):

@@ -42,6 +42,7 @@ _WORD = re.compile(
     rf"|(?:Est Cycles\S*|Scratch (?:Reg|Registers|Memory|Size)\b|Code (?:Length|Size)|\S+)(?: [(\[]{UNIT}[)\]])?"
 )
 _LEAD = re.compile(r"[^\t;|]{1,400}:(?= )")  # a sentence or a caption before rows
+_RULE = re.compile(r" *-{8,}\s*")
 _HINTS = ("gpr", "scratch", "alu", "cycles", "lds")
 
 
@@ -51,8 +52,15 @@ def read_rows(text: str, is_intact: bool = False) -> Iterator[TableRow]:
     Where the tables are known to be intact, so is a line of another length. Otherwise it may be a damaged row.
     """
     header: list[str] = []
-    separator, caption, pending = ",", None, None
-    for number, raw in enumerate(unicodedata.normalize("NFKC", text).split("\n"), 1):
+    separator, caption, pending, is_ruled = ",", None, None, False
+    lines = unicodedata.normalize("NFKC", text).split("\n")
+    for number, (raw, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
+        if is_intact and _RULE.fullmatch(following):  # a part of a table may have few titles that are known
+            titles = _split(raw.strip(), "  ")
+            separator, header, is_ruled = "  ", titles * (titles[0] in ("Kernel", "Device")), True
+            continue
+        if is_ruled and not raw.strip():
+            header, is_ruled = [], False
         for line in _with_breaks(raw.strip(" "), separator, header):
             if len(line) > _MAX_LINE or not line.strip(',;\t|"-=: '):
                 continue

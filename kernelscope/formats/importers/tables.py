@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 
 import msgspec
@@ -27,18 +27,26 @@ _ESTIMATES = (
 
 def read_tables(text: str) -> list[FoundKernel]:
     if _OWN.search(text):
-        return [_kernel(row, "kernelscope") for row in _own_rows(read_rows(text, is_intact=True))]
+        return [_kernel(row, "kernelscope") for row in _own_rows(list(read_rows(text, is_intact=True)))]
     return [_kernel(row, _tool(row)) for row in read_rows(text)]
 
 
-def _own_rows(rows: Iterable[TableRow]) -> list[TableRow]:
-    """Without the model's estimates. A narrow terminal gets several tables, whose columns are put together again."""
+def _own_rows(rows: Sequence[TableRow]) -> list[TableRow]:
+    """Without the model's estimates. Text has several tables, whose columns are put together again.
+
+    One with no kernels has what all the rows of a card share.
+    """
     whole: list[TableRow] = []
     latest: dict[tuple[Cell | None, ...], TableRow] = {}
-    for row in rows:
+    for last, row in zip([None, *rows], rows, strict=False):
+        if last and "kernel" in row.values.keys() - last.values.keys():  # the next file's report
+            latest.clear()
         values = {name: value for name, value in row.values.items() if name not in _MODELLED}
         names = tuple(values.get(name) for name in _NAMES)
-        if (earlier := latest.get(names)) and (earlier.values.keys() & values.keys()) <= set(_NAMES):
+        if "kernel" not in values and (built := [x for key, x in latest.items() if key[0] == names[0]]):
+            for each in built:
+                each.values.update(values | each.values)
+        elif (earlier := latest.get(names)) and (earlier.values.keys() & values.keys()) <= set(_NAMES):
             earlier.values.update(values)
         else:
             whole.append(dataclasses.replace(row, values=values))

@@ -100,7 +100,7 @@ def _magics(source: str, number: int) -> tuple[Magic, ...]:
             Magic(whole[1], whole[2], whole[3].removesuffix("\n") + "\n", source.count("\n", 0, whole.start(1)) + 1)
         ]
     else:
-        magics = [Magic(*found.groups()) for found in islice(_LINE_MAGIC.finditer(source), MAX_RESULTS + 1)]
+        magics = [Magic(found[1], found[2]) for found in islice(_LINE_MAGIC.finditer(source), MAX_RESULTS + 1)]
     if any(len(magic.line) > MAX_LINE for magic in magics):
         raise ArgumentError(f"the magic's line in cell {number} passes the limit of {MAX_LINE:,} characters.")
     return tuple(magic for magic in magics if not {"-h", "--help", "?"} & set(magic.line.split()))

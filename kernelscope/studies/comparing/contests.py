@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.pairs import Pair
+from kernelscope.studies.comparing.speeds import ON_TRIPS
 from kernelscope.studies.findings.launches import launch_faults
 
 
@@ -31,6 +32,12 @@ class Contest:
     """From a build that is clearly slower to the winner: from the baseline if it is, else from the next best."""
     passed_over: int
     """How many seem faster, but do far less work or cannot be launched."""
+    undecided: Sequence[Pair]
+    """Those whose verdict depends on assumed trips. Any of them could be the fastest."""
+
+    @property
+    def is_clear(self) -> bool:
+        return bool(self.lead and self.lead.verdict == "faster" and not self.undecided)
 
 
 def contests(pairs: Sequence[Pair]) -> list[Contest]:
@@ -45,6 +52,7 @@ def _contest(pairs: Sequence[Pair]) -> Contest:
     first = Entrant(base, pairs[0].names[0], 1)
     entrants = [first] * bool(base.figures["throughput"])
     entrants += (Entrant(pair.after, pair.names[1], speed) for pair in pairs if (speed := pair.speedup))
+    undecided = [pair for pair in pairs if not pair.speedup and pair.verdict == ON_TRIPS]
     entrants.sort(key=lambda each: -each.speed)
 
     def may_win(each: Entrant) -> bool:
@@ -54,10 +62,10 @@ def _contest(pairs: Sequence[Pair]) -> Contest:
 
     place = next((place for place, each in enumerate(entrants) if may_win(each)), None)
     if place is None:
-        return Contest(base, other, None, (), None, len(entrants))
+        return Contest(base, other, None, (), None, len(entrants), undecided)
     winner, *others = entrants[place:]
     ties = [each for each in others if winner.row.accuracy.verdict(winner.speed / each.speed) != "faster"]
     slower = others[len(ties) :]
     rival = first if first in slower else next(iter(slower), None)
-    lead = rival and Pair(rival.row, winner.row, (rival.name, winner.name))
-    return Contest(base, other, winner, ties, lead, place)
+    lead = Pair(rival.row, winner.row, (rival.name, winner.name)) if rival else None
+    return Contest(base, other, winner, ties, lead, place, undecided)

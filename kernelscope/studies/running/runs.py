@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,6 +13,9 @@ from kernelscope.results.collection import Results
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.running.launching import args_taken
 from kernelscope.studies.running.sanitizing import sanitize
+
+if TYPE_CHECKING:
+    from kernelscope.studies.measuring.results import TrialResults
 
 RunError = ArgumentError | SimulationError
 
@@ -37,6 +40,8 @@ class Runs:
     unchecked: tuple[tuple[KernelResult, RunError], ...] = ()
     unprofiled: RunError | None = None
     """Why no row has a profile."""
+    measured: "TrialResults | None" = None
+    """What ``--run`` found on a real device."""
     notes: tuple[str, ...] = ()
     """Where the sizes came from, if not from the request."""
 

@@ -14,7 +14,7 @@ from kernelscope.ir.job import Job
 from kernelscope.targets.terascale.assembly import declared_gprs
 from kernelscope.targets.terascale.budget import ADDRESSABLE_GPRS
 from kernelscope.targets.terascale.cayman import clarify, printing_flags
-from kernelscope.targets.terascale.hazards import has_hazard
+from kernelscope.targets.terascale.hazards import has_hazard, indexes_registers
 from kernelscope.targets.terascale.late_fetches import has_late_fetch, set_predicates_last
 from kernelscope.targets.terascale.scratch.fitting import fit
 from kernelscope.targets.terascale.scratch.mir import parse_function
@@ -28,6 +28,7 @@ _HUGE_KERNEL = 20_000  # above this, some of LLVM's clean-up passes take quadrat
 _LATE_FETCH_NOTE = "A fetch is moved ahead of a branch's test. Bare clang's code has it after, which is wrong."
 _PART_WORD_NOTE = "Private arrays move to scratch. Bare clang keeps them in registers, and may lose a byte or a short."
 _UNPADDED_NOTE = "Private arrays move to scratch. Bare clang may put them in local memory, at misaligned addresses."
+_UNDECLARED_NOTE = "Private arrays move to scratch. Bare clang keeps them in registers that it does not declare."
 _VERTICAL_NOTE = "A vector that is indexed at run time costs selects. Bare clang's code may mix up its elements."
 _HAZARD_NOTE = "Bare clang's code uses a value before it is ready, so kernelscope allocates this kernel's registers."
 
@@ -125,6 +126,9 @@ def _as_it_is(llc: _Llc, kernel: KernelModule, budget: int, notes: list[str]) ->
     if kernel.has_unpadded_array and "LDS_" in assembly:
         notes.append(_UNPADDED_NOTE)
         return None
+    if scheduled and indexes_registers(assembly) and declared_gprs(assembly) < scheduled.stack_end:
+        notes.append(_UNDECLARED_NOTE)
+        return None
     if has_hazard(assembly):
         notes.append(_HAZARD_NOTE)
         return None
@@ -137,6 +141,7 @@ class _Scheduled:
 
     machine_ir: str
     gprs: int
+    stack_end: int
     stores_parts_of_words: bool
     has_vertical_vectors: bool
     """To index a vector, LLVM lays it out in one channel of several GPRs. It may overwrite an element as it copies
@@ -149,6 +154,7 @@ def _examined(machine_ir: str) -> _Scheduled:
     return _Scheduled(
         function.render() if set_predicates_last(function) else machine_ir,
         max(gprs_needed(function), function.stack_words),
+        function.stack_end,
         any(operation.stores_part_of_stack_word for operation in function.operations()),
         any(name.endswith("vertical") for name in function.classes.values()),
     )

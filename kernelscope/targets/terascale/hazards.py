@@ -9,6 +9,10 @@ from kernelscope.targets.terascale.assembly import parse_assembly
 _INDEXED = "AR.x)."
 
 
+def indexes_registers(assembly: str) -> bool:
+    return _INDEXED in assembly
+
+
 def has_hazard(assembly: str) -> bool:
     """Whether a value is used to index, or is written by index, too close to another access."""
     if _INDEXED not in assembly and "VTX_READ_64" not in assembly:

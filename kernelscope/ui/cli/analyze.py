@@ -191,7 +191,7 @@ def print_reports(
     elif arguments.format == "html":
         # As character references, the text survives a console of any encoding.
         print(
-            inert(page.document([Overview(report, report.studies, report.runs) for report in reports.values()]))
+            inert(page.document([Overview(x, x.studies, x.runs, is_file=True) for x in reports.values()]))
             .encode("ascii", "xmlcharrefreplace")
             .decode()
         )

@@ -1,7 +1,7 @@
 """``%clcompare``: hold the report of one cell against that of another."""
 
 import argparse
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -9,7 +9,7 @@ from IPython.core.error import UsageError
 from kernelscope.ui.magics.line import add_name_argument, bare_parser, parse_line
 
 
-def compare_cells(line: str, variables: dict[str, Any]) -> None:
+def compare_cells(line: str, variables: MutableMapping[str, Any]) -> None:
     arguments = parse_line(_parser(), line, variables)
     if arguments is None:
         return

@@ -30,12 +30,11 @@ def clkernel(line: str, cell: str | None, variables: MutableMapping[str, Any], s
     running.check_faults(arguments, request)
     measures = running.wants_run(arguments, request)
     request = running.with_device(arguments, request, variables)
-    # The controls would rebuild the report and leave the measurement below it stale.
+    # The controls would rebuild the report and leave its measurement stale.
     is_static = arguments.static or measures
     editable = None if is_static else _editable(line, arguments, state.defaults, variables, takes_file=cell is None)
-    report = run_cell(request, source, variables, bind, editable)
-    if measures:
-        running.run(arguments, request, report, variables)
+    measure = (lambda report: running.run(arguments, request, report, variables)) if measures else None
+    run_cell(request, source, variables, bind, editable, measure)
 
 
 def _editable(

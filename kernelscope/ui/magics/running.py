@@ -13,8 +13,8 @@ from kernelscope.ui.options.sizes import run_sizes
 from kernelscope.ui.options.tuning import SHARED_WITH_RUN, read_reference
 
 if TYPE_CHECKING:
-    from kernelscope.api.measurement import Measurement
     from kernelscope.api.report import Report
+    from kernelscope.studies.measuring.results import TrialResults
     from kernelscope.ui.options.request import Request
 
 _CONTEXTS = ("cl_ctx", "ctx")  # the names that pyopencl's own magic looks for
@@ -64,22 +64,24 @@ def with_device(arguments: argparse.Namespace, request: Request, variables: Mapp
 
 
 def run(arguments: argparse.Namespace, request: Request, report: Report, variables: MutableMapping[str, Any]) -> None:
-    """Measure, and show the result."""
+    """Measure, and leave the result with the report, whose page shows it."""
     from IPython.display import display
 
-    measurement = _measure(arguments, request, report, variables)
+    from kernelscope.api.measurement import Measurement
+    from kernelscope.studies.running.runs import Runs
+
+    results = _measure(arguments, request, report, variables)
+    report.runs, measurement = dataclasses.replace(report.runs or Runs(), measured=results), Measurement.of(results)
     if arguments.times:
         variables[arguments.times] = measurement
-    display(measurement)  # type: ignore[no-untyped-call]
     if arguments.driver_ptx:
         display(measurement.driver_report())  # type: ignore[no-untyped-call]
 
 
 def _measure(
     arguments: argparse.Namespace, request: Request, report: Report, variables: MutableMapping[str, Any]
-) -> Measurement:
+) -> TrialResults:
     from kernelscope.api.analysis import kernel_names
-    from kernelscope.api.measurement import Measurement
     from kernelscope.execution.device.steps import alternatives
     from kernelscope.studies.measuring.runner import Settings, measure_groups
 
@@ -101,12 +103,11 @@ def _measure(
     flags = request.global_size, request.local_size or request.work_group_size
     sizes, args = run_sizes(flags, report.swept, {}, variables), ChainMap(request.args, variables)
     try:
-        results = measure_groups(
+        return measure_groups(
             report, groups, args, sizes.pair, settings, may_have_spare_args=True, cautions=sizes.notes
         )
     except ArgumentError as error:
         raise ArgumentError(" ".join([str(error), *sizes.notes])) from None
-    return Measurement.of(results)
 
 
 def _context(variables: Mapping[str, Any]) -> Any:

@@ -17,7 +17,10 @@ from kernelscope.views import live
 from kernelscope.views.display import NOTHING, Bundle, Outputs, bundles, is_terminal, show_results
 from kernelscope.views.document.blocks import Block
 from kernelscope.views.notices import changed_blocks, unmet_blocks
+from kernelscope.views.overview import Overview
+from kernelscope.views.panels import measured
 from kernelscope.views.progress import PATIENCE_SECONDS, html_watch, terminal_watch
+from kernelscope.views.terminal import print_blocks
 
 Say = Callable[[str], None]
 
@@ -28,19 +31,28 @@ def run_cell(
     variables: Mapping[str, Any],
     bind: Callable[[Report], None],
     line: MagicLine | None,
-) -> Report:
+    measure: Callable[[Report], None] | None,
+) -> None:
     """Build, with progress, and show the result. ``bind`` gets this report and each that the controls make.
 
-    With no ``line`` for them to change, there are no controls.
+    With no ``line`` for them to change, there are no controls. The page is there to read while ``measure`` works.
     """
     if is_terminal():
         with terminal_watch() as watch:
             bind(report := request.run(source, watch, variables))
         show_results(report, report.studies, report.runs)
+        show_measured: Callable[[Report], None] = _print_measured
     else:
-        report = _NotebookCell(source, variables, bind, line).run(request)
+        cell = _NotebookCell(source, variables, bind, line)
+        report, show_measured = cell.run(request), cell.redraw
     request.enforce(report)
-    return report
+    if measure:
+        measure(report)
+        show_measured(report)
+
+
+def _print_measured(report: Report) -> None:
+    print_blocks(measured.blocks(Overview(report, runs=report.runs)))
 
 
 class _NotebookCell:
@@ -71,6 +83,10 @@ class _NotebookCell:
         else:
             self._outputs.show([bundle for bundle in results if bundle is not NOTHING])
         return report
+
+    def redraw(self, report: Report) -> None:
+        """The page of a cell with no controls."""
+        self._outputs.show(self._draw(report)[:1])
 
     def _build(self, request: Request, say: Say) -> Report:
         self._bind(report := request.run(self._source, html_watch(say), self._variables))

@@ -38,14 +38,15 @@ def _line(overview: Overview, kernel: str) -> Phrase:
     return [name, Cell(f" {' '.join(sentences)}"), *_troubles(overview, kernel)]
 
 
+def is_mostly_overhead(row: KernelResult) -> bool:
+    seconds, millions = row.figures["est_seconds"], row.figures["throughput"]
+    return bool(seconds and millions and row.work_items and row.work_items / (1e6 * millions) < seconds / 2)
+
+
 def _bound(row: KernelResult) -> str:
     """Empty if it is not known."""
-    figures = row.figures
-    if figures["est_seconds"] and figures["throughput"] and row.work_items:
-        running = row.work_items / (1e6 * figures["throughput"])
-        if running < figures["est_seconds"] / 2:
-            return "the overhead of the launch"
-    return _WORDS.get(figures["bottleneck"], figures["bottleneck"] or "")
+    name = row.figures["bottleneck"] or ""
+    return "the overhead of the launch" if is_mostly_overhead(row) else _WORDS.get(name, name)
 
 
 def _cards(rows: Sequence[KernelResult], *, is_brief: bool) -> str:

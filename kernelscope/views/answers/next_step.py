@@ -9,7 +9,10 @@ from kernelscope.studies.findings.codes import CODES, NEAR_ROOFLINE
 from kernelscope.studies.findings.table import MAX_MODELLED, Found, findings_of, notes_of
 from kernelscope.studies.fixes.advice import Advice
 from kernelscope.studies.fixes.candidates import has_fixes
+from kernelscope.views.answers.limits import is_mostly_overhead
+from kernelscope.views.answers.measured import wrong_trials
 from kernelscope.views.document.blocks import Cell, Link, Phrase
+from kernelscope.views.measurement import trial_label
 from kernelscope.views.overview import Overview, shorten
 from kernelscope.views.panels.findings import FLAGS
 from kernelscope.views.studies.changes import speed_cell, times
@@ -69,6 +72,13 @@ def _faults(overview: Overview, findings: Sequence[Found]) -> Iterator[Phrase]:
             yield [Cell("Repair "), place, Cell(". "), Cell(shorten(found.note.message, 300), "bad")]
 
 
+def _wrong_outputs(overview: Overview, _findings: Sequence[Found]) -> Iterator[Phrase]:
+    if measured := overview.runs.measured:
+        for row in wrong_trials(measured):
+            cause = shorten(str(row.message).partition("\n")[0], 240)
+            yield [Cell(f"Repair or drop {shorten(trial_label(row, measured))}. "), Cell(cause, "bad")]
+
+
 def _fixes(overview: Overview, _findings: Sequence[Found]) -> Iterator[Phrase]:
     for trial in (trial for advice in _advice(overview) for trial in advice.kept):
         gain = (
@@ -93,13 +103,18 @@ def _assumed_trips(overview: Overview, _findings: Sequence[Found]) -> Iterator[P
             yield [Cell(start), *flags, Cell(". Until then its estimates could be far off."), *_cliff(overview)]
 
 
+def _small_launches(overview: Overview, _findings: Sequence[Found]) -> Iterator[Phrase]:
+    if overview.leaders and all(map(is_mostly_overhead, overview.leaders)):
+        yield [Cell("Give each launch more work, or merge launches. At this size a faster kernel would gain little.")]
+
+
 def _winners(overview: Overview, _findings: Sequence[Found]) -> Iterator[Phrase]:
     run = Cell("--run", is_code=True)
     if any(search.leaders for tuning in overview.tunings for search in tuning.searches.values()):
         if all(tuning.clock for tuning in overview.tunings):
             yield [Cell("Build with the winner's values.")]
         yield [Cell("Time the shortlist on the card, with "), run, Cell(": the model cannot rank close rivals.")]
-    if any(each.winner and each.lead and each.lead.verdict == "faster" for each in overview.contests):
+    if any(each.is_clear for each in overview.contests) and not overview.runs.measured:
         said = Cell(" in a notebook compares the variants' outputs, and times them on a real device.")
         yield [Cell("Check that the fastest computes what you need. "), run, said, *_cliff(overview)]
 
@@ -169,9 +184,11 @@ _RULES: tuple[Callable[[Overview, Sequence[Found]], Iterator[Phrase]], ...] = (
     _sanitizer_faults,
     _faults,
     _runs_that_failed,
+    _wrong_outputs,
     _fixes,
     _clear_gains,
     _assumed_trips,
+    _small_launches,
     _winners,
     _unknown_gains,
     _nothing,

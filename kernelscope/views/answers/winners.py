@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.comparison import Comparison
 from kernelscope.studies.comparing.contests import Contest, contests
+from kernelscope.studies.comparing.speeds import ON_TRIPS
 from kernelscope.studies.comparing.splits import Split
 from kernelscope.studies.tuning.outcome import TuningOutcome
+from kernelscope.views.answers.measured import ran_wrong
 from kernelscope.views.document.blocks import Cell, Link, Phrase
 from kernelscope.views.overview import Overview, count, name_some, shorten
 from kernelscope.views.studies.changes import speed_cell
@@ -21,11 +23,16 @@ def winner_lines(overview: Overview) -> list[Phrase]:
     asked = [contests(study.pairs) for study in overview.studies if isinstance(study, Comparison)]
     held = asked[0] if asked else overview.contests
     if len(held) <= _MAX_LINES:
-        return [[Cell(f"{_subject(overview, [each])}: "), *_outcome(each)] for each in held]
+        return [[Cell(f"{_subject(overview, [each])}: "), *_outcome(each), *_doubt(overview, each)] for each in held]
     alike: dict[object, list[Contest]] = {}
     for each in held:
-        alike.setdefault((each.baseline.kernel, each.winner and each.lead and each.winner.name), []).append(each)
-    return _cut([[Cell(f"{_subject(overview, group)}: "), *_brief_outcome(group)] for group in alike.values()])
+        alike.setdefault((each.baseline.kernel, each.is_clear and each.winner and each.winner.name), []).append(each)
+    return _cut(
+        [
+            [Cell(f"{_subject(overview, group)}: "), *_brief_outcome(group), *_doubt(overview, group[0])]
+            for group in alike.values()
+        ]
+    )
 
 
 def split_lines(splits: Sequence[Split]) -> list[Phrase]:
@@ -52,6 +59,12 @@ def _subject(overview: Overview, held: Sequence[Contest]) -> str:
 
 def _outcome(contest: Contest) -> Phrase:
     winner, lead, ties = contest.winner, contest.lead, contest.ties
+    if contest.undecided:
+        return [
+            Cell("no verdict, as it "),
+            Cell(ON_TRIPS, "warn"),
+            Cell(f". Give {contest.undecided[0].speed.wanted}."),
+        ]
     if winner is None:
         why = (
             "those with an estimate cannot be launched, or do no work"
@@ -81,11 +94,16 @@ def _outcome(contest: Contest) -> Phrase:
     return words
 
 
+def _doubt(overview: Overview, contest: Contest) -> Phrase:
+    is_wrong = contest.is_clear and contest.winner and ran_wrong(overview.runs.measured, contest.winner.row)
+    return [Cell(" But it failed or gave another output in the run.", "bad")] * bool(is_wrong)
+
+
 def _brief_outcome(held: Sequence[Contest]) -> Phrase:
     first = held[0]
     if len(held) == 1:
         return _outcome(first)
-    if not (first.winner and all(each.lead and each.lead.verdict == "faster" for each in held)):
+    if not (first.winner and all(each.is_clear for each in held)):
         return [Cell("no clear winner.")]
     ties = ", though others are too close to tell from it" * any(each.ties for each in held)
     return [(Cell(shorten(first.winner.name, _MAX_NAME)), Link(first.winner.row.index)), Cell(f"{ties}.")]

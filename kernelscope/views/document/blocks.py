@@ -1,7 +1,7 @@
 """The blocks that every view is made of. They hold text, which each renderer escapes as its medium needs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from markupsafe import Markup
@@ -221,3 +221,8 @@ Block = (
     | Button
     | Drawing
 )
+
+
+def folded_on_page(block: Block) -> Block:
+    """A page closes it, since a click opens it again. Text keeps it as it is."""
+    return ByMedium(lambda: [replace(block, is_open=False)], lambda: [block]) if isinstance(block, Fold) else block

@@ -33,7 +33,7 @@ from kernelscope.views.document.blocks import (
 
 _STYLES = {"": "", "good": "green", "bad": "red", "warn": "bold dark_orange", "note": "yellow", "dim": "dim"}
 _HALF_WIDTH, _GAP = 58, 2
-_BRIEF_ROWS, _LABEL_WIDTH = 40, 9
+_BRIEF_ROWS, _LABEL_WIDTH = 40, 10
 _PIPE_WIDTH = 160
 
 

@@ -1,7 +1,7 @@
 """What the estimates in the table took for granted, and how far they could be off for it."""
 
 from kernelscope.results.kernel import KernelResult
-from kernelscope.views.document.blocks import Block, Fold, Heading, Items
+from kernelscope.views.document.blocks import Block, Fold, Heading, Items, folded_on_page
 from kernelscope.views.overview import Overview
 
 _MAX_SHOWN, _MAX_RANGES = 8, 2
@@ -21,7 +21,7 @@ def blocks(overview: Overview) -> list[Block]:
         texts.append(f"{more} more are in the column assumptions of report.stats.")
     on_trips = _has_range(ranked[0][0])
     title = Heading(_ON_TRIPS if on_trips else "What the estimates assume")
-    return [Fold(title, [Items(texts)], is_open=overview.is_complete)]
+    return [folded_on_page(Fold(title, [Items(texts)], is_open=on_trips or overview.is_complete))]
 
 
 def _has_range(result: KernelResult) -> bool:

@@ -12,7 +12,8 @@ from kernelscope.views.overview import Overview
 
 
 def blocks(overview: Overview) -> list[Block]:
-    return [] if overview.tunings else [Drawing(partial(_picture, overview))]
+    """A notebook gets the chart as an output of its own, which plotly draws."""
+    return [Drawing(partial(_picture, overview))] if overview.is_file and not overview.tunings else []
 
 
 def _picture(overview: Overview) -> Markup:

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from kernelscope.results.kernel import KernelResult
 from kernelscope.views import live
-from kernelscope.views.document.blocks import Block, Drawing, Footnotes, Paragraph
+from kernelscope.views.document.blocks import Block, Drawing, Footnotes, Heading, Paragraph
 from kernelscope.views.explorer.contents import Contents
 from kernelscope.views.explorer.priority import by_priority
 from kernelscope.views.faults import fault_lines
@@ -48,15 +48,14 @@ class _Room:
 _IN_FILE = _Room(2_000_000, 1_000, 500_000)
 
 
-def blocks(overview: Overview, *, is_file: bool = False) -> list[Block]:
-    """A file has no kernel behind it, and more room than a cell's output."""
-    return [Drawing(partial(_draw, overview, is_file), partial(_remarks, overview))]
+def blocks(overview: Overview) -> list[Block]:
+    return [Drawing(partial(_draw, overview), partial(_remarks, overview))]
 
 
-def _draw(overview: Overview, is_file: bool) -> Markup:
+def _draw(overview: Overview) -> Markup:
     faults = fault_lines(overview.runs)
     draw = partial(explorer, overview.rows, by_priority(overview, faults), faults=faults)
-    if is_file:
+    if overview.is_file:
         return draw(room=_IN_FILE)
     live.hold(overview.results)
     return draw(key=overview.results.fingerprint)
@@ -73,7 +72,8 @@ def _remarks(overview: Overview) -> list[Block]:
                 budgets.append((result.title, f"the budget is {figures.vgpr_budget} VGPRs. {figures.budget_reason}"))
     said = (grouped(budgets), overview.cautions, overview.next_steps)
     lines = [line for remarks in said for line in remark_lines(remarks, _MAX_REMARKS)]
-    return [*map(Paragraph, lines), Footnotes(remark_lines(grouped(notes), _MAX_REMARKS))]
+    title = [Heading("Registers and occupancy")] * bool(lines)
+    return [*title, *map(Paragraph, lines), Footnotes(remark_lines(grouped(notes), _MAX_REMARKS))]
 
 
 def explorer(

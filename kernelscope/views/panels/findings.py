@@ -20,7 +20,7 @@ from kernelscope.views.document.blocks import (
 from kernelscope.views.overview import Overview, count, name_some, shorten
 from kernelscope.views.studies.changes import times
 
-MAX_OPEN, MAX_SHOWN = 4, 40
+MAX_OPEN, MAX_SHOWN = 3, 40
 _OF_THE_KERNEL = ("spill", "code-growth")  # the line is only where the most of it is, which varies
 FLAGS = {"spill": "spill", "private-array": "array", "saved-registers": "save"}
 """The kind of scratch access that the link of a finding goes to."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from kernelscope.results.kernel import KernelResult
-from kernelscope.views.document.blocks import Block, ByMedium, Cell, Footnotes, Link, Table
+from kernelscope.views.document.blocks import Block, ByMedium, Cell, Footnotes, Link, Paragraph, Table
 from kernelscope.views.overview import Overview, shorten
 from kernelscope.views.table import Field, field_groups, key_fields, verdict_tone
 
@@ -51,19 +51,22 @@ def _table(
 
 def _for_text(results: Sequence[KernelResult], keys: list[Field], fields: list[Field]) -> list[Block]:
     """Text cannot scroll. It gets the main figures, then the others that vary, and once what a card's rows share."""
-    cards: dict[str, list[KernelResult]] = {}
+    cards: dict[str, list[KernelResult]] = {result.device: [] for result in results}
     for result in (result for result in results if result.ok):
-        cards.setdefault(result.device, []).append(result)
+        cards[result.device].append(result)
     minor = [field for field in fields if not field.is_main]
     varying = [x for x in minor if any(len({str(_cell(x, row)) for row in rows}) > 1 for rows in cards.values())]
-    shared = [
-        f"On {device}: {'. '.join(f'{field.column.title} {_cell(field, rows[0])}' for field in known)}."
-        for device, rows in cards.items()
-        if (known := [field for field in minor if field not in varying and rows[0].figures[field.name] is not None])
-    ]
+    firsts = [rows[0] for rows in cards.values() if rows]
+    shared = [x for x in minor if x not in varying and any(row.figures[x.name] is not None for row in firsts)]
     blocks: list[Block] = [_table(results, keys, [field for field in fields if field.is_main])]
     blocks += [_table([result for result in results if result.ok], keys, varying)] if varying else []
-    return [*blocks, Footnotes(shared)]
+    if shared:
+        rows = [[Cell(shorten(row.device, 80)), *(_cell(field, row) for field in shared)] for row in firsts]
+        blocks += [
+            Paragraph("The same in every row of a card:", "dim"),
+            Table([Cell("Device"), *map(_title, shared)], rows),
+        ]
+    return blocks
 
 
 def _title(field: Field) -> Cell:

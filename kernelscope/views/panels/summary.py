@@ -3,6 +3,7 @@
 from kernelscope.studies.comparing.splits import Split
 from kernelscope.views.accuracy import error_text, is_modelled
 from kernelscope.views.answers.limits import limit_lines
+from kernelscope.views.answers.measured import measured_lines
 from kernelscope.views.answers.next_step import next_step
 from kernelscope.views.answers.winners import split_lines, winner_lines
 from kernelscope.views.document.blocks import Answers, Block, Cell, Heading
@@ -18,7 +19,8 @@ def blocks(overview: Overview) -> list[Block]:
     lines = {
         "Limit": limit_lines(overview),
         "Fastest": winner_lines(overview),
-        "Split": split_lines([study for study in overview.studies if isinstance(study, Split)]),
+        "Split": split_lines([x for x in overview.studies if isinstance(x, Split)] + overview.unasked_splits),
+        "Measured": measured_lines(overview.runs.measured) if overview.runs.measured else [],
         "Next": next_step(overview),
     }
     answers = Answers({label: each for label, each in lines.items() if each}, _basis(overview))
@@ -31,4 +33,5 @@ def _basis(overview: Overview) -> str:
         return "Limits and speeds are those of the imported text." * any(x.figures["bottleneck"] for x in overview.rows)
     fed = ", fed with a simulated run" * all(row.outcome.profile for row in modelled)
     guess = " ≈ rests on assumed loop trips." * any(row.figures["throughput_low"] is not None for row in modelled)
-    return f"Limits and speeds are from the cost model{fed}.{guess} {error_text(modelled)}"
+    speeds = "Other speeds" if overview.runs.measured else "Speeds"
+    return f"{speeds} and limits are from the cost model{fed}.{guess} {error_text(modelled)}"

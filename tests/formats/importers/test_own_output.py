@@ -10,7 +10,7 @@ from samples import ROOT
 import kernelscope
 from kernelscope.ui.cli import main
 from kernelscope.views import terminal
-from kernelscope.views.plain import plain_listing
+from kernelscope.views.plain import plain_listings
 
 SOURCE = """kernel void sums(global float *x, int n) {
     float table[64];
@@ -31,7 +31,7 @@ def shown(form, row, capsys):
     if form == "assembly":
         return row.listing.assembly
     if form == "untrusted notebook":
-        page = plain_listing(row, 100_000, heat=None, is_first=False, same_as=None)
+        [page] = plain_listings([row], 100_000, None)
         return html.unescape(re.sub(r"<[^>]*>", "", page))
     if form == "value":
         terminal.print_listing(row.listing)
@@ -95,3 +95,25 @@ def test_the_commands_whole_output_gives_a_row_for_each_build(flags, capsys):
     assert sorted(imported.stats[columns].to_numpy().tolist()) == sorted(fresh.stats[columns].to_numpy().tolist())
     assert set(imported.stats.compiler) == {"kernelscope (imported)"}
     assert {row.device for row in imported.rows if row.has_code} == ({"H100", "gfx1100"} if "--isa" in flags else set())
+
+
+@pytest.mark.parametrize("columns", ["60", "100", None])
+def test_a_sweeps_tables_are_put_together_at_any_width(columns, capsys, monkeypatch):
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    if columns:
+        monkeypatch.setenv("FORCE_COLOR", "1")
+        monkeypatch.setenv("COLUMNS", columns)
+    path, devices = ROOT / "tests" / "cases" / "pressure.cl", "Turks,gfx1100"
+    main(["analyze", str(path), "-d", devices, "--sweep", "N=4,80", "--global-size", "4096"])
+    imported = kernelscope.import_text(capsys.readouterr().out).stats
+    fresh = kernelscope.analyze(path, devices, sweep={"N": [4, 80]}).stats
+    names = ["device", *COUNTS, "scratch_bytes", "lds_bytes", "code_bytes", "work_group_size", "max_lds_bytes"]
+    assert sorted(imported[names].to_numpy().tolist()) == sorted(fresh[names].to_numpy().tolist())
+
+
+def test_what_one_files_rows_share_is_not_given_to_anothers(tmp_path, capsys):
+    for name, attribute in (("free", ""), ("fixed", "__attribute__((reqd_work_group_size(64, 1, 1)))")):
+        (tmp_path / f"{name}.cl").write_text(f"{attribute} kernel void {name}(global int *x) {{ *x = 1; }}")
+    main(["analyze", str(tmp_path / "free.cl"), str(tmp_path / "fixed.cl"), "-d", "Turks"])
+    stats = kernelscope.import_text(capsys.readouterr().out).stats
+    assert dict(zip(stats.kernel, stats.required_x.fillna(0), strict=True)) == {"free": 0, "fixed": 64}

@@ -9,12 +9,17 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from kernelscope.targets.terascale.scratch.mir import Function, MachineInstruction, Operand, parse_operation
+from kernelscope.targets.terascale.scratch.mir import (
+    FIRST_STACK_GPR,
+    Function,
+    MachineInstruction,
+    Operand,
+    parse_operation,
+)
 from kernelscope.targets.terascale.scratch.pressure import ANY_CHANNEL, BlockLiveness, channels, find_liveness
 from kernelscope.targets.terascale.scratch.timeline import Span, Timeline
 
 _PAIR_GPRS = 64  # LLVM names the channels x and y together in these alone
-_FIRST_STACK_GPR = 2
 
 Assignment = tuple[int, tuple[int, ...]]
 """A GPR and some of its channels."""
@@ -124,7 +129,7 @@ def _reserved(function: Function, end: int) -> Iterator[tuple[Assignment, int]]:
             for name in indices.keys() & operation.physical_registers if "$t" in operation.template else ():
                 yield indices[name], 2 * position + 3 if number == 0 else end
     if any(operation.opcode.startswith("R600_Register") for operation in function.operations()):
-        yield from (((gpr, (0,)), end) for gpr in range(_FIRST_STACK_GPR, _FIRST_STACK_GPR + function.stack_words))
+        yield from (((gpr, (0,)), end) for gpr in range(FIRST_STACK_GPR, FIRST_STACK_GPR + function.stack_words))
 
 
 def _rewrite(function: Function, liveness: list[BlockLiveness], places: Mapping[int, Assignment]) -> None:

@@ -9,6 +9,7 @@ _REGISTER = re.compile(r"((?:(?:undef|dead|killed|early-clobber|implicit-def|imp
 _CLASS = re.compile(r"- \{ id: (\d+), class: (\w+)")
 _REGISTER_LIST = re.compile(r"^registers:.*?(?=^\w)", re.MULTILINE | re.DOTALL)
 _MARKER = re.compile(r"^!kernelscope\.(\w+) = !\{(!\d+)\}", re.MULTILINE)
+FIRST_STACK_GPR = 2  # R600FrameLowering keeps the first two for ids, and gives each word a GPR
 _STACK_OBJECT = re.compile(r"size: (\d+),\s+alignment: (\d+),\s+stack-id")
 _OPCODE = re.compile(r"\b[A-Z]\w+")
 _BLOCK = re.compile(r"\bbb\.(\d+)")
@@ -105,6 +106,15 @@ class Function:
     def stack_words(self) -> int:
         """At most how many words the temporaries take that LLVM has put on its own stack."""
         return sum(-(-(int(size) + int(alignment)) // 4) for size, alignment in _STACK_OBJECT.findall(self.header))
+
+    @property
+    def stack_end(self) -> int:
+        """The GPR that follows the last word of that stack."""
+        end = 4 * FIRST_STACK_GPR
+        for size, alignment in _STACK_OBJECT.findall(self.header):
+            end += -end % int(alignment) + int(size)
+            end += -end % 4
+        return end // 4
 
     def operations(self) -> Iterator[MachineInstruction]:
         return (operation for block in self.blocks for operation in block.operations)
