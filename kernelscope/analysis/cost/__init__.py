@@ -84,7 +84,7 @@ def _inputs(row: BuiltKernel, launch: Launch | None, profile: Simulated | None) 
     return row.outcome, build.device, build.work_group_size, row.entry.variant, given, profile
 
 
-@cachetools.cached(cachetools.LRUCache(64), _inputs, threading.Lock())  # the table, findings and views ask in turn
+@cachetools.cached(cachetools.LRUCache(96), _inputs, threading.Lock())  # the table, findings and views ask in turn
 def _remembered(row: BuiltKernel, launch: Launch | None, profile: Simulated | None) -> Estimate | None:
     listing, build, variant = row.outcome.listing(), row.entry.build, row.entry.variant
     if listing is None or oversize_group(build, listing, launch, variant):

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 from collections.abc import Collection, Mapping, Sequence
 
 from kernelscope.languages.c.macros import expanded, macros_of
@@ -13,6 +14,7 @@ _TRUTHS = {"false": 0, "true": 1}
 _LONGEST_NUMBER = 6  # words, as in ((-1))
 
 
+@functools.lru_cache(maxsize=64)  # each kernel is held against every other
 def body_of(row: KernelResult) -> list[str]:
     """The words of a kernel's body, with its macros expanded. Empty if it is not in the main file."""
     if not (kernel := row.outline.kernel(row.kernel or "")):

@@ -157,9 +157,18 @@ def _by_kernel_and_device(results: Sequence[KernelResult]) -> Iterable[list[Kern
     return groups.values()
 
 
+def modelled_rows(results: Sequence[KernelResult]) -> list[KernelResult]:
+    """Those whose findings have a ``gain``."""
+    return [row for builds in _by_kernel_and_device(results) for row in _sample(builds, len(results))]
+
+
+def _sample(builds: Sequence[KernelResult], total: int) -> Sequence[KernelResult]:
+    """An even sample of one kernel's variants, from the last, which is usually the largest."""
+    return builds[:: -math.ceil(total / MAX_MODELLED)]
+
+
 def _of_sweep(builds: Sequence[KernelResult], total: int) -> list[tuple[int, Note]]:
-    """An even sample of one kernel's variants is modelled, from the last, which is usually the largest."""
-    sample = {result.index: result for result in builds[:: -math.ceil(total / MAX_MODELLED)]}
+    sample = {result.index: result for result in _sample(builds, total)}
     notes = [(index, note) for index, result in sample.items() for note in _notes(result, ())]
     places = {(note.code, note.line) for _, note in notes}
     others = (result.without_estimate() for result in builds if result.index not in sample)

@@ -6,7 +6,7 @@ from kernelscope.results.accesses import source_accesses
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.comparison import Comparison
 from kernelscope.studies.comparing.contests import contests
-from kernelscope.studies.findings.table import Found
+from kernelscope.studies.findings.table import Found, modelled_rows
 from kernelscope.views.overview import Overview
 from kernelscope.views.panels.findings import MAX_OPEN, MAX_SHOWN, groups_of
 
@@ -19,7 +19,9 @@ def by_priority(overview: Overview, faulty: Collection[int]) -> list[KernelResul
     worst: dict[object, KernelResult] = {}
     for row in ranked:
         worst.setdefault((row.kernel, row.device), row)
-    order = {row.index: row for row in (*opening, *named_rows(overview), *faults, *worst.values(), *ranked)}
+    modelled = set(modelled_rows(overview.rows))  # these span a long sweep, and their estimates are at hand
+    rest = sorted(ranked, key=lambda row: row not in modelled)
+    order = {row.index: row for row in (*opening, *named_rows(overview), *faults, *worst.values(), *rest)}
     return [row for row in order.values() if row.has_code]
 
 
