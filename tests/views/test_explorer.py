@@ -321,7 +321,7 @@ def test_an_included_file_is_shown_only_as_it_was_built_and_where_the_report_may
 
 @pytest.fixture(scope="module")
 def fir():
-    return kernelscope.analyze(CASES / "faults" / "fir.cl", "Turks,gfx1100,H100", "-DN=72")
+    return kernelscope.analyze(CASES / "findings" / "fir.cl", "Turks,gfx1100,H100", "-DN=72")
 
 
 def test_labels_add_up_to_the_table_and_lead_to_what_they_count(show, fir):

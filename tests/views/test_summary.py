@@ -69,7 +69,7 @@ def test_the_winner_on_each_card_has_the_least_time_and_opens_its_row():
     ("source", "sweep", "said"),
     [
         (COPY, {"N": [2, 3, 5]}, "no winner, as all 3 are too close to tell."),
-        (COPY.replace("N", "2") + "int unused(void) { return N; }", {"N": [2, 3]}, "all 2 give the same code."),
+        (COPY.replace("N", "2") + "int unused(void) { return N; }", {"N": [2, 3]}, "the two give the same code."),
         (LOOP, {"COUNT": [300, 100, 101]}, "faster than COUNT=300. COUNT=101 is too close to tell from it."),
     ],
 )
@@ -90,6 +90,8 @@ def test_many_kernels_and_cards_still_take_a_few_lines():
     assert said["Limit"][-1] == "The table has 4 more kernels."
     assert said["Fastest"][0] == "f0 on Turks, Cypress, Barts, Juniper: F=native_cos."
     assert sum(map(len, said.values())) <= 12
+    tied = analyze(source, "Turks", sweep={"F": ["native_cos", "native_sin"]})
+    assert answers(tied)["Fastest"] == ["No clear winner on any card."]
 
 
 @pytest.mark.parametrize(
@@ -120,6 +122,16 @@ def test_no_variant_wins_where_that_depends_on_assumed_trips():
     source = LOOP.replace("i < COUNT", "i < x[0] * COUNT").replace("i++)", "i += STEP) for (int j = 0; j < STEP; j++)")
     [line] = answers(analyze(source, "Turks", "-DCOUNT=9", {"STEP": [1, 4]}))["Fastest"]
     assert line.startswith("On Turks: no verdict, as it depends on trips. Give ")
+
+
+def test_the_next_step_warns_of_a_cliff_only_where_time_rises():
+    source = (
+        "kernel void f(global float *x) { float v = x[get_global_id(0)]; x[get_global_id(0)] = (N ? A(v) : B(v)) * v; }"
+    )
+    for options, is_warned in (("-DA=tan -DB=native_tan", True), ("-DA=native_tan -DB=tan", False)):
+        report = analyze(source, "Turks", options, {"N": [0, 1]})
+        assert "cliff" in set(report.findings.code)
+        assert ("cliff from N=0 to N=1" in answers(report)["Next"][0]) == is_warned
 
 
 def test_a_split_has_its_verdict_in_the_summary(shell):

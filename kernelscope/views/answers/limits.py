@@ -30,7 +30,7 @@ def _line(overview: Overview, kernel: str) -> Phrase:
         bounds.setdefault(_bound(row), []).append(row)
     is_brief = len(leaders) > _MAX_TIMED
     parts = [f"by {bound} on {_cards(rows, is_brief=is_brief)}" for bound, rows in bounds.items() if bound]
-    best = "at its fastest " * bool(overview.results.swept)
+    best = "at its fastest " * any(each.lead and each.baseline.kernel == kernel for each in overview.contests)
     sentences = [f"{best}is bound {'; '.join(parts)}."] if parts else []
     if unknown := bounds.get(""):
         sentences.append(f"{'It ' * bool(parts)}has no estimate on {name_some([row.device for row in unknown])}.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kernelscope.results.frames import plain_rows
 from kernelscope.results.kernel import KernelResult
+from kernelscope.studies.comparing.pairs import Pair
 from kernelscope.studies.findings.codes import CODES, NEAR_ROOFLINE
 from kernelscope.studies.findings.table import MAX_MODELLED, Found, findings_of, notes_of
 from kernelscope.studies.fixes.advice import Advice
@@ -152,7 +153,9 @@ def _finding(overview: Overview, found: Found) -> Phrase:
 
 def _cliff(overview: Overview) -> Phrase:
     for found in findings_of(overview.results):
-        if found.note.code == "cliff" and found.verdict == "faster":
+        if found.note.code != "cliff" or found.verdict != "faster" or found.note.against is None:
+            continue
+        if Pair(overview.rows[found.note.against], found.result, ("", "")).verdict == "slower":
             ends = shorten(found.note.topic).replace(" ", " to ")
             return [
                 Cell(" Mind the "),

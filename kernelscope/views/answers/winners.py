@@ -23,16 +23,8 @@ def winner_lines(overview: Overview) -> list[Phrase]:
     asked = [contests(study.pairs) for study in overview.studies if isinstance(study, Comparison)]
     held = asked[0] if asked else overview.contests
     if len(held) <= _MAX_LINES:
-        return [[Cell(f"{_subject(overview, [each])}: "), *_outcome(each), *_doubt(overview, each)] for each in held]
-    alike: dict[object, list[Contest]] = {}
-    for each in held:
-        alike.setdefault((each.baseline.kernel, each.is_clear and each.winner and each.winner.name), []).append(each)
-    return _cut(
-        [
-            [Cell(f"{_subject(overview, group)}: "), *_brief_outcome(group), *_doubt(overview, group[0])]
-            for group in alike.values()
-        ]
-    )
+        return [[Cell(f"{_subject(overview, [x])}: "), *_outcome(x), *_doubt(overview, x)] for x in held]
+    return _brief_lines(overview, held)
 
 
 def split_lines(splits: Sequence[Split]) -> list[Phrase]:
@@ -80,9 +72,8 @@ def _outcome(contest: Contest) -> Phrase:
         words += [Cell(": "), speed_cell(lead), Cell(".")]
     elif ties:
         is_same = all(each.row.outcome.packed == winner.row.outcome.packed and each.speed == 1 for each in ties)
-        words = [
-            Cell(f"no winner, as all {len(ties) + 1:,} {'give the same code' if is_same else 'are too close to tell'}.")
-        ]
+        everyone = f"all {len(ties) + 1:,}" if ties[1:] else "the two"
+        words = [Cell(f"no winner, as {everyone} {'give the same code' if is_same else 'are too close to tell'}.")]
     else:
         words.append(Cell(", with none to hold it against."))
     if ties and lead:
@@ -99,14 +90,24 @@ def _doubt(overview: Overview, contest: Contest) -> Phrase:
     return [Cell(" But it failed or gave another output in the run.", "bad")] * bool(is_wrong)
 
 
-def _brief_outcome(held: Sequence[Contest]) -> Phrase:
-    first = held[0]
-    if len(held) == 1:
-        return _outcome(first)
-    if not (first.winner and all(each.is_clear for each in held)):
-        return [Cell("no clear winner.")]
-    ties = ", though others are too close to tell from it" * any(each.ties for each in held)
-    return [(Cell(shorten(first.winner.name, _MAX_NAME)), Link(first.winner.row.index)), Cell(f"{ties}.")]
+def _brief_lines(overview: Overview, held: Sequence[Contest]) -> list[Phrase]:
+    """A line for each kernel and clear winner, and one for all the rest."""
+    alike: dict[tuple[str | None, str], list[Contest]] = {}
+    for each in held:
+        if each.winner and each.is_clear:
+            alike.setdefault((each.baseline.kernel, each.winner.name), []).append(each)
+    lines: list[Phrase] = []
+    for (_, name), (first, *others) in alike.items():
+        assert first.winner
+        ties = ", though others are too close to tell from it" * any(each.ties for each in (first, *others))
+        brief: Phrase = [(Cell(shorten(name, _MAX_NAME)), Link(first.winner.row.index)), Cell(f"{ties}.")]
+        subject = Cell(f"{_subject(overview, [first, *others])}: ")
+        lines.append([subject, *(brief if others else _outcome(first)), *_doubt(overview, first)])
+    unclear = [each for each in held if not each.is_clear]
+    undecided = sum(bool(each.undecided) for each in unclear)
+    rest = f"No clear winner in the other {count(len(unclear), 'case')}." if lines else "No clear winner on any card."
+    rest += f" In {count(undecided, 'case')} that {ON_TRIPS}." * bool(undecided)
+    return [*_cut(lines), *[[Cell(rest)]] * bool(unclear)]
 
 
 def _tuned(overview: Overview, tuning: TuningOutcome) -> Iterator[Phrase]:

@@ -29,7 +29,7 @@ class Measure:
         if result is None or (found := result.figures[self.column]) is None:
             return None
         value = float(found * self.factor)
-        return round(value) if value >= 1000 or value.is_integer() else float(f"{value:.4g}")
+        return round(value) if value >= 1000 or value.is_integer() else float(f"{value:.6g}")
 
     def is_guess(self, result: KernelResult | None) -> bool:
         return result is not None and Field(self.column, COLUMNS[self.column]).is_guess(result)
