@@ -141,6 +141,21 @@ def test_the_table_sorts_and_a_row_opens_its_listing(show, three):
     expect(page.get_by_label("Listing").locator("option:checked")).to_have_text("initialize on Turks")
 
 
+def test_a_table_that_goes_on_out_of_view_says_so(show, three):
+    expect(show(three.to_html()).get_by_role("button", name="More rows")).to_have_count(0)
+    source = "kernel void f(global int *x) { *x = N; }"
+    page = show(kernelscope.analyze(source, "Turks", sweep={"N": range(16)}).to_html())
+    rows = page.locator(".ks-statistics tbody tr")
+    expect(rows.last).not_to_be_in_viewport()
+    page.get_by_role("button", name="More rows").click()
+    expect(rows.last).to_be_in_viewport()
+    page.get_by_role("button", name="First rows").click()
+    expect(rows.last).not_to_be_in_viewport()
+    page.locator(".ks-statistics").evaluate("box => { box.style.width = '400px' }")
+    page.get_by_role("button", name="More columns").click()
+    page.wait_for_function("document.querySelector('.ks-statistics').scrollLeft > 0")
+
+
 def test_fifty_thousand_instructions_need_few_elements_and_all_can_be_reached(show, three):
     listing = three.listing("initialize", "Turks")
     body = [each for each in listing.code if each.falls_through]

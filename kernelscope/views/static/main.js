@@ -4,7 +4,7 @@ function mount(report) {
   for (const control of report.querySelectorAll("[data-press]")) mountButton(control);
   const table = report.querySelector(".ks-statistics table");
   if (table) makeSortable(table);
-  if (table) offerMoreColumns(table.parentElement);
+  if (table) offerMore(table.parentElement);
   const payload = report.querySelector("script.ks-payload");
   if (payload) mountExplorer(report, payload.parentElement, JSON.parse(payload.textContent));
 }

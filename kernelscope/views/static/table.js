@@ -22,15 +22,26 @@ function makeSortable(table) {
   });
 }
 
-// Many systems hide scroll bars, and with them the fact that the table goes on to the right.
-function offerMoreColumns(box) {
-  const isAtEnd = () => box.scrollLeft + box.clientWidth >= box.scrollWidth - 2;
-  const turn = () => box.scrollTo({ left: isAtEnd() ? 0 : box.scrollLeft + 0.7 * box.clientWidth, behavior: "smooth" });
-  const more = button("", "Scroll the table", turn, "ks-more");
-  box.onscroll = () => {
-    more.hidden = box.scrollWidth <= box.clientWidth;
-    more.textContent = isAtEnd() ? "‹ First columns" : "More columns ›";
+// Many systems hide scroll bars, and with them the fact that the table goes on to the right and below.
+function offerMore(box) {
+  box.before(pager(box, "Left", "Width", ["More columns ›", "‹ First columns"], "ks-more"));
+  box.after(pager(box, "Top", "Height", ["More rows ↓", "First rows ↑"], "ks-more ks-below"));
+}
+
+function pager(box, side, extent, [onward, back], className) {
+  const measure = () => [box[`scroll${side}`], box[`client${extent}`], box[`scroll${extent}`]];
+  const isAtEnd = ([start, shown, whole]) => start + shown >= whole - 2;
+  const turn = () => {
+    const [start, shown] = measure();
+    box.scrollTo({ [side.toLowerCase()]: isAtEnd(measure()) ? 0 : start + 0.7 * shown, behavior: "smooth" });
   };
-  new ResizeObserver(box.onscroll).observe(box);
-  box.before(more);
+  const control = button("", "Scroll the table", turn, className);
+  const update = () => {
+    const [, shown, whole] = measure();
+    control.hidden = whole <= shown;
+    control.textContent = isAtEnd(measure()) ? back : onward;
+  };
+  box.addEventListener("scroll", update);
+  new ResizeObserver(update).observe(box);
+  return control;
 }
