@@ -18,7 +18,7 @@ def dependencies(build: Build, included: Sequence[Path]) -> set[Path] | None:
     """
     source = build.source
     try:
-        texts = [part.text for part in (source, *source.before, *source.after, *source.headers)]
+        texts = [part.text for part in (source, *source.other_parts)]
         texts += map(read_text, included)
     except ArgumentError:
         return None

@@ -68,6 +68,11 @@ class Source(Record, frozen=True):
         return Source(read_text(path), path.name, str(expanded(path).resolve().parent))
 
     @property
+    def other_parts(self) -> "tuple[Source, ...]":
+        """The further files and header cells whose text it holds itself."""
+        return (*self.before, *self.after, *self.headers)
+
+    @property
     def as_written(self) -> "Source":
         """The user's own text, where this is a translation of it."""
         return structs.replace(self, text=self.original) if self.original else self

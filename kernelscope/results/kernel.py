@@ -186,6 +186,11 @@ class KernelResult:
         return None if (size := self.global_size) is None else math.prod(size)
 
     @property
+    def assumes_trips(self) -> bool:
+        """Whether its estimate rests on loop trips that were not given, and so has a range."""
+        return self.figures["throughput_low"] is not None
+
+    @property
     def scratch(self) -> int:
         """Some tools give scratch memory in registers alone."""
         return int(self.figures["scratch_bytes"] or self.figures["scratch_regs"] or 0)

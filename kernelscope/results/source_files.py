@@ -14,11 +14,6 @@ from kernelscope.records.source import MAX_PROGRAM_BYTES, Source
 _MAX_INCLUDES = 1_000
 
 
-def parts_of(source: Source) -> tuple[Source, ...]:
-    """Those whose text the source holds itself."""
-    return (*source.before, *source.after, *source.headers)
-
-
 def paths_named(name: str, entry: Entry) -> list[Path]:
     """The included files that a ``Frame`` may mean. It has a file's path from the folder in which that was found."""
     paths = list(dict.fromkeys(Path(os.path.normpath(each)) for each in entry.result.includes))

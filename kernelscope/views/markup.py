@@ -53,8 +53,9 @@ def image_uri(svg: str) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
 
 
-def picture_of(svg: str, description: str, caption: str = "") -> Markup:
-    return fill("picture.html", uri=image_uri(svg), description=description, caption=caption)
+def picture_of(svg: str, description: str, caption: str = "", widest: int | None = None) -> Markup:
+    """An image element. A drawing whose width is 100% stretches with the page, up to ``widest`` pixels."""
+    return fill("picture.html", uri=image_uri(svg), description=description, caption=caption, widest=widest)
 
 
 @functools.cache

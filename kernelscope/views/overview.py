@@ -87,6 +87,11 @@ class Overview:
         return contests(self.variant_pairs)
 
     @cached_property
+    def asked_contests(self) -> list[list[Contest]]:
+        """Those of each comparison that was asked for."""
+        return [contests(study.pairs) for study in self.studies if isinstance(study, Comparison)]
+
+    @cached_property
     def leaders(self) -> list[KernelResult]:
         """A build of each kernel on each card: the fastest, or where that is not known, the first."""
         searches = (search for tuning in self.tunings for search in tuning.searches.values())

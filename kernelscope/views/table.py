@@ -83,7 +83,7 @@ class Field:
 
     def is_guess(self, result: KernelResult) -> bool:
         """Whether the figure rests on assumed loop trips, and so could be far off."""
-        return self.name in _ON_TRIPS and result.figures["throughput_low"] is not None
+        return self.name in _ON_TRIPS and result.assumes_trips
 
     def text(self, result: KernelResult) -> str:
         value = result.figures[self.name]

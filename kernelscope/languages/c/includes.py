@@ -74,7 +74,7 @@ class _Inliner:
         self.folders = tuple(map(Path, search_folders(build)))
         self.left_some = False
         self._cells = {cell.name: cell for cell in source.headers}
-        self._own = (source, *source.before, *source.after, *source.headers)
+        self._own = (source, *source.other_parts)
         self._marks_lines, self._room = marks_lines, most
 
     def text_of(self, source: Source, within: tuple[Source, ...]) -> str:

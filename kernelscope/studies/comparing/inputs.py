@@ -34,7 +34,7 @@ def source_diff(before: Source, after: Source, context: int = 2) -> str:
 
 
 def _parts(source: Source) -> dict[str, list[str]]:
-    others = {part.name: part for part in (*source.before, *source.after, *source.headers)}
+    others = {part.name: part for part in source.other_parts}
     return {
         name: [""] * (part.first_line - 1) + part.text.rstrip("\n").split("\n")
         for name, part in ({"": source} | others).items()

@@ -65,7 +65,7 @@ class Speed:
 
     @property
     def assumes_trips(self) -> bool:
-        return self._is_estimated and any(row.figures["throughput_low"] is not None for row in self._rows)
+        return self._is_estimated and any(row.assumes_trips for row in self._rows)
 
     @cached_property
     def mismatch(self) -> str | None:

@@ -43,7 +43,7 @@ class AssumedTrips:
 
 
 def assumed_in(rows: Rows) -> AssumedTrips:
-    found = [_assumed(row) for row in rows if row.figures["throughput_low"] is not None]
+    found = [_assumed(row) for row in rows if row.assumes_trips]
     arguments = sorted({name for each in found for name in each.arguments})
     return AssumedTrips(
         tuple(arguments), tuple(sorted({x for each in found for x in each.lines}, key=lambda x: x or 0))

@@ -37,7 +37,7 @@ def unused_inputs(report: Results) -> list[str]:
 
 def _other_texts(entries: Sequence[Entry]) -> list[str]:
     source, paths = entries[0].build.source, {path for entry in entries for path in entry.result.includes}
-    parts = [part.text for part in (*source.before, *source.after, *source.headers)]
+    parts = [part.text for part in source.other_parts]
     return [*parts, *(read_text(Path(path)) for path in paths)]
 
 

@@ -9,7 +9,7 @@ from kernelscope.languages.c.scanning import kernel_locations
 from kernelscope.languages.c.wrappers import unwrap
 from kernelscope.records.source import Source
 from kernelscope.results.kernel import KernelResult
-from kernelscope.results.source_files import included_file, parts_of, paths_named
+from kernelscope.results.source_files import included_file, paths_named
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def home_of(row: KernelResult) -> tuple[Source, int]:
 
 
 def _file_named(name: str, row: KernelResult) -> Source | None:
-    own = [part for part in parts_of(row.source) if part.name == name]
+    own = [part for part in row.source.other_parts if part.name == name]
     if len(own) > 1:  # files of one name, from different folders
         own = [part for part in own if str(row.kernel) in part.text] or own
     if own:

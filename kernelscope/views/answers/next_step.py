@@ -6,6 +6,7 @@ from dataclasses import replace
 from kernelscope.results.frames import plain_rows
 from kernelscope.results.kernel import KernelResult
 from kernelscope.studies.comparing.pairs import Pair
+from kernelscope.studies.comparing.speeds import times
 from kernelscope.studies.findings.codes import CODES, NEAR_ROOFLINE
 from kernelscope.studies.findings.table import MAX_MODELLED, Found, findings_of, notes_of
 from kernelscope.studies.fixes.advice import Advice
@@ -16,7 +17,7 @@ from kernelscope.views.document.blocks import Cell, Link, Phrase
 from kernelscope.views.measurement import trial_label
 from kernelscope.views.overview import Overview, shorten
 from kernelscope.views.panels.findings import FLAGS
-from kernelscope.views.studies.changes import speed_cell, times
+from kernelscope.views.studies.changes import speed_cell
 
 _MAX_REMODELLED = 6
 _CHECKS = {"same": "with the same results", "close": "with results that are close", "not run": "but it was not run"}
@@ -98,7 +99,7 @@ def _clear_gains(overview: Overview, findings: Sequence[Found]) -> Iterator[Phra
 
 def _assumed_trips(overview: Overview, _findings: Sequence[Found]) -> Iterator[Phrase]:
     for row in overview.leaders:
-        if row.figures["throughput_low"] is not None:
+        if row.assumes_trips:
             start = f"Say how often the loops of {shorten(str(row.kernel), 48)} run, with "
             flags = [Cell("--arg", is_code=True), Cell(" or "), Cell("--trips", is_code=True)]
             yield [Cell(start), *flags, Cell(". Until then its estimates could be far off."), *_cliff(overview)]
@@ -140,7 +141,7 @@ def _nothing(overview: Overview, findings: Sequence[Found]) -> Iterator[Phrase]:
 
 def _finding(overview: Overview, found: Found) -> Phrase:
     note, row = found.note, found.result
-    guess = "≈" if row.figures["throughput_low"] is not None else "about "
+    guess = "≈" if row.assumes_trips else "about "
     stake = f"{guess}{times(note.gain)} to gain" if note.gain else "gain unknown"
     words: list[Cell | tuple[Cell, Link]] = [Cell("Look at "), _place(overview, row, note.line, note.code)]
     words.append(

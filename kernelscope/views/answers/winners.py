@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kernelscope.results.kernel import KernelResult
-from kernelscope.studies.comparing.comparison import Comparison
-from kernelscope.studies.comparing.contests import Contest, contests
+from kernelscope.studies.comparing.contests import Contest
 from kernelscope.studies.comparing.speeds import ON_TRIPS
 from kernelscope.studies.comparing.splits import Split
 from kernelscope.studies.tuning.outcome import TuningOutcome
@@ -20,8 +19,7 @@ _MAX_LINES, _MAX_NAME = 5, 90
 def winner_lines(overview: Overview) -> list[Phrase]:
     if overview.tunings:
         return _cut([line for tuning in overview.tunings for line in _tuned(overview, tuning)])
-    asked = [contests(study.pairs) for study in overview.studies if isinstance(study, Comparison)]
-    held = asked[0] if asked else overview.contests
+    held = overview.asked_contests[0] if overview.asked_contests else overview.contests
     if len(held) <= _MAX_LINES:
         return [[Cell(f"{_subject(overview, [x])}: "), *_outcome(x), *_doubt(overview, x)] for x in held]
     return _brief_lines(overview, held)

@@ -14,8 +14,8 @@ from kernelscope.views.charts.figure import AXIS_TITLE, Json, Sheet, escaped
 from kernelscope.views.charts.labels import CHARACTER, GUESS, brief, fitted
 from kernelscope.views.charts.layout import LINE, MAX_COLUMNS, NARROWEST, RIGHT, Columns
 from kernelscope.views.charts.measures import Measure, caption, causes, speed
-from kernelscope.views.charts.svg import inner_width, stretching
-from kernelscope.views.markup import fill
+from kernelscope.views.charts.svg import WIDEST, inner_width
+from kernelscope.views.markup import fill, picture_of
 from kernelscope.views.overview import Overview
 
 Grid = Sequence[Sequence[KernelResult | None]]
@@ -192,7 +192,7 @@ def figure(maps: HeatMaps) -> Json:
 def picture(maps: HeatMaps) -> Markup:
     """An image element, which needs no plotly."""
     svg = fill("heat.svg", maps=maps, inner=inner_width(maps.margin), label_ink=_LABEL, number=_number, ink=INK)
-    return stretching(str(svg), maps.description, maps.caption)
+    return picture_of(str(svg), maps.description, maps.caption, WIDEST)
 
 
 def _suits_a_grid(longer: Sequence[Value], shorter: Sequence[Value]) -> bool:

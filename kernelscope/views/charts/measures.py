@@ -4,10 +4,9 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from kernelscope.results.columns import COLUMNS
 from kernelscope.results.kernel import KernelResult
 from kernelscope.views.charts.labels import GUESS
-from kernelscope.views.table import Field
+from kernelscope.views.table import field_named
 from kernelscope.views.units import time_unit
 
 
@@ -32,7 +31,7 @@ class Measure:
         return round(value) if value >= 1000 or value.is_integer() else float(f"{value:.6g}")
 
     def is_guess(self, result: KernelResult | None) -> bool:
-        return result is not None and Field(self.column, COLUMNS[self.column]).is_guess(result)
+        return result is not None and field_named(self.column).is_guess(result)
 
 
 _THROUGHPUT = Measure("throughput", "M items/s")

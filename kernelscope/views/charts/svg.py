@@ -8,20 +8,15 @@ from markupsafe import Markup
 from kernelscope.views.charts import GRID, INK, Chart, Series, colour
 from kernelscope.views.charts.labels import CHARACTER, brief
 from kernelscope.views.charts.layout import BAR, LINE, NARROWEST, RIGHT, ChartLayout, PlacedPlot, bar_texts
-from kernelscope.views.markup import fill, image_uri
+from kernelscope.views.markup import fill, picture_of
 
-_WIDEST = 1100
+WIDEST = 1100
 _LEGEND_ROW = 18
 
 
 def picture(chart: Chart) -> Markup:
     """An image element, which an untrusted notebook shows too."""
-    return stretching(draw(chart), chart.description, chart.caption)
-
-
-def stretching(svg: str, description: str, caption: str = "", widest: int = _WIDEST) -> Markup:
-    """The image element for a drawing whose width is 100%."""
-    return fill("picture.html", uri=image_uri(svg), description=description, caption=caption, widest=widest)
+    return picture_of(draw(chart), chart.description, chart.caption, WIDEST)
 
 
 def inner_width(margin: int) -> float:

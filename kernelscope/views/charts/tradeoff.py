@@ -10,8 +10,8 @@ from kernelscope.views.charts import GRID, INK, colour
 from kernelscope.views.charts.labels import CHARACTER, brief, fitted
 from kernelscope.views.charts.layout import NARROWEST, RIGHT
 from kernelscope.views.charts.scales import Scale
-from kernelscope.views.charts.svg import inner_width, stretching
-from kernelscope.views.markup import fill
+from kernelscope.views.charts.svg import inner_width
+from kernelscope.views.markup import fill, picture_of
 from kernelscope.views.units import time_unit
 
 _WIDEST, _LEFT, _TOP, _HEIGHT = 760, 44, 44, 170
@@ -33,7 +33,7 @@ class Point:
 
 
 def picture(points: Sequence[Point], axis: str) -> Markup:
-    return stretching(draw(points, axis), "The time of each variant against its error", widest=_WIDEST)
+    return picture_of(draw(points, axis), "The time of each variant against its error", widest=_WIDEST)
 
 
 def draw(points: Sequence[Point], axis: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from kernelscope.languages.c.includes import pyopencl_headers
 from kernelscope.records.source import Source
 from kernelscope.results.kernel import KernelResult
-from kernelscope.results.source_files import included_file, parts_of, paths_named, why_includes_differ
+from kernelscope.results.source_files import included_file, paths_named, why_includes_differ
 from kernelscope.views.highlight import highlight_source
 
 _MAX_FILES = 100
@@ -39,7 +39,7 @@ class FileReader:
 
     def files_of(self, result: KernelResult) -> tuple[list[ShownFile], dict[str | None, int]]:
         """The main file, those that gave code, and the rest. Also the place among them of each ``Frame.file``."""
-        main, parts = result.source.as_written, parts_of(result.source)
+        main, parts = result.source.as_written, result.source.other_parts
         named = dict.fromkeys(frame.file for each in result.listing.code for frame in each.frames if frame.file)
         origins = {name: found[0] for name in named if len(found := _origins(name, parts, result)) == 1}
         with_code = dict.fromkeys(origins.values())

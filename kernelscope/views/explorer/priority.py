@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from kernelscope.results.accesses import source_accesses
 from kernelscope.results.kernel import KernelResult
-from kernelscope.studies.comparing.comparison import Comparison
-from kernelscope.studies.comparing.contests import contests
 from kernelscope.studies.findings.table import Found, modelled_rows
 from kernelscope.views.overview import Overview
 from kernelscope.views.panels.findings import MAX_OPEN, MAX_SHOWN, groups_of
@@ -44,8 +42,7 @@ def _ends(overview: Overview, findings: Sequence[Found]) -> Iterator[KernelResul
 
 def _of_studies(overview: Overview) -> Iterator[KernelResult]:
     """Winners, baselines and shortlists. A study may have rows of its own, so they are found by name."""
-    asked = (each for study in overview.studies if isinstance(study, Comparison) for each in contests(study.pairs))
-    held = [*asked, *overview.contests]
+    held = [each for group in (*overview.asked_contests, overview.contests) for each in group]
     named = [each.winner.row for each in held if each.winner] + [each.baseline for each in held]
     named += [each.row for tuning in overview.tunings for search in tuning.searches.values() for each in search.leaders]
     rows = {row.title: row for row in overview.rows}

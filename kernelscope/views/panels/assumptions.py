@@ -15,17 +15,13 @@ def blocks(overview: Overview) -> list[Block]:
             groups.setdefault((result.kernel, text), []).append(result)
     if not groups:
         return []
-    ranked = sorted(groups.values(), key=lambda results: not _has_range(results[0]))  # assumed trips matter most
+    ranked = sorted(groups.values(), key=lambda results: not results[0].assumes_trips)  # assumed trips matter most
     texts = [_explained(results) for results in ranked[:_MAX_SHOWN]]
     if more := len(ranked[_MAX_SHOWN:]):
         texts.append(f"{more} more are in the column assumptions of report.stats.")
-    on_trips = _has_range(ranked[0][0])
+    on_trips = ranked[0][0].assumes_trips
     title = Heading(_ON_TRIPS if on_trips else "What the estimates assume")
     return [folded_on_page(Fold(title, [Items(texts)], is_open=on_trips or overview.is_complete))]
-
-
-def _has_range(result: KernelResult) -> bool:
-    return result.figures["throughput_low"] is not None
 
 
 def _explained(results: list[KernelResult]) -> str:
@@ -33,7 +29,7 @@ def _explained(results: list[KernelResult]) -> str:
         f"With 8 to 512 trips, {result.title} does {_speed(result.figures['throughput_low'])} to "
         f"{_speed(result.figures['throughput_high'])} M work-items/s."
         for result in results[:_MAX_RANGES]
-        if _has_range(result)
+        if result.assumes_trips
     ]
     return " ".join([f"{results[0].kernel}: {results[0].figures['assumptions']}", *ranges])
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from kernelscope.results.collection import Results
+from kernelscope.studies.comparing.speeds import times
 from kernelscope.studies.findings.codes import NEAR_ROOFLINE
 from kernelscope.studies.findings.table import Found, findings_of
 from kernelscope.targets.accuracy import TOO_CLOSE
@@ -18,7 +19,6 @@ from kernelscope.views.document.blocks import (
     More,
 )
 from kernelscope.views.overview import Overview, count, name_some, shorten
-from kernelscope.views.studies.changes import times
 
 MAX_OPEN, MAX_SHOWN = 3, 40
 _OF_THE_KERNEL = ("spill", "code-growth")  # the line is only where the most of it is, which varies

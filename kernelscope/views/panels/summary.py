@@ -32,6 +32,6 @@ def _basis(overview: Overview) -> str:
     if not modelled:
         return "Limits and speeds are those of the imported text." * any(x.figures["bottleneck"] for x in overview.rows)
     fed = ", fed with a simulated run" * all(row.outcome.profile for row in modelled)
-    guess = " ≈ rests on assumed loop trips." * any(row.figures["throughput_low"] is not None for row in modelled)
+    guess = " ≈ rests on assumed loop trips." * any(row.assumes_trips for row in modelled)
     speeds = "Other speeds" if overview.runs.measured else "Speeds"
     return f"{speeds} and limits are from the cost model{fed}.{guess} {error_text(modelled)}"

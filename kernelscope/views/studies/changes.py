@@ -6,7 +6,6 @@ from typing import Any
 from kernelscope.results.columns import COLUMNS
 from kernelscope.studies.comparing.pairs import FIGURES, SAME, Pair
 from kernelscope.studies.comparing.speeds import ON_TRIPS, Speed, worded
-from kernelscope.studies.comparing.speeds import times as times
 from kernelscope.targets.accuracy import TOO_CLOSE
 from kernelscope.views.accuracy import margin_hint
 from kernelscope.views.document.blocks import Block, Cell, Link, Paragraph, Table, Tone

@@ -67,5 +67,5 @@ def _time(seconds: float | None, *calls: ModelledLaunch) -> str:
     if seconds is None:
         return MISSING
     factor, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.9995e-3 else (1e6, "µs")
-    about = "≈ " * any(call.result.figures["throughput_low"] is not None for call in calls)
+    about = "≈ " * any(call.result.assumes_trips for call in calls)
     return f"{about}{seconds * factor:.3g} {unit}"

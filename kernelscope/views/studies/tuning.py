@@ -7,13 +7,14 @@ from dataclasses import replace
 from kernelscope.results.columns import COLUMNS
 from kernelscope.results.frames import plain_rows
 from kernelscope.studies.comparing.pairs import Pair
+from kernelscope.studies.comparing.speeds import times
 from kernelscope.studies.tuning.candidates import PASSED, UNCHECKED, Candidate, ranked
 from kernelscope.studies.tuning.outcome import TuningOutcome
 from kernelscope.studies.tuning.search import CardSearch
 from kernelscope.views.accuracy import error_note, margin_note
 from kernelscope.views.document.blocks import Block, Cell, Fold, Footnotes, Heading, Paragraph, Table
 from kernelscope.views.overview import count, name_some, shorten
-from kernelscope.views.studies.changes import speed_cell, times
+from kernelscope.views.studies.changes import speed_cell
 from kernelscope.views.table import MISSING
 from kernelscope.views.units import amount, duration, percent
 
@@ -67,7 +68,7 @@ def _time_titles(tuning: TuningOutcome) -> list[Cell]:
 def _time_cells(tuning: TuningOutcome, candidate: Candidate) -> list[Cell]:
     seconds, measured = candidate.row.figures["est_seconds"], candidate.measured_seconds
     modelled = duration(seconds) if seconds else amount(candidate.row.figures["throughput"])
-    modelled = "≈ " * (candidate.row.figures["throughput_low"] is not None) + modelled
+    modelled = "≈ " * candidate.row.assumes_trips + modelled
     cells = [Cell(duration(measured) if measured else MISSING, value=measured)] * bool(tuning.clock)
     return [*cells, Cell(modelled, hint=candidate.row.accuracy.statement, value=seconds)]
 
